@@ -1,0 +1,56 @@
+// Whole operations: each is cut into tasks for the threads, which run one instruction set's kernels.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "kernels.h"
+#include "pool.h"
+
+namespace heedful {
+
+using Ids = std::span<const std::int32_t>;
+
+// Those that this CPU can run, fastest first.
+std::vector<const Kernels*> supported_kernels();
+
+// Query row r sees the first lengths[r] cells in row owners[r] of `cells`, and stands at positions[r].
+struct View {
+  Rows<const std::int32_t> cells;
+  Ids owners, lengths, positions;
+};
+
+// Log-probabilities that a caller wants from an output layer. Bans apply to the best only, after the softmax.
+struct Ranking {
+  Ids banned;
+  Rows<std::int32_t> best_ids;  // best first, ties to the lower id; -1 where the vocabulary runs out
+  Rows<float> best;
+  Rows<const std::int32_t> named_ids;
+  Rows<float> named;
+};
+
+class Cpu {
+ public:
+  Cpu(const Kernels& kernels, int threads) : kernels_(kernels), pool_(threads) {}
+
+  const char* instruction_set() const { return kernels_.name; }
+  int threads() const { return pool_.threads(); }
+
+  void linear(Rows<const float> x, const Matrix&, Activation, Write, Rows<float> out);
+  void norm(Rows<const float> x, const Norm&, Rows<float> out);
+  void store(Rows<const float> x, Ids cells, char* cache, bool half);
+  // `weights`, if it has data, receives a row for each query and head.
+  void attention(Rows<const float> queries, const Attention&, const View&, Rows<float> out, Rows<float> weights);
+  void top_k(Rows<const float> x, const Matrix&, const Ranking&);
+
+ private:
+  Index task_count(Index parts, Index nanoseconds) const;
+  template <class Function>
+  void for_each_row(Index rows, Index nanoseconds_each, const Function&);
+  Product prepare(Rows<const float> x, const Matrix&);
+
+  const Kernels& kernels_;
+  Pool pool_;
+};
+
+}  // namespace heedful

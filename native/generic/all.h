@@ -1,0 +1,22 @@
+// The kernels, written once over 16-lane vectors. A file in instruction_sets/ defines `Floats`, `Ints` and their
+// operations, then includes this inside its own anonymous namespace.
+//
+// Every sum runs in one fixed order and every fused multiply-add is written out, so a row's result never depends
+// on the rows beside it, on the tile that it falls in, or on the thread that computes it.
+#pragma once
+
+#if defined(__GNUC__)
+#define UNROLL _Pragma("GCC unroll 8")
+#else
+#define UNROLL
+#endif
+
+#include "functions.h"
+#include "linear.h"
+#include "norm.h"
+#include "softmax.h"
+#include "attention.h"
+
+constexpr Kernels kernels_named(const char* name) {
+  return {name, quantise, multiply, normalise, narrow, attend, summarise, find_above};
+}

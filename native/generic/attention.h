@@ -1,0 +1,89 @@
+// softmax(q Kᵀ · scale + bias) V for one query, whose keys and values lie in any cells of a cache.
+#pragma once
+
+inline void narrow(const float* row, Index width, Half* out) {
+  for (Index i = 0; i < width; i += kLanes) {
+    store_some(out + i, width - i, min(splat(65504.f), max(splat(-65504.f), load_some(row + i, width - i))));
+  }
+}
+
+template <class T>
+inline const T* cell_at(const Attention& a, std::int32_t cell) {
+  return reinterpret_cast<const T*>(a.cache + cell * a.cell_bytes);
+}
+
+// Four keys at a time, since summing across four vectors costs little more than summing across one.
+template <class T>
+inline void dot_keys(const Attention a, const float* query, const std::int32_t* cells, Index length, float* scores) {
+  const Index padded = round_up(length, kLanes), share = a.cell_bytes / a.heads;
+  for (Index j = 0; j < length; j += 4) {
+    const T* keys[4];
+    std::uintptr_t next[4];
+    UNROLL for (int n = 0; n < 4; ++n) {
+      keys[n] = cell_at<T>(a, cells[smaller(j + n, length - 1)]);
+      next[n] = reinterpret_cast<std::uintptr_t>(cell_at<T>(a, cells[smaller(j + n + 4, length - 1)]));
+    }
+    for (Index head = 0; head < a.heads; ++head) {
+      for (Index byte = head * share; byte < (head + 1) * share; byte += 64) {
+        UNROLL for (int n = 0; n < 4; ++n) prefetch(next[n] + byte);
+      }
+      Floats dots[4] = {splat(0.f), splat(0.f), splat(0.f), splat(0.f)};
+      const Index end = (head + 1) * a.d_k;
+      for (Index i = head * a.d_k; i < end; i += kLanes) {
+        const Floats q = load_some(query + i, end - i);
+        UNROLL for (int n = 0; n < 4; ++n) dots[n] = fma(q, load_some(keys[n] + i, end - i), dots[n]);
+      }
+      store_sums(scores + head * padded + j, dots[0], dots[1], dots[2], dots[3]);
+    }
+  }
+}
+
+// The weighted sum of `count` numbers, at most kVectors vectors, starting at `offset` in each cell.
+template <class T, int kVectors>
+inline void mix_values(const Attention& a, const std::int32_t* cells, Index length, const float* weights, Index offset,
+                       Index count, float* out) {
+  Floats mixed[kVectors];
+  UNROLL for (int n = 0; n < kVectors; ++n) mixed[n] = splat(0.f);
+  for (Index j = 0; j < length; ++j) {
+    const T* values = cell_at<T>(a, cells[j]) + offset;
+    const Floats weight = splat(weights[j]);
+    UNROLL for (int n = 0; n < kVectors; ++n) {
+      mixed[n] = fma(weight, kVectors > 1 ? load(values + n * kLanes) : load_some(values, count), mixed[n]);
+    }
+  }
+  UNROLL for (int n = 0; n < kVectors; ++n) store_some(out + n * kLanes, count - n * kLanes, mixed[n]);
+}
+
+inline void add_relative_bias(const float* bias, Index reach, Index position, Index length, float* scores) {
+  const Index near = smaller(length, position > reach ? position - reach : 0), far = smaller(length, position + reach);
+  for (Index j = 0; j < near; ++j) scores[j] += bias[0];
+  for (Index j = near; j < far; ++j) scores[j] += bias[j - position + reach];
+  for (Index j = far; j < length; ++j) scores[j] += bias[2 * reach];
+}
+
+template <class T>
+void attend_to(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
+               float* weights, float* out) {
+  const Index padded = round_up(length, kLanes);
+  dot_keys<T>(a, query, cells, length, weights);
+  for (Index head = 0; head < a.heads; ++head) {
+    float* scores = weights + head * padded;
+    for (Index j = 0; j < padded; j += kLanes) store(scores + j, load(scores + j) * splat(a.scale));
+    if (a.bias) add_relative_bias(a.bias + head * (2 * a.reach + 1), a.reach, position, length, scores);
+    for (Index j = length; j < padded; ++j) scores[j] = -kInfinity;
+  }
+  for (Index head = 0; head < a.heads; ++head) softmax(weights + head * padded, padded);
+  for (Index head = 0; head < a.heads; ++head) {
+    const Index values = a.heads * a.d_k, end = (head + 1) * a.d_v;
+    Index i = head * a.d_v;
+    for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
+      mix_values<T, 4>(a, cells, length, weights + head * padded, values + i, 4 * kLanes, out + i);
+    }
+    for (; i < end; i += kLanes) mix_values<T, 1>(a, cells, length, weights + head * padded, values + i, end - i, out + i);
+  }
+}
+
+inline void attend(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
+                   float* weights, float* out) {
+  (a.half ? attend_to<Half> : attend_to<float>)(a, query, cells, length, position, weights, out);
+}

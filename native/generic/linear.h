@@ -1,0 +1,120 @@
+// activation(x W + b), a tile of rows by panels at a time.
+#pragma once
+
+// Bytes that span the row's own range. The range includes zero, so ReLU's zeros stay exact.
+inline RowScale quantise(const float* row, Index width, std::uint8_t* out) {
+  Floats low = splat(0.f), high = low, poison = low;
+  for (Index i = 0; i < width; i += kLanes) {
+    const Floats x = load_some(row + i, width - i);
+    low = min(x, low);
+    high = max(x, high);
+    poison = poison + (x - x);  // NaN if any x is not finite: that must reach the output
+  }
+  const float below = largest(splat(0.f) - low);
+  float scale = largest(high) / 255 + below / 255;
+  if (!(scale > 1e-30f && scale < kInfinity)) scale = 1;
+  const float zero = below / scale < 255 ? nearbyintf(below / scale) : 255;
+  for (Index i = 0; i < width; i += kLanes) {
+    const Floats x = fma(load_some(row + i, width - i), splat(1 / scale), splat(zero));
+    store_bytes(out + i, nearest(min(max(x, splat(0.f)), splat(255.f))));
+  }
+  return {scale + sum(poison), static_cast<std::int32_t>(zero)};
+}
+
+struct Int8 {
+  using Sums = Ints;
+  static Ints zero() { return splat_ints(0); }
+  static Ints weights(const char* at) { return load_ints(at); }
+  static Ints input(const char* at) {
+    std::int32_t four;
+    memcpy(&four, at, 4);
+    return splat_ints(four);
+  }
+  static Ints accumulate(Ints sums, Ints x, Ints w) { return dot4(sums, x, w); }
+  static Floats result(const Product& p, Ints sums, Index row, Index output) {
+    const RowScale& x = p.row_scales[row];
+    const Ints centred = sums - splat_ints(x.zero) * load_ints(p.matrix->sums + output);
+    return to_floats(centred) * load(p.matrix->scales + output) * splat(x.scale);
+  }
+};
+
+struct Float32 {
+  using Sums = Floats;
+  static Floats zero() { return splat(0.f); }
+  static Floats weights(const char* at) { return load(reinterpret_cast<const float*>(at)); }
+  static Floats input(const char* at) { return splat(*reinterpret_cast<const float*>(at)); }
+  static Floats accumulate(Floats sums, Floats x, Floats w) { return fma(x, w, sums); }
+  static Floats result(const Product&, Floats sums, Index, Index) { return sums; }
+};
+
+// Weights come from main memory, so each tile asks for its share of the next panels while it works.
+struct Ahead {
+  std::uintptr_t address;  // an integer, since it may lie past the matrix
+  Index bytes_per_step;
+};
+
+template <class Precision>
+inline void finish_tile(const Product& job, const typename Precision::Sums* sums, Index row, Index rows, Index output) {
+  const Product p = job;  // a copy that no store can alias
+  for (Index panel = 0; panel < kTilePanels; ++panel) {
+    const Index at = output + panel * kLanes, count = p.last - at;
+    if (count <= 0) break;
+    const Floats bias = p.matrix->bias ? load(p.matrix->bias + at) : splat(0.f);
+    for (Index r = 0; r < rows; ++r) {
+      float* out = p.out + (row + r) * p.out_stride + (at - p.first);
+      Floats y = activate(p.activation, Precision::result(p, sums[r * kTilePanels + panel], row + r, at) + bias);
+      if (p.write == Write::add) y = y + load_some(out, count);
+      if (p.write == Write::multiply) y = y * load_some(out, count);
+      store_some(out, count, y);
+    }
+  }
+}
+
+template <class Precision, int kRows>
+void multiply_tile(const Product& p, Index row, Index rows, Index output, Ahead ahead) {
+  if constexpr (kRows > 1) {
+    if (rows < kRows) return multiply_tile<Precision, kRows - 1>(p, row, rows, output, ahead);
+  }
+  using Sums = typename Precision::Sums;
+  const Index steps = p.matrix->steps, stride = p.input.stride;
+  const char* panels = p.matrix->panels + output / kLanes * steps * 64;
+  const char* input = p.input.data + row * stride;
+
+  Sums sums[kRows][kTilePanels];
+  UNROLL for (int r = 0; r < kRows; ++r) {
+    UNROLL for (int c = 0; c < kTilePanels; ++c) sums[r][c] = Precision::zero();
+  }
+  for (Index step = 0; step < steps; ++step) {
+    Sums weights[kTilePanels];
+    UNROLL for (int c = 0; c < kTilePanels; ++c) {
+      weights[c] = Precision::weights(panels + (c * steps + step) * 64);
+      prefetch(ahead.address);
+      ahead.address += ahead.bytes_per_step;
+    }
+    UNROLL for (int r = 0; r < kRows; ++r) {
+      const Sums x = Precision::input(input + r * stride + step * 4);
+      UNROLL for (int c = 0; c < kTilePanels; ++c) sums[r][c] = Precision::accumulate(sums[r][c], x, weights[c]);
+    }
+  }
+  Sums done[kRows * kTilePanels];  // taking the address of `sums` would keep it out of the registers
+  UNROLL for (int r = 0; r < kRows; ++r) {
+    UNROLL for (int c = 0; c < kTilePanels; ++c) done[r * kTilePanels + c] = sums[r][c];
+  }
+  finish_tile<Precision>(p, done, row, kRows, output);
+}
+
+template <class Precision>
+void multiply_tiles(const Product& p) {
+  const Index rows = p.input.count, tiles = (rows + kTileRows - 1) / kTileRows;
+  const Index panel_bytes = p.matrix->steps * 64, share = (64 + tiles - 1) / tiles;
+  for (Index output = p.first; output < p.last; output += kTilePanels * kLanes) {
+    const auto next = reinterpret_cast<std::uintptr_t>(p.matrix->panels) + (output / kLanes + kTilePanels) * panel_bytes;
+    for (Index tile = 0; tile < tiles; ++tile) {
+      const Index row = rows * tile / tiles, end = rows * (tile + 1) / tiles;
+      const Ahead ahead{next + kTilePanels * panel_bytes * tile / tiles, share};
+      multiply_tile<Precision, kTileRows>(p, row, end - row, output, ahead);
+    }
+  }
+}
+
+inline void multiply(const Product& p) { p.matrix->scales ? multiply_tiles<Int8>(p) : multiply_tiles<Float32>(p); }

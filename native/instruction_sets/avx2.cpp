@@ -1,0 +1,98 @@
+// AVX2 with FMA and F16C: a vector is two registers.
+#include <float.h>
+#include <immintrin.h>
+#include <math.h>
+#include <string.h>
+
+#include "../kernels.h"
+
+namespace heedful {
+namespace {
+
+constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 2 weights, an input and two products, of 16 registers
+
+struct Floats { __m256 lo, hi; };
+struct Ints { __m256i lo, hi; };
+
+inline void prefetch(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1); }
+
+inline Floats splat(float x) { return {_mm256_set1_ps(x), _mm256_set1_ps(x)}; }
+inline Floats load(const float* from) { return {_mm256_loadu_ps(from), _mm256_loadu_ps(from + 8)}; }
+inline Floats load(const Half* from) {
+  const auto* halves = reinterpret_cast<const __m128i*>(from);
+  return {_mm256_cvtph_ps(_mm_loadu_si128(halves)), _mm256_cvtph_ps(_mm_loadu_si128(halves + 1))};
+}
+inline void store(float* to, Floats x) {
+  _mm256_storeu_ps(to, x.lo);
+  _mm256_storeu_ps(to + 8, x.hi);
+}
+inline void store(Half* to, Floats x) {
+  auto* halves = reinterpret_cast<__m128i*>(to);
+  _mm_storeu_si128(halves, _mm256_cvtps_ph(x.lo, _MM_FROUND_TO_NEAREST_INT));
+  _mm_storeu_si128(halves + 1, _mm256_cvtps_ph(x.hi, _MM_FROUND_TO_NEAREST_INT));
+}
+inline Floats operator+(Floats a, Floats b) { return {_mm256_add_ps(a.lo, b.lo), _mm256_add_ps(a.hi, b.hi)}; }
+inline Floats operator-(Floats a, Floats b) { return {_mm256_sub_ps(a.lo, b.lo), _mm256_sub_ps(a.hi, b.hi)}; }
+inline Floats operator*(Floats a, Floats b) { return {_mm256_mul_ps(a.lo, b.lo), _mm256_mul_ps(a.hi, b.hi)}; }
+inline Floats operator/(Floats a, Floats b) { return {_mm256_div_ps(a.lo, b.lo), _mm256_div_ps(a.hi, b.hi)}; }
+inline Floats fma(Floats a, Floats b, Floats c) { return {_mm256_fmadd_ps(a.lo, b.lo, c.lo), _mm256_fmadd_ps(a.hi, b.hi, c.hi)}; }
+inline Floats max(Floats a, Floats b) { return {_mm256_max_ps(a.lo, b.lo), _mm256_max_ps(a.hi, b.hi)}; }
+inline Floats min(Floats a, Floats b) { return {_mm256_min_ps(a.lo, b.lo), _mm256_min_ps(a.hi, b.hi)}; }
+inline float largest(Floats x) {
+  const __m256 eight = _mm256_max_ps(x.lo, x.hi);
+  __m128 four = _mm_max_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));
+  four = _mm_max_ps(four, _mm_movehl_ps(four, four));
+  return _mm_cvtss_f32(_mm_max_ss(four, _mm_movehdup_ps(four)));
+}
+inline bool any_above(Floats x, float limit) {
+  const __m256 bar = _mm256_set1_ps(limit);
+  return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(x.lo, bar, _CMP_GT_OQ), _mm256_cmp_ps(x.hi, bar, _CMP_GT_OQ))) != 0;
+}
+
+inline __m128 four_sums(Floats x) {
+  const __m256 eight = _mm256_add_ps(x.lo, x.hi);
+  return _mm_add_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));
+}
+inline __m128 two_sums_each(__m128 a, __m128 b) { return _mm_add_ps(_mm_movelh_ps(a, b), _mm_movehl_ps(b, a)); }
+inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
+  _mm_storeu_ps(to, _mm_hadd_ps(two_sums_each(four_sums(a), four_sums(b)), two_sums_each(four_sums(c), four_sums(d))));
+}
+
+inline Ints splat_ints(std::int32_t x) { return {_mm256_set1_epi32(x), _mm256_set1_epi32(x)}; }
+inline Ints load_ints(const void* from) {
+  const auto* halves = static_cast<const __m256i*>(from);
+  return {_mm256_loadu_si256(halves), _mm256_loadu_si256(halves + 1)};
+}
+inline void store_bytes(std::uint8_t* to, Ints x) {
+  const __m256i words = _mm256_permute4x64_epi64(_mm256_packs_epi32(x.lo, x.hi), 0xD8);
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to),
+                   _mm_packus_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)));
+}
+inline Ints operator-(Ints a, Ints b) { return {_mm256_sub_epi32(a.lo, b.lo), _mm256_sub_epi32(a.hi, b.hi)}; }
+inline Ints operator*(Ints a, Ints b) { return {_mm256_mullo_epi32(a.lo, b.lo), _mm256_mullo_epi32(a.hi, b.hi)}; }
+inline Ints nearest(Floats x) { return {_mm256_cvtps_epi32(x.lo), _mm256_cvtps_epi32(x.hi)}; }
+inline Floats to_floats(Ints x) { return {_mm256_cvtepi32_ps(x.lo), _mm256_cvtepi32_ps(x.hi)}; }
+inline __m256 power_of_two(__m256i n) {
+  return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_add_epi32(n, _mm256_set1_epi32(127)), 23));
+}
+inline Floats power_of_two(Ints n) { return {power_of_two(n.lo), power_of_two(n.hi)}; }
+
+// Pairs of products are summed in 16 bits. Weights of 7 bits keep that from saturating.
+inline __m256i dot4(__m256i sums, __m256i x, __m256i w) {
+  const __m256i fours = _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1));
+#if defined(__GNUC__)
+  asm("vpaddd %1, %0, %0" : "+x"(sums) : "x"(fours));  // GCC spills the sums around the intrinsic
+  return sums;
+#else
+  return _mm256_add_epi32(sums, fours);
+#endif
+}
+inline Ints dot4(Ints sums, Ints x, Ints w) { return {dot4(sums.lo, x.lo, w.lo), dot4(sums.hi, x.hi, w.hi)}; }
+
+#include "../generic/all.h"
+
+}  // namespace
+
+constinit const Kernels avx2_kernels = kernels_named("avx2");
+
+}  // namespace heedful

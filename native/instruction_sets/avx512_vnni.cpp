@@ -1,0 +1,70 @@
+// AVX-512 with VNNI: a vector is one register, and one instruction does 64 int8 multiply-adds.
+#include <float.h>
+#include <immintrin.h>
+#include <math.h>
+#include <string.h>
+
+#include "../kernels.h"
+
+namespace heedful {
+namespace {
+
+constexpr int kTileRows = 6, kTilePanels = 4;  // 24 sums, 4 weights and an input, of 32 registers
+
+struct Floats { __m512 v; };
+struct Ints { __m512i v; };
+
+inline void prefetch(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1); }
+
+inline Floats splat(float x) { return {_mm512_set1_ps(x)}; }
+inline Floats load(const float* from) { return {_mm512_loadu_ps(from)}; }
+inline Floats load(const Half* from) { return {_mm512_cvtph_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)))}; }
+inline void store(float* to, Floats x) { _mm512_storeu_ps(to, x.v); }
+inline void store(Half* to, Floats x) {
+  _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm512_cvtps_ph(x.v, _MM_FROUND_TO_NEAREST_INT));
+}
+inline Floats operator+(Floats a, Floats b) { return {_mm512_add_ps(a.v, b.v)}; }
+inline Floats operator-(Floats a, Floats b) { return {_mm512_sub_ps(a.v, b.v)}; }
+inline Floats operator*(Floats a, Floats b) { return {_mm512_mul_ps(a.v, b.v)}; }
+inline Floats operator/(Floats a, Floats b) { return {_mm512_div_ps(a.v, b.v)}; }
+inline Floats fma(Floats a, Floats b, Floats c) { return {_mm512_fmadd_ps(a.v, b.v, c.v)}; }
+inline Floats max(Floats a, Floats b) { return {_mm512_max_ps(a.v, b.v)}; }
+inline Floats min(Floats a, Floats b) { return {_mm512_min_ps(a.v, b.v)}; }
+inline float largest(Floats x) { return _mm512_reduce_max_ps(x.v); }
+inline bool any_above(Floats x, float limit) { return _mm512_cmp_ps_mask(x.v, splat(limit).v, _CMP_GT_OQ) != 0; }
+
+inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
+  const __m512 ab = _mm512_add_ps(_mm512_shuffle_f32x4(a.v, b.v, 0x44), _mm512_shuffle_f32x4(a.v, b.v, 0xEE));
+  const __m512 cd = _mm512_add_ps(_mm512_shuffle_f32x4(c.v, d.v, 0x44), _mm512_shuffle_f32x4(c.v, d.v, 0xEE));
+  __m512 x = _mm512_add_ps(_mm512_shuffle_f32x4(ab, cd, 0x88), _mm512_shuffle_f32x4(ab, cd, 0xDD));
+  x = _mm512_add_ps(x, _mm512_permute_ps(x, 0x4E));
+  x = _mm512_add_ps(x, _mm512_permute_ps(x, 0xB1));
+  _mm_storeu_ps(to, _mm512_castps512_ps128(_mm512_permutexvar_ps(_mm512_set4_epi32(12, 8, 4, 0), x)));
+}
+
+inline Ints splat_ints(std::int32_t x) { return {_mm512_set1_epi32(x)}; }
+inline Ints load_ints(const void* from) { return {_mm512_loadu_si512(from)}; }
+inline void store_bytes(std::uint8_t* to, Ints x) { _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(x.v)); }
+inline Ints operator-(Ints a, Ints b) { return {_mm512_sub_epi32(a.v, b.v)}; }
+inline Ints operator*(Ints a, Ints b) { return {_mm512_mullo_epi32(a.v, b.v)}; }
+inline Ints nearest(Floats x) { return {_mm512_cvtps_epi32(x.v)}; }
+inline Floats to_floats(Ints x) { return {_mm512_cvtepi32_ps(x.v)}; }
+inline Floats power_of_two(Ints n) {
+  return {_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_add_epi32(n.v, _mm512_set1_epi32(127)), 23))};
+}
+inline Ints dot4(Ints sums, Ints x, Ints w) {
+#if defined(__GNUC__)
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums.v) : "v"(x.v), "v"(w.v));  // GCC copies each sum twice around the intrinsic
+  return sums;
+#else
+  return {_mm512_dpbusd_epi32(sums.v, x.v, w.v)};
+#endif
+}
+
+#include "../generic/all.h"
+
+}  // namespace
+
+constinit const Kernels avx512_vnni_kernels = kernels_named("avx512_vnni");
+
+}  // namespace heedful

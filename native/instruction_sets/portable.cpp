@@ -1,0 +1,112 @@
+// Plain C++ for any CPU, and the definition of each vector operation.
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include <bit>
+
+#include "../kernels.h"
+
+namespace heedful {
+namespace {
+
+constexpr int kTileRows = 2, kTilePanels = 1;
+
+struct Floats { float v[kLanes]; };
+struct Ints { std::int32_t v[kLanes]; };
+
+template <class Vector, class Function>
+inline Vector each(Function lane) {
+  Vector result;
+  for (int i = 0; i < kLanes; ++i) result.v[i] = lane(i);
+  return result;
+}
+
+inline float from_half(Half half) {
+  const std::uint32_t sign = (half & 0x8000u) << 16, rest = half & 0x7FFFu;
+  const float size = rest >= 0x7C00 ? std::bit_cast<float>(rest << 13 | 0x7F800000) : std::bit_cast<float>(rest << 13) * 0x1p112f;
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(size) | sign);
+}
+
+// For NaN and for numbers within float16's range. Rounds to nearest, ties to even.
+inline Half to_half(float x) {
+  if (x != x) return 0x7E00;
+  const std::uint32_t bits = std::bit_cast<std::uint32_t>(x), sign = bits >> 16 & 0x8000, rest = bits & 0x7FFFFFFF;
+  if (fabsf(x) < 0x1p-14f) return static_cast<Half>(sign | static_cast<std::uint32_t>(nearbyintf(fabsf(x) * 0x1p24f)));
+  return static_cast<Half>(sign | (rest - (112u << 23) + 0xFFF + (rest >> 13 & 1)) >> 13);
+}
+
+inline void prefetch(std::uintptr_t) {}
+
+inline Floats splat(float x) { return each<Floats>([&](int) { return x; }); }
+inline Floats load(const float* from) { return each<Floats>([&](int i) { return from[i]; }); }
+inline Floats load(const Half* from) { return each<Floats>([&](int i) { return from_half(from[i]); }); }
+inline void store(float* to, Floats x) { memcpy(to, x.v, sizeof x.v); }
+inline void store(Half* to, Floats x) { for (int i = 0; i < kLanes; ++i) to[i] = to_half(x.v[i]); }
+inline Floats operator+(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] + b.v[i]; }); }
+inline Floats operator-(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] - b.v[i]; }); }
+inline Floats operator*(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] * b.v[i]; }); }
+inline Floats operator/(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] / b.v[i]; }); }
+inline Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }  // a true FMA is very slow where the CPU lacks it
+
+// Both give their second argument if either is NaN.
+inline Floats max(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] > b.v[i] ? a.v[i] : b.v[i]; }); }
+inline Floats min(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] < b.v[i] ? a.v[i] : b.v[i]; }); }
+
+inline float largest(Floats x) {
+  float top = x.v[0];
+  for (float lane : x.v) top = lane > top ? lane : top;
+  return top;
+}
+inline bool any_above(Floats x, float limit) {
+  bool found = false;
+  for (float lane : x.v) found |= lane > limit;
+  return found;
+}
+
+// The upper half is added to the lower until one lane is left.
+inline float fold(Floats x) {
+  for (int half = kLanes / 2; half > 0; half /= 2) {
+    for (int i = 0; i < half; ++i) x.v[i] += x.v[i + half];
+  }
+  return x.v[0];
+}
+inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
+  to[0] = fold(a), to[1] = fold(b), to[2] = fold(c), to[3] = fold(d);
+}
+
+inline Ints splat_ints(std::int32_t x) { return each<Ints>([&](int) { return x; }); }
+inline Ints load_ints(const void* from) {
+  Ints x;
+  memcpy(x.v, from, sizeof x.v);
+  return x;
+}
+inline void store_bytes(std::uint8_t* to, Ints x) { for (int i = 0; i < kLanes; ++i) to[i] = static_cast<std::uint8_t>(x.v[i]); }
+inline Ints operator-(Ints a, Ints b) { return each<Ints>([&](int i) { return a.v[i] - b.v[i]; }); }
+inline Ints operator*(Ints a, Ints b) { return each<Ints>([&](int i) { return a.v[i] * b.v[i]; }); }
+
+// Adding 1.5 · 2^23 leaves the nearest integer in the low bits. For |x| < 2^22.
+inline Ints nearest(Floats x) {
+  return each<Ints>([&](int i) { return static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(x.v[i] + 0x1.8p23f) - 0x4B400000u); });
+}
+inline Floats to_floats(Ints x) { return each<Floats>([&](int i) { return static_cast<float>(x.v[i]); }); }
+inline Floats power_of_two(Ints n) {
+  return each<Floats>([&](int i) { return std::bit_cast<float>((static_cast<std::uint32_t>(n.v[i]) + 127) << 23); });
+}
+
+// Each lane adds the dot product of four unsigned bytes of x with four signed bytes of w.
+inline Ints dot4(Ints sums, Ints x, Ints w) {
+  const auto* inputs = reinterpret_cast<const std::uint8_t*>(x.v);
+  const auto* weights = reinterpret_cast<const std::int8_t*>(w.v);
+  std::int16_t products[4 * kLanes];
+  for (int i = 0; i < 4 * kLanes; ++i) products[i] = static_cast<std::int16_t>(inputs[i] * weights[i]);
+  return each<Ints>([&](int i) { return sums.v[i] + products[4 * i] + products[4 * i + 1] + products[4 * i + 2] + products[4 * i + 3]; });
+}
+
+#include "../generic/all.h"
+
+}  // namespace
+
+constinit const Kernels portable_kernels = kernels_named("portable");
+
+}  // namespace heedful

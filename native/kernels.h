@@ -1,0 +1,94 @@
+// What one instruction set provides: single-threaded arithmetic over memory that module.cpp has checked.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace heedful {
+
+using Index = std::ptrdiff_t;
+using Half = std::uint16_t;  // the bits of a float16
+
+constexpr Index kLanes = 16;  // outputs in a panel, and floats in a vector on every instruction set
+constexpr Index kGroup = 64;  // a matrix is padded to a multiple of this many outputs
+
+template <class T>
+struct Rows {
+  T* data;
+  Index count, width, stride;
+};
+
+// Weights in panels of 16 outputs. One step along a panel is 64 bytes:
+// 16 outputs by 4 inputs in int8, or 16 outputs by 1 input in float32.
+struct Matrix {
+  const char* panels;
+  Index outputs, inputs, steps;
+  const float* scales;       // per output; null for float32
+  const std::int32_t* sums;  // of each output's weights, to undo the input's zero point
+  const float* bias;         // may be null
+};
+
+// A quantised row stands for (byte - zero) * scale.
+struct RowScale {
+  float scale;
+  std::int32_t zero;
+};
+
+enum class Activation { none, relu, gelu, gelu_tanh, swish };
+enum class Write { set, add, multiply };
+
+// Some rows of an input times outputs [first, last) of a matrix. `out` points at output `first`.
+struct Product {
+  Rows<const char> input;  // floats or bytes, the stride in bytes
+  const RowScale* row_scales;
+  const Matrix* matrix;
+  Index first, last;
+  Activation activation;
+  Write write;
+  float* out;
+  Index out_stride;
+};
+
+struct Norm {
+  const float* gain;
+  const float* bias;  // may be null
+  bool centre;        // layer normalisation subtracts the mean; RMS normalisation does not
+  float epsilon;
+};
+
+// A cell of `cache` holds one position's keys for all heads, then its values.
+struct Attention {
+  const char* cache;
+  Index cell_bytes;
+  bool half;
+  Index heads, d_k, d_v;
+  float scale;
+  const float* bias;  // [heads, 2 * reach + 1], by key position minus query position; may be null
+  Index reach;
+};
+
+struct Summary {
+  float max, sum;  // sum of exp(x - max)
+};
+
+struct Kernels {
+  const char* name;
+  RowScale (*quantise)(const float* row, Index width, std::uint8_t* out);  // writes whole vectors
+  void (*multiply)(const Product&);
+  void (*normalise)(const Norm&, const float* row, Index width, float* out);
+  void (*narrow)(const float* row, Index width, Half* out);
+  // Leaves the attention weights in `weights`, [heads, length rounded up to whole vectors].
+  void (*attend)(const Attention&, const float* query, const std::int32_t* cells, Index length, Index position,
+                 float* weights, float* out);
+  Summary (*summarise)(const float* row, Index width);
+  Index (*find_above)(const float* row, Index from, Index width, float threshold);  // `width` if there is none
+};
+
+extern const Kernels portable_kernels, avx2_kernels, avx512_vnni_kernels;
+
+// Static, like all code that an instruction set's file includes: the linker must never
+// hand an AVX-512 copy of a shared function to a CPU that lacks it.
+static inline Index round_up(Index n, Index multiple) { return (n + multiple - 1) / multiple * multiple; }
+static inline Index smaller(Index a, Index b) { return a < b ? a : b; }
+
+}  // namespace heedful

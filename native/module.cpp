@@ -1,0 +1,223 @@
+// The Python face of the kernels. Every type, shape and index is checked here, and only then is the GIL released.
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+#include <optional>
+#include <string>
+
+#include "cpu.h"
+
+namespace nb = nanobind;
+using namespace nb::literals;
+
+namespace heedful {
+namespace {
+
+template <class T, int kDimensions>
+using Dense = nb::ndarray<T, nb::ndim<kDimensions>, nb::c_contig, nb::device::cpu>;
+template <class T>
+using Strided = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;  // may be some columns of a wider array
+using Vector = Dense<const float, 1>;
+using IdVector = Dense<const std::int32_t, 1>;
+
+constexpr Index kMostInputs = 1 << 16;  // 2 · 255 · 63 · inputs must fit in 32 bits
+constexpr nb::dlpack::dtype kFloat16{static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float), 16, 1};
+
+void require(bool holds, const char* rule) {
+  if (!holds) throw nb::value_error(rule);
+}
+
+template <class Array>
+Index size(const Array& array, int axis = 0) {
+  return static_cast<Index>(array.shape(axis));
+}
+
+template <class Array>
+auto aligned(const Array& array) {
+  require(reinterpret_cast<std::uintptr_t>(array.data()) % array.itemsize() == 0, "an array is not aligned");
+  return array.data();
+}
+
+template <class Array>
+auto rows_of(const Array& array) {
+  require(array.size() == 0 || size(array, 1) == 1 || array.stride(1) == 1, "each row must be contiguous");
+  require(array.size() == 0 || size(array) == 1 || array.stride(0) >= size(array, 1), "rows must not overlap");
+  return Rows<typename Array::Scalar>{aligned(array), size(array), size(array, 1), array.size() ? array.stride(0) : 0};
+}
+
+template <class Array>
+Ids ids_of(const Array& array) {
+  return {aligned(array), array.size()};
+}
+
+bool all_below(Ids ids, Index limit) {
+  return std::ranges::all_of(ids, [&](Index id) { return 0 <= id && id < limit; });
+}
+
+template <class Array>
+bool is_half(const Array& cache) {
+  if (cache.dtype() != kFloat16 && cache.dtype() != nb::dtype<float>()) throw nb::type_error("a cache is float16 or float32");
+  return cache.dtype() == kFloat16;
+}
+
+// A matrix that is checked once, and keeps its arrays alive.
+struct PackedMatrix {
+  nb::ndarray<nb::ro, nb::ndim<3>, nb::c_contig, nb::device::cpu> panels;
+  std::optional<Vector> scales;
+  std::optional<IdVector> sums;
+  std::optional<Vector> bias;
+  Matrix matrix;
+
+  PackedMatrix(decltype(panels) panels_, Index outputs, Index inputs, decltype(scales) scales_, decltype(sums) sums_, decltype(bias) bias_)
+      : panels(panels_), scales(scales_), sums(sums_), bias(bias_) {
+    const bool int8 = panels.dtype() == nb::dtype<std::int8_t>();
+    if (!int8 && panels.dtype() != nb::dtype<float>()) throw nb::type_error("panels are int8 or float32");
+    require(0 < outputs && outputs < (1 << 30) && 0 < inputs && inputs <= kMostInputs, "the matrix is empty or too large");
+    const Index padded = round_up(outputs, kGroup), steps = int8 ? round_up(inputs, 4) / 4 : inputs;
+    require(size(panels) * kLanes == padded && size(panels, 1) == steps && size(panels, 2) * panels.itemsize() == 64,
+            "the panels do not fit the matrix's shape");
+    require(scales.has_value() == int8 && sums.has_value() == int8, "int8 panels, and no others, need scales and sums");
+    require(!int8 || (size(*scales) == padded && size(*sums) == padded), "scales and sums need one entry per padded output");
+    require(!bias || size(*bias) == padded, "the bias needs one entry per padded output");
+    matrix = {static_cast<const char*>(aligned(panels)), outputs, inputs, steps, int8 ? aligned(*scales) : nullptr,
+              int8 ? aligned(*sums) : nullptr, bias ? aligned(*bias) : nullptr};
+  }
+};
+
+void linear(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, Strided<float> out, Activation activation, Write write) {
+  const auto from = rows_of(x);
+  const auto to = rows_of(out);
+  require(from.width == w.matrix.inputs && to.width == w.matrix.outputs && from.count == to.count,
+          "linear takes x [rows, inputs] and out [rows, outputs]");
+  nb::gil_scoped_release unlocked;
+  cpu.linear(from, w.matrix, activation, write, to);
+}
+
+void norm(Cpu& cpu, Strided<const float> x, Vector gain, std::optional<Vector> bias, bool centre, float epsilon, Strided<float> out) {
+  const auto from = rows_of(x);
+  const auto to = rows_of(out);
+  require(from.count == to.count && from.width == to.width && size(gain) == from.width && (!bias || size(*bias) == from.width),
+          "norm takes x and out [rows, width], and gain and bias [width]");
+  const Norm settings{aligned(gain), bias ? aligned(*bias) : nullptr, centre, epsilon};
+  nb::gil_scoped_release unlocked;
+  cpu.norm(from, settings, to);
+}
+
+void store(Cpu& cpu, Strided<const float> x, nb::ndarray<nb::ndim<2>, nb::c_contig, nb::device::cpu> cache, IdVector cells) {
+  const auto from = rows_of(x);
+  const Ids ids = ids_of(cells);
+  const bool half = is_half(cache);
+  require(size(cells) == from.count && size(cache, 1) == from.width, "store takes x [rows, width], cache [cells, width] and cells [rows]");
+  require(all_below(ids, size(cache)), "a cell lies outside the cache");
+  char* memory = static_cast<char*>(aligned(cache));
+  nb::gil_scoped_release unlocked;
+  cpu.store(from, ids, memory, half);
+}
+
+// A view that is checked once for all the layers of a step. It has its own copy, which nobody can change.
+struct CheckedView {
+  std::vector<std::int32_t> cells, owners, lengths, positions;
+  Index width, longest = 0, last_cell = -1;
+
+  CheckedView(Dense<const std::int32_t, 2> table, IdVector owners_, IdVector lengths_, IdVector positions_)
+      : cells(copy(table)), owners(copy(owners_)), lengths(copy(lengths_)), positions(copy(positions_)), width(size(table, 1)) {
+    require(owners.size() == lengths.size() && owners.size() == positions.size(), "owners, lengths and positions need one entry per query");
+    require(all_below(owners, size(table)) && all_below(lengths, width + 1), "an owner or a length lies outside the table");
+    require(all_below(cells, INT32_MAX) && all_below(positions, INT32_MAX), "cells and positions cannot be negative");
+    if (!cells.empty()) last_cell = std::ranges::max(cells);
+    if (!lengths.empty()) longest = std::ranges::max(lengths);
+  }
+
+  template <class Array>
+  static std::vector<std::int32_t> copy(const Array& array) {
+    const Ids ids = ids_of(array);
+    return {ids.begin(), ids.end()};
+  }
+};
+
+void attention(Cpu& cpu, Strided<const float> queries, nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu> cache,
+               const CheckedView& view, Index heads, float scale, std::optional<Dense<const float, 2>> bias, Strided<float> out,
+               std::optional<Dense<float, 3>> weights) {
+  const auto from = rows_of(queries);
+  const auto to = rows_of(out);
+  require(heads > 0 && from.width > 0 && from.width % heads == 0 && to.width % heads == 0 && size(cache, 1) == from.width + to.width,
+          "attention takes queries [rows, heads * d_k], out [rows, heads * d_v] and a cache as wide as both");
+  require(from.count == to.count && from.count == std::ssize(view.owners), "queries, out and the view need the same rows");
+  require(view.last_cell < size(cache), "a cell lies outside the cache");
+  require(!bias || (size(*bias) == heads && size(*bias, 1) % 2 == 1), "the bias is [heads, 2 * reach + 1]");
+  require(!weights || (size(*weights) == from.count && size(*weights, 1) == heads && size(*weights, 2) >= view.longest),
+          "weights is [rows, heads, at least the longest length]");
+  const Attention settings{static_cast<const char*>(aligned(cache)), size(cache, 1) * static_cast<Index>(cache.itemsize()), is_half(cache),
+                           heads, from.width / heads, to.width / heads, scale, bias ? aligned(*bias) : nullptr, bias ? size(*bias, 1) / 2 : 0};
+  Rows<float> seen{};
+  if (weights) seen = {aligned(*weights), from.count * heads, size(*weights, 2), size(*weights, 2)};
+  nb::gil_scoped_release unlocked;
+  cpu.attention(from, settings, {{view.cells.data(), 0, view.width, view.width}, view.owners, view.lengths, view.positions}, to, seen);
+}
+
+void top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, IdVector banned, Dense<std::int32_t, 2> best_ids, Dense<float, 2> best,
+           Dense<const std::int32_t, 2> named_ids, Dense<float, 2> named) {
+  const auto from = rows_of(x);
+  const Ranking want{ids_of(banned), rows_of(best_ids), rows_of(best), rows_of(named_ids), rows_of(named)};
+  require(from.width == w.matrix.inputs && size(best_ids) == from.count && size(best) == from.count && size(named_ids) == from.count &&
+              size(named) == from.count && size(best_ids, 1) == size(best, 1) && size(named_ids, 1) == size(named, 1),
+          "top_k takes x [rows, inputs], best_ids and best [rows, k], and named_ids and named [rows, n]");
+  require(all_below(want.banned, w.matrix.outputs) && all_below(ids_of(named_ids), w.matrix.outputs), "an id lies outside the vocabulary");
+  require(std::ranges::is_sorted(want.banned), "banned ids must be sorted");
+  nb::gil_scoped_release unlocked;
+  cpu.top_k(from, w.matrix, want);
+}
+
+std::vector<std::string> instruction_sets() {
+  std::vector<std::string> names;
+  for (const Kernels* kernels : supported_kernels()) names.push_back(kernels->name);
+  return names;
+}
+
+void make_cpu(Cpu* self, const std::string& instruction_set, int threads) {
+  require(threads >= 1, "there must be at least one thread");
+  for (const Kernels* kernels : supported_kernels()) {
+    if (instruction_set == kernels->name) return void(new (self) Cpu(*kernels, threads));
+  }
+  throw nb::value_error("this CPU lacks that instruction set");
+}
+
+}  // namespace
+}  // namespace heedful
+
+// An array is never converted: a silent copy would swallow what a kernel writes.
+#define ARRAY(name) nb::arg(name).noconvert()
+
+NB_MODULE(_kernels, m) {
+  using namespace heedful;
+  nb::set_leak_warnings(false);  // a daemon thread may hold a model at exit
+  m.def("instruction_sets", instruction_sets);
+  nb::enum_<Activation>(m, "Activation")
+      .value("none", Activation::none)
+      .value("relu", Activation::relu)
+      .value("gelu", Activation::gelu)
+      .value("gelu_tanh", Activation::gelu_tanh)
+      .value("swish", Activation::swish);
+  nb::enum_<Write>(m, "Write").value("set", Write::set).value("add", Write::add).value("multiply", Write::multiply);
+  nb::class_<PackedMatrix>(m, "Matrix")
+      .def(nb::init<decltype(PackedMatrix::panels), Index, Index, std::optional<Vector>, std::optional<IdVector>, std::optional<Vector>>(),
+           ARRAY("panels"), "outputs"_a, "inputs"_a, ARRAY("scales").none(), ARRAY("sums").none(), ARRAY("bias").none());
+  nb::class_<CheckedView>(m, "View")
+      .def(nb::init<Dense<const std::int32_t, 2>, IdVector, IdVector, IdVector>(), ARRAY("cells"), ARRAY("owners"), ARRAY("lengths"),
+           ARRAY("positions"))
+      .def_ro("longest", &CheckedView::longest);
+  nb::class_<Cpu>(m, "Cpu")
+      .def("__init__", make_cpu, "instruction_set"_a, "threads"_a)
+      .def_prop_ro("instruction_set", &Cpu::instruction_set)
+      .def_prop_ro("threads", &Cpu::threads)
+      .def("linear", linear, ARRAY("x"), "matrix"_a, ARRAY("out"), "activation"_a, "write"_a)
+      .def("norm", norm, ARRAY("x"), ARRAY("gain"), ARRAY("bias").none(), "centre"_a, "epsilon"_a, ARRAY("out"))
+      .def("store", store, ARRAY("x"), ARRAY("cache"), ARRAY("cells"))
+      .def("attention", attention, ARRAY("queries"), ARRAY("cache"), "view"_a, "heads"_a, "scale"_a, ARRAY("bias").none(), ARRAY("out"),
+           ARRAY("weights").none())
+      .def("top_k", top_k, ARRAY("x"), "matrix"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"), ARRAY("named_ids"), ARRAY("named"));
+}

@@ -1,0 +1,18 @@
+"""The Transformer of "Attention Is All You Need" as a translation toolkit."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from heedful.errors import HeedfulError
+
+if TYPE_CHECKING:
+    from heedful.translator import Translator
+
+__all__ = ["HeedfulError", "Translator"]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `heedful --help` and `heedful.nn` do not load the translator.
+    if name == "Translator":
+        return import_module("heedful.translator").Translator
+    raise AttributeError(f"module 'heedful' has no attribute {name!r}")

@@ -1,0 +1,54 @@
+"""What every family's folder is read into."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from heedful.checkpoints.tokenizer import Tokenizer
+from heedful.decoding import SearchSettings
+from heedful.errors import HeedfulError
+from heedful.languages import Pair
+from heedful.records import check_at_least, check_types
+from heedful.spec import Spec
+
+Weights = dict[str, NDArray[Any]]  # in the float type that they were stored in
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tokens:
+    start: int  # the decoder's first input
+    end: int
+    pad: int
+
+    def __post_init__(self) -> None:
+        check_types(self)
+        check_at_least(self, 0, "start", "end", "pad")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint:
+    name: str
+    folder: Path
+    tokenizer: Tokenizer
+    tokens: Tokens
+    pairs: Sequence[Pair]
+    # The spec comes with the weights, since only they tell which matrices are really shared.
+    read_weights: Callable[[], tuple[Spec, Weights]]
+    search: SearchSettings = field(default_factory=SearchSettings)
+
+    def check_fit(self, spec: Spec) -> None:
+        needed = self.tokenizer.size(target=False), max(self.tokens.start, self.tokens.end) + 1
+        if max(needed[0], self.tokens.end + 1) > spec.vocab_size or needed[1] > spec.output_size:
+            raise HeedfulError(
+                f"{self.folder}: the tokenizer and the special tokens use ids up to {max(needed) - 1}, but the model "
+                f"has only {min(spec.vocab_size, spec.output_size)}. Restore the files that belong to these weights"
+            )
+
+    def banned_tokens(self, spec: Spec) -> list[int]:
+        """Those that write no text, and so would vanish from a translation unseen."""
+        beyond = range(self.tokenizer.size(target=True), spec.output_size)
+        banned = {self.tokens.pad, *self.tokenizer.unwritable(), *beyond} - {self.tokens.end}
+        return sorted(token for token in banned if token < spec.output_size)

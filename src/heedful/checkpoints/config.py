@@ -1,0 +1,51 @@
+"""A folder's config.json, read with messages that name the file and the setting."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from heedful.errors import HeedfulError, UsageError
+from heedful.files import read_json
+
+T = TypeVar("T")
+
+
+class Config:
+    def __init__(self, folder: Path, name: str = "config.json", *, optional: bool = False) -> None:
+        self.folder = folder
+        self.path = folder / name
+        self.values = {} if optional and not self.path.exists() else read_json(self.path)
+
+    def get(self, key: str, default: T) -> T:
+        """The value must be of the default's type. A null counts as left out."""
+        value: Any = self.values.get(key)
+        if value is None:
+            return default
+        if isinstance(default, int) and isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        if type(value) is not type(default) and not (type(default) is float and type(value) is int):
+            raise self.unsupported(key)
+        return value
+
+    def choice(self, key: str, default: str, options: Mapping[str, T]) -> T:
+        if self.get(key, default) not in options:
+            raise self.unsupported(key, f"Heedful has {', '.join(options)}")
+        return options[self.get(key, default)]
+
+    def require(self, **implemented: Any) -> None:
+        """Refuses a setting that would change the maths from what is implemented."""
+        for key, value in implemented.items():
+            if self.values.get(key) not in (None, value):
+                raise self.unsupported(key, "Use a model without it" if value is None else f"It must be {value!r}")
+
+    def unsupported(self, key: str, cure: str = "Restore the original file") -> HeedfulError:
+        return HeedfulError(f"{self.path}: {key} = {self.values[key]!r:.60} is not supported. {cure}")
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """A wrong value is this file's fault, not the caller's."""
+        try:
+            yield
+        except UsageError as error:
+            raise HeedfulError(f"{self.path}: {error}") from None

@@ -1,0 +1,71 @@
+import enum
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float32]
+_Ints = NDArray[np.int32]
+
+def instruction_sets() -> list[str]: ...
+
+class Activation(enum.Enum):
+    none = 0
+    relu = 1
+    gelu = 2
+    gelu_tanh = 3
+    swish = 4
+
+class Write(enum.Enum):
+    set = 0
+    add = 1
+    multiply = 2
+
+class Matrix:
+    def __init__(
+        self,
+        panels: NDArray[Any],
+        outputs: int,
+        inputs: int,
+        scales: _Floats | None,
+        sums: _Ints | None,
+        bias: _Floats | None,
+    ) -> None: ...
+
+class View:
+    def __init__(self, cells: _Ints, owners: _Ints, lengths: _Ints, positions: _Ints) -> None: ...
+    @property
+    def longest(self) -> int: ...
+
+class Cpu:
+    def __init__(self, instruction_set: str, threads: int) -> None: ...
+    @property
+    def instruction_set(self) -> str: ...
+    @property
+    def threads(self) -> int: ...
+    def linear(self, x: _Floats, matrix: Matrix, out: _Floats, activation: Activation, write: Write) -> None: ...
+    def norm(
+        self, x: _Floats, gain: _Floats, bias: _Floats | None, centre: bool, epsilon: float, out: _Floats
+    ) -> None: ...
+    def store(self, x: _Floats, cache: NDArray[Any], cells: _Ints) -> None: ...
+    def attention(
+        self,
+        queries: _Floats,
+        cache: NDArray[Any],
+        view: View,
+        heads: int,
+        scale: float,
+        bias: _Floats | None,
+        out: _Floats,
+        weights: _Floats | None,
+    ) -> None: ...
+    def top_k(
+        self,
+        x: _Floats,
+        matrix: Matrix,
+        banned: _Ints,
+        best_ids: _Ints,
+        best: _Floats,
+        named_ids: _Ints,
+        named: _Floats,
+    ) -> None: ...

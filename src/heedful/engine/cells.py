@@ -1,0 +1,85 @@
+"""The keys and values of one running batch.
+
+A cell is written once and never moved. Each source, and each row of the target, is a list of cells,
+so beams share their ancestors and reordering them copies only those lists.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from heedful.decoding import Ints
+from heedful.engine._kernels import View
+from heedful.engine.transformer import Sight
+
+NO_CELL = 0  # pads the tables, and is never handed out
+
+
+def _grown(table: Ints, rows: int, width: int) -> Ints:
+    grown = np.zeros((max(rows, len(table)), max(width, table.shape[1])), np.int32)
+    grown[: len(table), : table.shape[1]] = table
+    return grown
+
+
+class Cells:
+    def __init__(self, layers: int, width: int, dtype: type[Any]) -> None:
+        self.caches = [np.empty((1, width), dtype) for _ in range(layers)]
+        self._free = np.zeros(0, np.int32)
+        self._sources = np.zeros((0, 0), np.int32)  # [handle, position]
+        self._source_lengths = np.zeros(0, np.int32)  # zero for a handle that is free
+        # The last step's rows, and then an empty one, which is what NO_PARENT (-1) picks.
+        self._targets = np.zeros((1, 0), np.int32)
+        self._target_lengths = np.zeros(1, np.int32)
+
+    def add_sources(self, lengths: Ints) -> tuple[Ints, Sight, Ints]:
+        """Gives each source's handle, what each of its tokens sees, and the tokens' positions."""
+        cells = self._take(int(lengths.sum()))
+        short = max(0, len(lengths) - int(np.count_nonzero(self._source_lengths == 0)))
+        self._source_lengths = np.concatenate([self._source_lengths, np.zeros(short, np.int32)])
+        self._sources = _grown(self._sources, len(self._source_lengths), int(lengths.max()))
+        handles = np.flatnonzero(self._source_lengths == 0)[: len(lengths)].astype(np.int32)
+        self._source_lengths[handles] = lengths
+        owners = handles.repeat(lengths)
+        positions = (np.arange(len(cells)) - (lengths.cumsum() - lengths).repeat(lengths)).astype(np.int32)
+        self._sources[owners, positions] = cells
+        return handles, Sight(self.source_view(owners, positions), cells), positions
+
+    def release(self, handle: int) -> None:
+        self._sources[handle] = NO_CELL
+        self._source_lengths[handle] = 0
+
+    def source_view(self, handles: Ints, positions: Ints) -> View:
+        return View(self._sources, handles, self._source_lengths[handles], positions)
+
+    def extend_targets(self, parents: Ints) -> tuple[Sight, Ints]:
+        """Gives what each new row sees (its parent's cells and one of its own), and its position."""
+        count = len(parents)
+        cells, rows = self._take(count), np.arange(count, dtype=np.int32)
+        positions = self._target_lengths[parents]
+        longest = int(positions.max())
+        targets = np.zeros((count + 1, longest + 1), np.int32)
+        targets[:count, :longest] = self._targets[parents, :longest]
+        targets[rows, positions] = cells
+        lengths = np.zeros(count + 1, np.int32)
+        lengths[:count] = positions + 1
+        self._targets, self._target_lengths = targets, lengths
+        return Sight(View(targets, rows, lengths[:count], positions), cells), positions
+
+    def _take(self, count: int) -> Ints:
+        if len(self._free) < count:
+            self._collect(count)
+        taken, self._free = self._free[:count], self._free[count:]
+        return taken
+
+    def _collect(self, needed: int) -> None:
+        """Frees each cell that no table names, such as those of beams that died. Grows if that is too few."""
+        used = np.zeros(len(self.caches[0]), bool)
+        used[NO_CELL] = used[self._sources] = used[self._targets] = True
+        wanted = int(used.sum()) + needed
+        if wanted * 9 // 8 > len(used):
+            size = wanted * 5 // 4 + 64
+            for layer, cache in enumerate(self.caches):
+                self.caches[layer] = np.empty((size, cache.shape[1]), cache.dtype)
+                self.caches[layer][: len(cache)] = cache
+            used = np.concatenate([used, np.zeros(size - len(used), bool)])
+        self._free = np.flatnonzero(~used).astype(np.int32)

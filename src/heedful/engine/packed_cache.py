@@ -1,0 +1,114 @@
+"""Keeps packed weights on disk, so that a model loads in the time that it takes to read them.
+
+A file is a checksum of the rest, the header's length, a JSON header, and the arrays on cache-line boundaries.
+It is only ever a copy: whatever is wrong with it, it is built again.
+"""
+
+import json
+import logging
+import math
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_digest, xxh3_64_hexdigest
+
+from heedful.checkpoints import Checkpoint
+from heedful.checkpoints.tensors import weight_files
+from heedful.engine.packing import Packed, pack_model
+from heedful.files import atomic_write, cache_folder
+from heedful.spec import Spec
+
+log = logging.getLogger(__name__)
+
+LAYOUT_VERSION = 1  # raise it with any change to what packing or a family's import gives
+LINE = 64
+Bytes = NDArray[np.uint8]
+
+
+def load_packed(checkpoint: Checkpoint, precision: str) -> tuple[Spec, Packed]:
+    folder = checkpoint.folder.resolve()
+    path = cache_folder() / "packed" / f"{xxh3_64_hexdigest(bytes(folder))}.{precision}"
+    origin = {"layout": LAYOUT_VERSION, "folder": str(folder), "precision": precision, "files": fingerprint(folder)}
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        if _header(path)["origin"] == origin:
+            return _parse(_read(path))
+
+    spec, weights = checkpoint.read_weights()
+    content = _serialise(origin, spec, pack_model(spec, weights, precision))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_orphans(path.parent)
+        with atomic_write(path) as file:
+            file.write(content.data)
+    except OSError as error:
+        log.info("Cannot cache packed weights in %s (%s). Set HEEDFUL_CACHE.", path.parent, error.strerror)
+    return _parse(content)
+
+
+def fingerprint(folder: Path) -> list[list[Any]]:
+    """The change time catches a file that was replaced with its size and date preserved."""
+    files = [(path.name, path.stat()) for path in [folder / "config.json", *weight_files(folder)]]
+    return [[name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for name, stat in files]
+
+
+def _aligned(size: int) -> Bytes:
+    """NumPy asks for huge pages, which a mapped file would not get. Streaming weights is faster from them."""
+    memory = np.zeros(size + LINE, np.uint8)
+    return memory[-memory.ctypes.data % LINE :][:size]
+
+
+def _read(path: Path) -> Bytes:
+    with path.open("rb") as file:
+        content = _aligned(path.stat().st_size)
+        file.readinto(content.data)
+    if xxh3_64_digest(content[8:].data) != content[:8].tobytes():
+        raise ValueError("damaged")
+    return content
+
+
+def _header(path: Path) -> Any:
+    with path.open("rb") as file:
+        return json.loads(file.read(min(int.from_bytes(file.read(16)[8:], "little"), 2**24)))
+
+
+def _serialise(origin: dict[str, Any], spec: Spec, packed: Packed) -> Bytes:
+    entries, size = {}, 0
+    for name, array in packed.items():
+        entries[name] = size, array.dtype.name, array.shape
+        size += array.nbytes + -array.nbytes % LINE
+    header = json.dumps({"origin": origin, "spec": asdict(spec), "arrays": entries}).encode()
+    header += b" " * (-(16 + len(header)) % LINE)
+    start = 16 + len(header)
+    content = _aligned(start + size)
+    content[8:start] = np.frombuffer(len(header).to_bytes(8, "little") + header, np.uint8)
+    for name, (offset, _, _) in entries.items():
+        raw = packed.pop(name).reshape(-1).view(np.uint8)  # popped, so that the model is never in memory twice
+        content[start + offset :][: len(raw)] = raw
+    content[:8] = np.frombuffer(xxh3_64_digest(content[8:].data), np.uint8)
+    return content
+
+
+def _parse(content: Bytes) -> tuple[Spec, Packed]:
+    start = 16 + int.from_bytes(content[8:16].tobytes(), "little")
+    header = json.loads(content[16:start].tobytes())
+    return Spec(**header["spec"]), {
+        name: np.frombuffer(content, kind, math.prod(shape), start + offset).reshape(shape)
+        for name, (offset, kind, shape) in header["arrays"].items()
+    }
+
+
+def _remove_orphans(cache: Path) -> None:
+    """Copies of models that are gone, and what a killed process left half written."""
+    for path in cache.iterdir():
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if path.suffix == ".partial":
+                gone = time.time() - path.stat().st_mtime > 3600
+            else:
+                gone = not Path(_header(path)["origin"]["folder"]).exists()
+            if gone:
+                path.unlink()

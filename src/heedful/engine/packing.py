@@ -1,0 +1,73 @@
+"""Lays a model's weights out as the kernels read them."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from heedful.checkpoints import Weights
+from heedful.engine._kernels import Matrix
+from heedful.spec import Spec
+
+Packed = dict[str, NDArray[Any]]
+
+PANEL, GROUP = 16, 64  # kLanes and kGroup in native/kernels.h
+# Seven bits, since AVX2 sums two products in 16 bits. Other CPUs use the same, and so give the same translations.
+LARGEST_WEIGHT = 63
+
+
+def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str) -> Packed:
+    outputs, inputs = weight.shape
+    padded = np.zeros((outputs + -outputs % GROUP, inputs + (-inputs % 4 if precision == "int8" else 0)), np.float32)
+    padded[:outputs, :inputs] = weight
+    packed: Packed = {"shape": np.array(weight.shape, np.int32)}
+    if bias is not None:
+        packed["bias"] = np.pad(bias.astype(np.float32), (0, len(padded) - outputs))
+    if precision == "float32":
+        return packed | {"panels": padded.reshape(-1, PANEL, inputs).transpose(0, 2, 1).copy()}
+
+    scales = np.maximum(np.maximum(padded.max(1), -padded.min(1)) / LARGEST_WEIGHT, np.float32(1e-30))
+    padded /= scales[:, None]
+    levels = np.rint(padded, out=padded).astype(np.int8)
+    fours = levels.view(np.int32)  # a step along a panel holds four inputs of each output
+    panels = fours.reshape(-1, PANEL, fours.shape[1]).transpose(0, 2, 1).copy().view(np.int8)
+    return packed | {"panels": panels, "scales": scales, "sums": levels.sum(1, dtype=np.int32)}
+
+
+def as_matrix(packed: Packed, prefix: str = "") -> Matrix:
+    outputs, inputs = packed[f"{prefix}shape"].tolist()
+    scales, sums, bias = (packed.get(prefix + part) for part in ("scales", "sums", "bias"))
+    return Matrix(packed[f"{prefix}panels"], outputs, inputs, scales, sums, bias)
+
+
+def pack_model(spec: Spec, weights: Weights, precision: str) -> Packed:
+    """Names stay those of `heedful.nn`, but projections that read the same input become one matrix."""
+    packed: Packed = {}
+    left = dict(weights)
+
+    def add(name: str, weight: NDArray[Any], bias: NDArray[Any] | None) -> None:
+        packed.update({f"{name}.{part}": array for part, array in pack_matrix(weight, bias, precision).items()})
+
+    def join(module: str, *projections: str) -> None:
+        matrices = [left.pop(f"{module}.{name}.weight") for name in projections]
+        biases = [left.pop(f"{module}.{name}.bias") for name in projections if f"{module}.{name}.bias" in left]
+        add(f"{module}.{'_'.join(projections)}", np.concatenate(matrices), np.concatenate(biases) if biases else None)
+
+    groups = {
+        "self_attention": [["query", "key", "value"], ["output"]],
+        "cross_attention": [["query"], ["key", "value"], ["output"]],
+        "feed_forward": [["inner"], *([["gated"]] if spec.gated else []), ["outer"]],
+    }
+    for module in dict.fromkeys(name.rsplit(".", 2)[0] for name in weights):
+        for projections in groups.get(module.rpartition(".")[2], []):
+            join(module, *projections)
+
+    output = left.pop("output.weight", left.get("target_embedding.weight", left["embedding.weight"]))
+    scale = 1 / math.sqrt(spec.d_model) if spec.scale_output else 1
+    add("output", output.astype(np.float32) * scale, left.pop("output_bias", None))
+
+    for name, weight in left.items():  # embeddings, norms and relative biases
+        halve = precision == "int8" and name.endswith("embedding.weight") and max(weight.max(), -weight.min()) < 6e4
+        packed[name] = np.ascontiguousarray(weight, np.float16 if halve else np.float32)
+    return packed

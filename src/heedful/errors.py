@@ -1,0 +1,35 @@
+"""Failures that a user can cure. Each message is one line that says how."""
+
+from importlib.util import find_spec
+
+
+class HeedfulError(Exception):
+    """Bad input, a bad model or a missing dependency, as opposed to a bug."""
+
+
+class UsageError(HeedfulError, ValueError):
+    """A setting that can never be right, whatever the files hold."""
+
+
+class TextError(HeedfulError):
+    """One text of many cannot be translated. The command line turns `index` into a file's line."""
+
+    def __init__(self, index: int, reason: str) -> None:
+        super().__init__(index, reason)
+        self.index = index
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"text {self.index + 1}: {self.reason}"
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise HeedfulError(
+            f"{purpose} needs {' and '.join(missing)}. In your copy of Heedful, run: pip install '.[{extra}]'"
+        )
+
+
+def first_line(error: BaseException) -> str:
+    """A library's complaint, short enough to quote in one of ours."""
+    return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

@@ -1,0 +1,20 @@
+"""The Transformer as plain PyTorch modules. This is the definition of the maths."""
+
+from heedful.errors import require_extra
+
+require_extra("train", "heedful.nn", "torch")
+
+from heedful.nn.attention import MultiHeadAttention, scaled_dot_product_attention  # noqa: E402
+from heedful.nn.positions import sinusoids  # noqa: E402
+from heedful.nn.transformer import DecoderLayer, EncoderLayer, Transformer  # noqa: E402
+from heedful.spec import Spec  # noqa: E402
+
+__all__ = [
+    "DecoderLayer",
+    "EncoderLayer",
+    "MultiHeadAttention",
+    "Spec",
+    "Transformer",
+    "scaled_dot_product_attention",
+    "sinusoids",
+]

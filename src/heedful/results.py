@@ -1,0 +1,33 @@
+"""What a translation gives back."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class TranslationWarning:
+    """Something that could not be guaranteed. `kind` is for programs and `message` for people."""
+
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Sentence:
+    source: str
+    text: str
+    score: float  # log-probability over the length penalty
+    tokens: int  # that the model wrote, without the end
+    n_best: list[Alternative]  # best first, so `text` is the first
+
+
+@dataclass(frozen=True)
+class Translation:
+    text: str
+    sentences: list[Sentence]
+    warnings: list[TranslationWarning]

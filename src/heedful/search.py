@@ -1,0 +1,229 @@
+"""Beam search and scoring, and the running batch that takes any mix of them through a back end."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Protocol
+
+import numpy as np
+
+from heedful.decoding import NO_PARENT, Backend, SearchSettings, Want
+
+TOKENS_PER_ROW = 64  # long sources take more than their rows' share of a batch, which bounds its memory
+REFILL_BELOW = 0.85  # admitting several sentences at once keeps the encoder's matrices tall
+MOST_BLANKS = 16  # more than a vocabulary has tokens that write nothing but white space
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a search must know about a model's tokens."""
+
+    start: int
+    end: int
+    longest: int  # target tokens that the model has positions for, before the end
+    banned: Sequence[int] = ()
+    is_blank: Callable[[int], bool] = lambda token: False
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    tokens: tuple[int, ...]  # without the end
+    log_probability: float  # with the end
+    score: float
+    cut: bool = False  # ended by the length limit, not by the model
+
+
+def length_penalty(length: int, alpha: float) -> float:
+    return ((5 + length) / 6) ** alpha
+
+
+def ended(tokens: tuple[int, ...], log_probability: float, alpha: float, cut: bool = False) -> Hypothesis:
+    return Hypothesis(tokens, log_probability, log_probability / length_penalty(len(tokens) + 1, alpha), cut)
+
+
+class Search(Protocol):
+    """One sentence's way through the decoder. It is over when `tokens` is empty."""
+
+    source: Sequence[int]
+    width: int  # the most rows that it will ever have
+    parents: list[int]  # for each row of the next step, which of its own last rows that continues
+    tokens: list[int]
+    best: int  # how many best tokens it wants for each row. It may be given more, and must not look at them
+    named: int | None  # a token that it wants scored
+
+    def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None: ...
+
+
+class BeamSearch:
+    """Each step keeps the `beam` likeliest continuations, and sets aside those that end. A beam of 1 is greedy."""
+
+    def __init__(self, source: Sequence[int], rules: Rules, settings: SearchSettings) -> None:
+        self.source, self.rules, self.settings = source, rules, settings
+        self.width = settings.beam
+        self.limit = min(settings.max_length or len(source) + settings.extra_length, rules.longest)
+        self.finished: list[Hypothesis] = []  # the n best, best first
+        self.hopeless = -math.inf  # the log-probability at which a beam can no longer join them
+        self.beams: list[tuple[float, tuple[int, ...], bool]] = [(0.0, (), True)]  # log P, tokens, still blank
+        self.parents, self.tokens = [NO_PARENT], [rules.start]
+        self._ask(length=0)
+
+    def _ask(self, length: int) -> None:
+        self.length = length
+        self.best = self.width + (1 if length + 1 < self.limit else 1 + MOST_BLANKS)
+        self.named = self.rules.end if length == self.limit else None
+
+    def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
+        beams, end, width = self.beams, self.rules.end, self.width
+        self.beams, self.parents, self.tokens = [], [], []
+        if self.length == self.limit:
+            for (total, tokens, _), best, ending in zip(beams, ids, named, strict=True):
+                self._finish(tokens, total + ending, cut=best[0] != end)
+            return
+
+        candidates = []
+        for row, (total, _, blank) in enumerate(beams):
+            offers = self._with_text(ids[row], log_probabilities[row]) if blank else None
+            for token, log_probability in offers or zip(ids[row][:width], log_probabilities[row], strict=False):
+                if total + log_probability > self.hopeless:
+                    candidates.append((total + log_probability, row, token))
+        candidates.sort(key=itemgetter(0), reverse=True)
+        del candidates[width:]
+
+        for total, row, token in candidates:
+            if token == end:
+                self._finish(beams[row][1], total)
+        for total, row, token in candidates:
+            if token != end and total > self.hopeless:
+                _, tokens, blank = beams[row]
+                self.beams.append((total, (*tokens, token), blank and self.rules.is_blank(token)))
+                self.parents.append(row)
+                self.tokens.append(token)
+        self._ask(self.length + 1)
+
+    def _with_text(self, ids: list[int], log_probabilities: list[float]) -> list[tuple[int, float]]:
+        """A beam that has written nothing may not end, and at its last chance it must write something."""
+        last_chance = self.length + 1 == self.limit
+        return [
+            (token, log_probability)
+            for token, log_probability in zip(ids[: self.best], log_probabilities, strict=False)
+            if log_probability > -math.inf
+            and token != self.rules.end
+            and not (last_chance and self.rules.is_blank(token))
+        ][: self.width] or [(self.rules.end, -math.inf)]
+
+    def _finish(self, tokens: tuple[int, ...], log_probability: float, cut: bool = False) -> None:
+        alpha, n_best = self.settings.length_penalty, self.settings.n_best
+        if not math.isfinite(log_probability):
+            return
+        self.finished.append(ended(tokens, log_probability, alpha, cut))
+        self.finished.sort(key=lambda hypothesis: -hypothesis.score)
+        del self.finished[n_best:]
+        if len(self.finished) == n_best:
+            # Log-probability only falls, so a beam does best if it reaches the limit at no further cost.
+            self.hopeless = self.finished[-1].score * length_penalty(self.limit + 1, alpha)
+
+
+class Scoring:
+    """Reads a given target, and notes the log-probability of each token and of the end."""
+
+    width, best = 1, 0
+
+    def __init__(self, source: Sequence[int], target: Sequence[int], rules: Rules) -> None:
+        self.source = source
+        self.expected = (*target, rules.end)
+        self.log_probabilities: list[float] = []
+        self.parents, self.tokens = [NO_PARENT], [rules.start]
+        self.named: int | None = self.expected[0]
+
+    def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
+        self.log_probabilities.append(named[0])
+        read = len(self.log_probabilities)
+        if read == len(self.expected):
+            self.parents, self.tokens = [], []
+        else:
+            self.parents, self.tokens, self.named = [0], [self.expected[read - 1]], self.expected[read]
+
+    def hypothesis(self, alpha: float) -> Hypothesis:
+        return ended(self.expected[:-1], sum(self.log_probabilities), alpha)
+
+
+@dataclass
+class _Seat:
+    search: Search
+    handle: int
+    first_row: int = 0  # in the last step
+
+
+class RunningBatch:
+    """Searches join between two steps and leave when they are over, so no row waits for a longer sentence."""
+
+    def __init__(self, backend: Backend, banned: Sequence[int]) -> None:
+        self._decoder = backend.decoder()
+        self._capacity = backend.batch_rows
+        self._banned = np.array(sorted(banned), np.int32)
+        self._waiting: deque[Search] = deque()
+        self._seats: list[_Seat] = []
+        self._waiting_load = self._seated_load = 0
+
+    def __len__(self) -> int:
+        return len(self._waiting) + len(self._seats)
+
+    @property
+    def has_room(self) -> bool:
+        return self._seated_load + self._waiting_load < self._capacity
+
+    def add(self, search: Search) -> None:
+        self._waiting.append(search)
+        self._waiting_load += _load(search)
+
+    def step(self) -> list[Search]:
+        """Advances every seated search by one token, and gives back those that are over."""
+        self._admit()
+        handles: list[int] = []
+        parents: list[int] = []
+        tokens: list[int] = []
+        for seat in self._seats:
+            search, before = seat.search, seat.first_row
+            seat.first_row = len(tokens)
+            handles += [seat.handle] * len(search.tokens)
+            parents += [parent if parent == NO_PARENT else before + parent for parent in search.parents]
+            tokens += search.tokens
+        rows = np.array([handles, parents, tokens], np.int32)
+        step = self._decoder.step(rows[0], rows[1], rows[2], self._want())
+
+        ids, best, named = step.best_ids.tolist(), step.best.tolist(), step.named.ravel().tolist()
+        over = []
+        for seat in self._seats:
+            own = slice(seat.first_row, seat.first_row + len(seat.search.tokens))
+            seat.search.advance(ids[own], best[own], named[own])
+            if not seat.search.tokens:
+                over.append(seat.search)
+                self._decoder.release(seat.handle)
+                self._seated_load -= _load(seat.search)
+        if over:
+            self._seats = [seat for seat in self._seats if seat.search.tokens]
+        return over
+
+    def _admit(self) -> None:
+        if not self._waiting or self._seated_load > REFILL_BELOW * self._capacity:
+            return
+        joining = []
+        while self._waiting and self._seated_load < self._capacity:
+            joining.append(self._waiting.popleft())
+            self._waiting_load -= _load(joining[-1])
+            self._seated_load += _load(joining[-1])
+        handles = self._decoder.admit([search.source for search in joining])
+        self._seats += map(_Seat, joining, handles)
+
+    def _want(self) -> Want:
+        searches = [seat.search for seat in self._seats]
+        named = None
+        if any(search.named is not None for search in searches):
+            named = np.array([[search.named or 0] for search in searches for _ in search.tokens], np.int32)
+        return Want(best=max(search.best for search in searches), banned=self._banned, named=named)
+
+
+def _load(search: Search) -> int:
+    return max(search.width, math.ceil(len(search.source) / TOKENS_PER_ROW))

@@ -24,7 +24,7 @@ using Strided = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;  // may be some co
 using Vector = Dense<const float, 1>;
 using IdVector = Dense<const std::int32_t, 1>;
 
-constexpr Index kMostInputs = 1 << 16;  // 2 · 255 · 63 · inputs must fit in 32 bits
+constexpr Index kMostInputs = 1 << 16;  // 255 · 128 · inputs must fit in 32 bits
 constexpr nb::dlpack::dtype kFloat16{static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float), 16, 1};
 
 void require(bool holds, const char* rule) {
@@ -77,7 +77,7 @@ struct PackedMatrix {
     const bool int8 = panels.dtype() == nb::dtype<std::int8_t>();
     if (!int8 && panels.dtype() != nb::dtype<float>()) throw nb::type_error("panels are int8 or float32");
     require(0 < outputs && outputs < (1 << 30) && 0 < inputs && inputs <= kMostInputs, "the matrix is empty or too large");
-    const Index padded = round_up(outputs, kGroup), steps = int8 ? round_up(inputs, 4) / 4 : inputs;
+    const Index padded = round_up(outputs, kGroup), steps = int8 ? round_up(inputs, 8) / 4 : inputs;
     require(size(panels) * kLanes == padded && size(panels, 1) == steps && size(panels, 2) * panels.itemsize() == 64,
             "the panels do not fit the matrix's shape");
     require(scales.has_value() == int8 && sums.has_value() == int8, "int8 panels, and no others, need scales and sums");

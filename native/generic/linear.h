@@ -23,6 +23,7 @@ inline RowScale quantise(const float* row, Index width, std::uint8_t* out) {
 
 struct Int8 {
   using Sums = Ints;
+  static constexpr int kDepth = kStepsAtOnce;
   static Ints zero() { return splat_ints(0); }
   static Ints weights(const char* at) { return load_ints(at); }
   static Ints input(const char* at) {
@@ -30,7 +31,7 @@ struct Int8 {
     memcpy(&four, at, 4);
     return splat_ints(four);
   }
-  static Ints accumulate(Ints sums, Ints x, Ints w) { return dot4(sums, x, w); }
+  static Ints accumulate(Ints sums, const Ints* x, const Ints* w) { return add_products(sums, x, w); }
   static Floats result(const Product& p, Ints sums, Index row, Index output) {
     const RowScale& x = p.row_scales[row];
     const Ints centred = sums - splat_ints(x.zero) * load_ints(p.matrix->sums + output);
@@ -40,10 +41,11 @@ struct Int8 {
 
 struct Float32 {
   using Sums = Floats;
+  static constexpr int kDepth = 1;
   static Floats zero() { return splat(0.f); }
   static Floats weights(const char* at) { return load(reinterpret_cast<const float*>(at)); }
   static Floats input(const char* at) { return splat(*reinterpret_cast<const float*>(at)); }
-  static Floats accumulate(Floats sums, Floats x, Floats w) { return fma(x, w, sums); }
+  static Floats accumulate(Floats sums, const Floats* x, const Floats* w) { return fma(*x, *w, sums); }
   static Floats result(const Product&, Floats sums, Index, Index) { return sums; }
 };
 
@@ -76,6 +78,7 @@ void multiply_tile(const Product& p, Index row, Index rows, Index output, Ahead 
     if (rows < kRows) return multiply_tile<Precision, kRows - 1>(p, row, rows, output, ahead);
   }
   using Sums = typename Precision::Sums;
+  constexpr int kDepth = Precision::kDepth;
   const Index steps = p.matrix->steps, stride = p.input.stride;
   const char* panels = p.matrix->panels + output / kLanes * steps * 64;
   const char* input = p.input.data + row * stride;
@@ -84,15 +87,18 @@ void multiply_tile(const Product& p, Index row, Index rows, Index output, Ahead 
   UNROLL for (int r = 0; r < kRows; ++r) {
     UNROLL for (int c = 0; c < kTilePanels; ++c) sums[r][c] = Precision::zero();
   }
-  for (Index step = 0; step < steps; ++step) {
-    Sums weights[kTilePanels];
+  for (Index step = 0; step < steps; step += kDepth) {
+    Sums weights[kTilePanels][kDepth];
     UNROLL for (int c = 0; c < kTilePanels; ++c) {
-      weights[c] = Precision::weights(panels + (c * steps + step) * 64);
-      prefetch(ahead.address);
-      ahead.address += ahead.bytes_per_step;
+      UNROLL for (int d = 0; d < kDepth; ++d) {
+        weights[c][d] = Precision::weights(panels + (c * steps + step + d) * 64);
+        prefetch(ahead.address);
+        ahead.address += ahead.bytes_per_step;
+      }
     }
     UNROLL for (int r = 0; r < kRows; ++r) {
-      const Sums x = Precision::input(input + r * stride + step * 4);
+      Sums x[kDepth];
+      UNROLL for (int d = 0; d < kDepth; ++d) x[d] = Precision::input(input + r * stride + (step + d) * 4);
       UNROLL for (int c = 0; c < kTilePanels; ++c) sums[r][c] = Precision::accumulate(sums[r][c], x, weights[c]);
     }
   }

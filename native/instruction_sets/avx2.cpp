@@ -9,7 +9,8 @@
 namespace heedful {
 namespace {
 
-constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 2 weights, an input and two products, of 16 registers
+constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 4 weights, 2 inputs and 2 products fill the 16 registers
+constexpr int kStepsAtOnce = 2;
 
 struct Floats { __m256 lo, hi; };
 struct Ints { __m256i lo, hi; };
@@ -77,17 +78,21 @@ inline __m256 power_of_two(__m256i n) {
 }
 inline Floats power_of_two(Ints n) { return {power_of_two(n.lo), power_of_two(n.hi)}; }
 
-// Pairs of products are summed in 16 bits. Weights of 7 bits keep that from saturating.
-inline __m256i dot4(__m256i sums, __m256i x, __m256i w) {
-  const __m256i fours = _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1));
+// Four products are summed in 16 bits. The packing chooses scales that keep this from overflowing.
+inline __m256i add_products(__m256i sums, __m256i x0, __m256i w0, __m256i x1, __m256i w1) {
+  __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(x0, w0), _mm256_maddubs_epi16(x1, w1));
 #if defined(__GNUC__)
-  asm("vpaddd %1, %0, %0" : "+x"(sums) : "x"(fours));  // GCC spills the sums around the intrinsic
+  alignas(32) static const std::int16_t ones[16] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+  // Left to itself, GCC gives the ones a register and spills the sums.
+  asm("vpmaddwd %2, %1, %1; vpaddd %1, %0, %0" : "+x"(sums), "+x"(fours) : "m"(ones));
   return sums;
 #else
-  return _mm256_add_epi32(sums, fours);
+  return _mm256_add_epi32(sums, _mm256_madd_epi16(fours, _mm256_set1_epi16(1)));
 #endif
 }
-inline Ints dot4(Ints sums, Ints x, Ints w) { return {dot4(sums.lo, x.lo, w.lo), dot4(sums.hi, x.hi, w.hi)}; }
+inline Ints add_products(Ints sums, const Ints* x, const Ints* w) {
+  return {add_products(sums.lo, x[0].lo, w[0].lo, x[1].lo, w[1].lo), add_products(sums.hi, x[0].hi, w[0].hi, x[1].hi, w[1].hi)};
+}
 
 #include "../generic/all.h"
 

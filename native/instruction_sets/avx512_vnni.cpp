@@ -10,6 +10,7 @@ namespace heedful {
 namespace {
 
 constexpr int kTileRows = 6, kTilePanels = 4;  // 24 sums, 4 weights and an input, of 32 registers
+constexpr int kStepsAtOnce = 1;
 
 struct Floats { __m512 v; };
 struct Ints { __m512i v; };
@@ -52,12 +53,12 @@ inline Floats to_floats(Ints x) { return {_mm512_cvtepi32_ps(x.v)}; }
 inline Floats power_of_two(Ints n) {
   return {_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_add_epi32(n.v, _mm512_set1_epi32(127)), 23))};
 }
-inline Ints dot4(Ints sums, Ints x, Ints w) {
+inline Ints add_products(Ints sums, const Ints* x, const Ints* w) {
 #if defined(__GNUC__)
-  asm("vpdpbusd %2, %1, %0" : "+v"(sums.v) : "v"(x.v), "v"(w.v));  // GCC copies each sum twice around the intrinsic
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums.v) : "v"(x->v), "v"(w->v));  // GCC copies each sum twice around the intrinsic
   return sums;
 #else
-  return {_mm512_dpbusd_epi32(sums.v, x.v, w.v)};
+  return {_mm512_dpbusd_epi32(sums.v, x->v, w->v)};
 #endif
 }
 

@@ -10,7 +10,7 @@
 namespace heedful {
 namespace {
 
-constexpr int kTileRows = 2, kTilePanels = 1;
+constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1;
 
 struct Floats { float v[kLanes]; };
 struct Ints { std::int32_t v[kLanes]; };
@@ -95,9 +95,9 @@ inline Floats power_of_two(Ints n) {
 }
 
 // Each lane adds the dot product of four unsigned bytes of x with four signed bytes of w.
-inline Ints dot4(Ints sums, Ints x, Ints w) {
-  const auto* inputs = reinterpret_cast<const std::uint8_t*>(x.v);
-  const auto* weights = reinterpret_cast<const std::int8_t*>(w.v);
+inline Ints add_products(Ints sums, const Ints* x, const Ints* w) {
+  const auto* inputs = reinterpret_cast<const std::uint8_t*>(x->v);
+  const auto* weights = reinterpret_cast<const std::int8_t*>(w->v);
   std::int16_t products[4 * kLanes];
   for (int i = 0; i < 4 * kLanes; ++i) products[i] = static_cast<std::int16_t>(inputs[i] * weights[i]);
   return each<Ints>([&](int i) { return sums.v[i] + products[4 * i] + products[4 * i + 1] + products[4 * i + 2] + products[4 * i + 3]; });

@@ -88,6 +88,11 @@ class Translator:
             choose_pair(checkpoint.pairs, source, target, checkpoint.name)
         return cls(checkpoint, *runtime.load(checkpoint), defaults)
 
+    @property
+    def pairs(self) -> list[tuple[str | None, str | None]]:
+        """The source and target languages that the model translates. None where it does not say."""
+        return [(pair.source, pair.target) for pair in self._checkpoint.pairs]
+
     def translate(self, texts: Iterable[str], **options: Unpack[Options]) -> list[Translation]:
         """One result for each text, in order."""
         call, texts = self._call(options), list(_many(texts))

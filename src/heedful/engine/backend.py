@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain, groupby
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from heedful.errors import HeedfulError
 from heedful.spec import Spec
 
 NO_IDS = np.zeros(0, np.int32)
+ENCODER_ROWS = 384  # about this many tokens are encoded at once: more would take memory, and be no faster
 
 
 def chosen_instruction_set() -> str:
@@ -34,7 +35,7 @@ class Engine:
         self.cpu = Cpu(chosen_instruction_set(), threads)
         self.model = Transformer(Parts(spec, packed, self.cpu))
         self.cache_type = np.float16 if "output.scales" in packed else np.float32
-        self.batch_rows = int(os.environ.get("ROWS", min(512, 64 + 32 * threads)))
+        self.batch_rows = min(512, 64 + 32 * threads)
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, precision: str, threads: int) -> Self:
@@ -50,6 +51,11 @@ class EngineDecoder:
         self._cells = Cells(spec.decoder_layers, spec.heads * (spec.d_k + spec.d_v), engine.cache_type)
 
     def admit(self, sources: Sequence[Sequence[int]]) -> list[int]:
+        ends = accumulate(len(source) for source in sources)
+        groups = groupby(zip(ends, sources, strict=True), key=lambda pair: pair[0] // ENCODER_ROWS)
+        return [handle for _, group in groups for handle in self._encode([source for _, source in group])]
+
+    def _encode(self, sources: Sequence[Sequence[int]]) -> list[int]:
         model, caches = self._model, self._cells.caches
         handles, sight, positions = self._cells.add_sources(np.array([len(source) for source in sources], np.int32))
         tokens = np.fromiter(chain.from_iterable(sources), np.int32)

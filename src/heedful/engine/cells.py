@@ -24,6 +24,7 @@ def _grown(table: Ints, rows: int, width: int) -> Ints:
 class Cells:
     def __init__(self, layers: int, width: int, dtype: type[Any]) -> None:
         self.caches = [np.empty((1, width), dtype) for _ in range(layers)]
+        self._size = 1  # the cells in play. The caches reserve more, which costs no memory until it is written
         self._free = np.zeros(0, np.int32)
         self._sources = np.zeros((0, 0), np.int32)  # [handle, position]
         self._source_lengths = np.zeros(0, np.int32)  # zero for a handle that is free
@@ -73,13 +74,12 @@ class Cells:
 
     def _collect(self, needed: int) -> None:
         """Frees each cell that no table names, such as those of beams that died. Grows if that is too few."""
-        used = np.zeros(len(self.caches[0]), bool)
+        used = np.zeros(self._size, bool)
         used[NO_CELL] = used[self._sources] = used[self._targets] = True
-        wanted = int(used.sum()) + needed
-        if wanted * 9 // 8 > len(used):
-            size = wanted * 5 // 4 + 64
+        size = max(self._size, (int(used.sum()) + needed) * 17 // 16 + 64)
+        if size > len(self.caches[0]):
             for layer, cache in enumerate(self.caches):
-                self.caches[layer] = np.empty((size, cache.shape[1]), cache.dtype)
-                self.caches[layer][: len(cache)] = cache
-            used = np.concatenate([used, np.zeros(size - len(used), bool)])
-        self._free = np.flatnonzero(~used).astype(np.int32)
+                self.caches[layer] = np.empty((8 * size, cache.shape[1]), cache.dtype)
+                self.caches[layer][: self._size] = cache[: self._size]
+        self._free = np.concatenate([np.flatnonzero(~used), np.arange(self._size, size)]).astype(np.int32)
+        self._size = size

@@ -1,4 +1,4 @@
-"""Keeps packed weights on disk, so that a model loads in the time that it takes to read them.
+"""Keeps packed weights on disk, so that a model loads at once and processes share its memory.
 
 A file is a checksum of the rest, the header's length, a JSON header, and the arrays on cache-line boundaries.
 It is only ever a copy: whatever is wrong with it, it is built again.
@@ -7,6 +7,7 @@ It is only ever a copy: whatever is wrong with it, it is built again.
 import json
 import logging
 import math
+import mmap
 import time
 from contextlib import suppress
 from dataclasses import asdict
@@ -57,15 +58,13 @@ def fingerprint(folder: Path) -> list[list[Any]]:
 
 
 def _aligned(size: int) -> Bytes:
-    """NumPy asks for huge pages, which a mapped file would not get. Streaming weights is faster from them."""
     memory = np.zeros(size + LINE, np.uint8)
     return memory[-memory.ctypes.data % LINE :][:size]
 
 
 def _read(path: Path) -> Bytes:
     with path.open("rb") as file:
-        content = _aligned(path.stat().st_size)
-        file.readinto(content.data)
+        content = np.frombuffer(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
     if xxh3_64_digest(content[8:].data) != content[:8].tobytes():
         raise ValueError("damaged")
     return content

@@ -13,13 +13,24 @@ from heedful.spec import Spec
 Packed = dict[str, NDArray[Any]]
 
 PANEL, GROUP = 16, 64  # kLanes and kGroup in native/kernels.h
-# Seven bits, since AVX2 sums two products in 16 bits. Other CPUs use the same, and so give the same translations.
-LARGEST_WEIGHT = 63
+LARGEST_SUM = 126  # with four roundings of a half on top, times an input of 255, this fits in 16 bits
+
+
+def int8_scales(weight: NDArray[np.float32]) -> NDArray[np.float32]:
+    """For each output, the finest scale at which AVX2's 16-bit sums cannot overflow: 7 bits a weight or better.
+
+    It sums inputs 0, 1, 4 and 5 of every eight, and 2, 3, 6 and 7. Other CPUs use the same weights, and so give
+    the same translations.
+    """
+    fours = [weight[:, first::8] for first in (0, 1, 4, 5)], [weight[:, first::8] for first in (2, 3, 6, 7)]
+    # The larger of the positive weights' sum and the negative ones'.
+    worst = [(np.add.reduce(np.abs(four)) + np.abs(np.add.reduce(four))).max(1) / 2 for four in fours]
+    return np.maximum(np.maximum(*worst) / LARGEST_SUM, np.float32(1e-30))
 
 
 def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str) -> Packed:
     outputs, inputs = weight.shape
-    padded = np.zeros((outputs + -outputs % GROUP, inputs + (-inputs % 4 if precision == "int8" else 0)), np.float32)
+    padded = np.zeros((outputs + -outputs % GROUP, inputs + (-inputs % 8 if precision == "int8" else 0)), np.float32)
     padded[:outputs, :inputs] = weight
     packed: Packed = {"shape": np.array(weight.shape, np.int32)}
     if bias is not None:
@@ -27,7 +38,7 @@ def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str)
     if precision == "float32":
         return packed | {"panels": padded.reshape(-1, PANEL, inputs).transpose(0, 2, 1).copy()}
 
-    scales = np.maximum(np.maximum(padded.max(1), -padded.min(1)) / LARGEST_WEIGHT, np.float32(1e-30))
+    scales = int8_scales(padded)
     padded /= scales[:, None]
     levels = np.rint(padded, out=padded).astype(np.int8)
     fours = levels.view(np.int32)  # a step along a panel holds four inputs of each output

@@ -1,0 +1,67 @@
+"""The command line. A command is imported only when it runs."""
+
+import logging
+import os
+import signal
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from heedful.cli.terminal import say
+from heedful.errors import HeedfulError, UsageError
+
+COMMANDS = ["translate", "evaluate"]
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return getattr(import_module(f"heedful.cli.{cmd_name}"), cmd_name) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="heedful", message="heedful %(version)s")
+def heedful() -> None:
+    """Translate with the Transformer of "Attention Is All You Need"."""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    say(f"error: {message}")
+    sys.exit(status)
+
+
+def main() -> NoReturn:
+    logging.getLogger("heedful").addHandler(_Notes())
+    logging.getLogger("heedful").setLevel(logging.INFO)
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its warnings would bury our one line
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # NumPy's threads would spin on our cores as we start
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
+    try:
+        with heedful.make_context("heedful", sys.argv[1:] or ["--help"]) as context:
+            heedful.invoke(context)
+    except click.exceptions.Exit as end:
+        sys.exit(end.exit_code)
+    except click.UsageError as error:
+        _fail(f"{error.format_message()} See {error.ctx.command_path if error.ctx else 'heedful'} --help", 2)
+    except KeyboardInterrupt:
+        _fail("interrupted", 130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains when it flushes at exit
+        _fail("the output was closed before the end", 1)
+    except HeedfulError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        cure = "Check the path, its permissions and the free space"
+        _fail(f"{error.filename or 'input or output'}: {error.strerror or error}. {cure}", 1)
+    except MemoryError:
+        _fail("out of memory. Use a smaller model or a narrower beam", 1)
+    sys.exit(0)

@@ -1,0 +1,42 @@
+"""Options that several commands share. They are the arguments of `Translator.load`, which checks their values."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+from click import Choice, option
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+FILE = click.Path(path_type=Path, readable=False)  # a file that cannot be read is a failure, not wrong usage
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def add(command: Command) -> Command:
+        for each in reversed(options):
+            command = each(command)
+        return command
+
+    return add
+
+
+model = _together(
+    option("--from", "source", metavar="LANG", help="Source language. Default: the model's, or en."),
+    option("--to", "target", metavar="LANG", help="Target language."),
+    option("-m", "--model", metavar="M", help="A folder or a Hugging Face id. Default: chosen by the languages."),
+)
+search = _together(
+    option("--beam", type=int, metavar="N", help="Beam width; 1 is greedy. Default: 4."),
+    option("--length-penalty", type=float, metavar="A", help="The paper's alpha. Default: 0.6."),
+    option("--max-length", type=int, metavar="N", help="Most tokens in a translation. Default: the source's + 50."),
+    option("--exact", is_flag=True, help="Insist on the paper's search, with no shortcut."),
+    option("--raw", is_flag=True, help="The bare model, with no checks."),
+)
+runtime = _together(
+    option("--threads", type=int, metavar="N", help="Default: the cores that this process may use."),
+    option("--precision", type=Choice(["int8", "float32"]), help="Default: int8 on the native back end."),
+    option("--backend", type=Choice(["native", "torch"]), help="Default: native on a CPU."),
+    option("--device", metavar="D", help="A PyTorch device, such as cuda. Default: cpu."),
+)
+as_json = option("--json", "as_json", is_flag=True, help="Write JSON.")

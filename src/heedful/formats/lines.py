@@ -1,0 +1,112 @@
+"""Text with one segment on each line, read as it arrives."""
+
+import codecs
+import itertools
+import zlib
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+from heedful.errors import HeedfulError
+
+LONGEST_LINE = 1_000_000  # characters
+CHUNK = 1 << 16
+BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    with path.open("rb", buffering=0) as file:
+        yield from lines_of(file, str(path))
+
+
+def lines_of(file: IO[bytes], name: str) -> Iterator[str]:
+    """Only a line feed ends a line, so U+2028 or a form feed never shifts one. `file` should be unbuffered."""
+    number, rest = 1, ""
+    try:
+        for text in decoded(unpacked(iter(lambda: file.read(CHUNK), b""), name)):
+            *lines, rest = (rest + text).split("\n")
+            for line in lines:
+                yield _checked(line.rstrip("\r"), name, number)
+                number += 1
+            if len(rest) > LONGEST_LINE:
+                break
+    except UnicodeDecodeError as error:
+        raise HeedfulError(
+            f"{name}, line {number}: not valid {error.encoding.upper()} (byte 0x{error.object[error.start]:02X}). "
+            "Save the text as UTF-8"
+        ) from None
+    if number == 1 and "\r" in rest.rstrip("\r"):
+        raise HeedfulError(f"{name}, line 1: lines seem to end in CR alone. Save the text with LF or CRLF line ends")
+    if rest:
+        yield _checked(rest.rstrip("\r"), name, number)
+
+
+def _checked(line: str, name: str, number: int) -> str:
+    if "\0" in line:
+        raise HeedfulError(f"{name}, line {number}: holds a NUL, so it is not plain text. Save the text as UTF-8")
+    if len(line) > LONGEST_LINE:
+        raise HeedfulError(f"{name}, line {number}: longer than {LONGEST_LINE:,} characters. Split it")
+    return line.removeprefix("\ufeff")  # files joined with cat have a mark at each joint
+
+
+def _opening(chunks: Iterator[bytes]) -> bytes:
+    """Enough bytes to tell the encoding, without waiting for more than one typed line."""
+    opening = b""
+    while len(opening) < 4 and not opening.endswith(b"\n") and (chunk := next(chunks, b"")):
+        opening += chunk
+    return opening
+
+
+def unpacked(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    """Undoes gzip, if the bytes are in it."""
+    opening = _opening(chunks)
+    chunks = itertools.chain([opening], chunks)
+    if not opening.startswith(b"\x1f\x8b"):
+        yield from chunks
+        return
+    member = zlib.decompressobj(wbits=31)
+    try:
+        for chunk in chunks:
+            while chunk:
+                if member.eof:
+                    member = zlib.decompressobj(wbits=31)
+                if text := member.decompress(chunk, CHUNK):
+                    yield text
+                chunk = member.unused_data if member.eof else member.unconsumed_tail
+        yield member.flush()
+    except zlib.error:
+        raise HeedfulError(f"{name}: the gzip data is damaged. Download or copy it again") from None
+    if not member.eof:
+        raise HeedfulError(f"{name}: the gzip data is truncated. Download or copy it again")
+
+
+def encoding_of(opening: bytes) -> tuple[str, bytes]:
+    """The encoding and its byte order mark. Unmarked UTF-16 shows by the zero bytes of its ASCII characters."""
+    for mark, encoding in BYTE_ORDER_MARKS.items():
+        if opening.startswith(mark):
+            return encoding, mark
+    even, odd = (opening[first:4096:2].count(0) for first in (0, 1))
+    if max(even, odd) > 4 * min(even, odd) and max(even, odd) * 20 > len(opening[:4096]) and max(even, odd) > 1:
+        return "utf-16-le" if odd > even else "utf-16-be", b""
+    return "utf-8", b""
+
+
+def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
+    """Gives all the text before an undecodable byte, and then raises."""
+    chunks = iter(chunks)
+    opening = _opening(chunks)
+    encoding, mark = encoding_of(opening)
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        for chunk in itertools.chain([opening.removeprefix(mark)], chunks):
+            yield decoder.decode(chunk)
+        yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        yield error.object[: error.start].decode(encoding)
+        raise

@@ -11,7 +11,7 @@ import numpy as np
 
 from heedful.decoding import NO_PARENT, Backend, SearchSettings, Want
 
-TOKENS_PER_ROW = 64  # long sources take more than their rows' share of a batch, which bounds its memory
+TOKENS_PER_ROW = 48  # long sources take more than their rows' share of a batch, which bounds its memory
 REFILL_BELOW = 0.85  # admitting several sentences at once keeps the encoder's matrices tall
 MOST_BLANKS = 16  # more than a vocabulary has tokens that write nothing but white space
 
@@ -161,7 +161,7 @@ class RunningBatch:
 
     def __init__(self, backend: Backend, banned: Sequence[int]) -> None:
         self._decoder = backend.decoder()
-        self._capacity = backend.batch_rows
+        self._capacity = backend.batch_rows * TOKENS_PER_ROW
         self._banned = np.array(sorted(banned), np.int32)
         self._waiting: deque[Search] = deque()
         self._seats: list[_Seat] = []
@@ -226,4 +226,4 @@ class RunningBatch:
 
 
 def _load(search: Search) -> int:
-    return max(search.width, math.ceil(len(search.source) / TOKENS_PER_ROW))
+    return max(search.width * TOKENS_PER_ROW, len(search.source))

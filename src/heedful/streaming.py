@@ -112,4 +112,5 @@ def run_in_order(batch: RunningBatch, jobs: Feed[Job[T]]) -> Iterator[T]:
         if not isinstance(stop, StopIteration):
             raise stop
     finally:
+        stop = None  # its traceback names this frame, and that cycle would keep the batch in memory
         jobs.close()

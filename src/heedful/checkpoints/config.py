@@ -22,7 +22,7 @@ class Config:
         value: Any = self.values.get(key)
         if value is None:
             return default
-        if isinstance(default, int) and isinstance(value, list) and len(value) == 1:
+        if type(default) is int and isinstance(value, list) and len(value) == 1:
             value = value[0]
         if type(value) is not type(default) and not (type(default) is float and type(value) is int):
             raise self.unsupported(key)

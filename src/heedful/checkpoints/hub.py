@@ -43,9 +43,10 @@ def _cached(model: str) -> Path | None:
 
 
 def _download(model: str, accept: Callable[[Config], object]) -> Path:
-    from huggingface_hub import errors, hf_hub_download, list_repo_files
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, list_repo_files
 
     try:
+        get_hf_file_metadata(hf_hub_url(model, "config.json"))  # fails at once, where the calls below would retry
         offered = list_repo_files(model)
         weights = next((name for name in WEIGHT_FILES if name in offered), None)
         if weights is None or "config.json" not in offered:

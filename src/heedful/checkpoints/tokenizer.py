@@ -5,7 +5,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from sentencepiece import SentencePieceProcessor
 
@@ -147,7 +147,7 @@ class JsonTokenizer(Tokenizer):
         import tokenizers
 
         super().__init__(files)
-        self._pieces = tokenizers.Tokenizer.from_buffer(files["tokenizer.json"])
+        self._pieces: Any = tokenizers.Tokenizer.from_buffer(files["tokenizer.json"])
         self._pieces.no_truncation()  # a saved tokenizer remembers how it was last called
         self._pieces.no_padding()
         self._pieces.encode_special_tokens = True

@@ -18,7 +18,7 @@ from heedful.results import Translation
 class Input(NamedTuple):
     texts: Iterable[str]
     place: Callable[[int], str]
-    count: int | None
+    total: int | None
 
 
 @click.command()
@@ -45,8 +45,8 @@ def translate(
     with output_to(output_file) as output, naming_the_place(given.place):
         translator = Translator.load(**settings)
         # Lines on a terminal are their own progress, and a bar would run over what someone is typing.
-        show = not (text or output.isatty() or (given.count is None and sys.stdin.isatty()))
-        with closing(with_progress(translator.stream(given.texts), "Translating", given.count, show=show)) as results:
+        show = not (text or output.isatty() or (given.total is None and sys.stdin.isatty()))
+        with closing(with_progress(translator.stream(given.texts), "Translating", given.total, show=show)) as results:
             for index, result in enumerate(results):
                 output.write(_written(index, result, as_json, settings["n_best"] is not None).encode())
                 output.flush()

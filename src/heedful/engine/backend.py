@@ -34,7 +34,7 @@ class Engine:
         self.spec = spec
         self.cpu = Cpu(chosen_instruction_set(), threads)
         self.model = Transformer(Parts(spec, packed, self.cpu))
-        self.cache_type = np.float16 if "output.scales" in packed else np.float32
+        self.cache_type = np.float16 if "embedding.scales" in packed else np.float32
         self.batch_rows = min(512, 64 + 32 * threads)
 
     @classmethod
@@ -73,18 +73,20 @@ class EngineDecoder:
         source = self._cells.source_view(handles, positions)
         seen = {layer: np.empty((rows, model.spec.heads, source.longest), np.float32) for layer, _ in want.heads}
         x = model.decoder(model.embed(tokens, positions, target=True), self._cells.caches, sight, source, seen)
+        if model.spec.scale_output:
+            x *= model.spec.d_model**-0.5
 
         named_ids = np.empty((rows, 0), np.int32) if want.named is None else want.named
         step = Step(
             best_ids=np.empty((rows, want.best), np.int32),
             best=np.empty((rows, want.best), np.float32),
             named=np.empty(named_ids.shape, np.float32),
-            distribution=_log_softmax(model.logits(x)) if want.distribution else None,
+            distribution=_log_softmax(model.output(x)) if want.distribution else None,
             attention=np.stack([seen[layer][:, head] for layer, head in want.heads], 1) if seen else None,
         )
         if want.best or named_ids.size:
             banned = NO_IDS if want.banned is None else want.banned
-            self._cpu.top_k(x, model.logits.matrix, banned, step.best_ids, step.best, named_ids, step.named)
+            self._cpu.top_k(x, model.output.matrix, banned, step.best_ids, step.best, named_ids, step.named)
         return step
 
 

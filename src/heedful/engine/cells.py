@@ -4,13 +4,15 @@ A cell is written once and never moved. Each source, and each row of the target,
 so beams share their ancestors and reordering them copies only those lists.
 """
 
+import mmap
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from heedful.decoding import Ints
 from heedful.engine._kernels import View
-from heedful.engine.transformer import Sight
+from heedful.engine.transformer import Cache, Sight
 
 NO_CELL = 0  # pads the tables, and is never handed out
 
@@ -19,6 +21,15 @@ def _grown(table: Ints, rows: int, width: int) -> Ints:
     grown = np.zeros((max(rows, len(table)), max(width, table.shape[1])), np.int32)
     grown[: len(table), : table.shape[1]] = table
     return grown
+
+
+def _reserved(cells: int, like: Cache) -> Cache:
+    """Mapped, since malloc would keep these pages after the batch and spread later ones over ever more of them."""
+    memory = mmap.mmap(-1, cells * like.strides[0], access=mmap.ACCESS_COPY)
+    if cells > 8192:  # huge pages make a full batch faster, but would multiply a single sentence's memory
+        with suppress(AttributeError, OSError):
+            memory.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(memory, like.dtype).reshape(cells, -1)
 
 
 class Cells:
@@ -79,7 +90,7 @@ class Cells:
         size = max(self._size, (int(used.sum()) + needed) * 17 // 16 + 64)
         if size > len(self.caches[0]):
             for layer, cache in enumerate(self.caches):
-                self.caches[layer] = np.empty((8 * size, cache.shape[1]), cache.dtype)
+                self.caches[layer] = _reserved(8 * size, like=cache)
                 self.caches[layer][: self._size] = cache[: self._size]
         self._free = np.concatenate([np.flatnonzero(~used), np.arange(self._size, size)]).astype(np.int32)
         self._size = size

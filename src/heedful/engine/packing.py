@@ -1,6 +1,5 @@
 """Lays a model's weights out as the kernels read them."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,7 @@ def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str)
     padded[:outputs, :inputs] = weight
     packed: Packed = {"shape": np.array(weight.shape, np.int32)}
     if bias is not None:
-        packed["bias"] = np.pad(bias.astype(np.float32), (0, len(padded) - outputs))
+        packed["bias"] = _padded_bias(bias)
     if precision == "float32":
         return packed | {"panels": padded.reshape(-1, PANEL, inputs).transpose(0, 2, 1).copy()}
 
@@ -44,6 +43,19 @@ def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str)
     fours = levels.view(np.int32)  # a step along a panel holds four inputs of each output
     panels = fours.reshape(-1, PANEL, fours.shape[1]).transpose(0, 2, 1).copy().view(np.int8)
     return packed | {"panels": panels, "scales": scales, "sums": levels.sum(1, dtype=np.int32)}
+
+
+def _padded_bias(bias: NDArray[Any]) -> NDArray[np.float32]:
+    return np.pad(bias.astype(np.float32), (0, -len(bias) % GROUP))
+
+
+def rows_of(packed: Packed, prefix: str, rows: NDArray[np.int32]) -> NDArray[np.float32]:
+    """Some rows of the matrix that was packed: an embedding's look-up."""
+    panels, inputs = packed[f"{prefix}panels"], packed[f"{prefix}shape"][1]
+    if panels.dtype == np.float32:
+        return np.ascontiguousarray(panels[rows // PANEL, :, rows % PANEL])
+    levels = np.ascontiguousarray(panels.view(np.int32)[rows // PANEL, :, rows % PANEL]).view(np.int8)
+    return levels[:, :inputs] * packed[f"{prefix}scales"][rows, None]
 
 
 def as_matrix(packed: Packed, prefix: str = "") -> Matrix:
@@ -74,11 +86,9 @@ def pack_model(spec: Spec, weights: Weights, precision: str) -> Packed:
         for projections in groups.get(module.rpartition(".")[2], []):
             join(module, *projections)
 
-    output = left.pop("output.weight", left.get("target_embedding.weight", left["embedding.weight"]))
-    scale = 1 / math.sqrt(spec.d_model) if spec.scale_output else 1
-    add("output", output.astype(np.float32) * scale, left.pop("output_bias", None))
-
-    for name, weight in left.items():  # embeddings, norms and relative biases
-        halve = precision == "int8" and name.endswith("embedding.weight") and max(weight.max(), -weight.min()) < 6e4
-        packed[name] = np.ascontiguousarray(weight, np.float16 if halve else np.float32)
-    return packed
+    for name in ("embedding", "target_embedding", "output"):  # a tied matrix is stored once, and read both ways
+        if f"{name}.weight" in left:
+            add(name, left.pop(f"{name}.weight"), None)
+    if spec.output_bias:
+        packed["output_bias"] = _padded_bias(left.pop("output_bias"))
+    return packed | {name: np.ascontiguousarray(w, np.float32) for name, w in left.items()}  # norms, relative biases

@@ -6,7 +6,7 @@ A sub-layer adds its result to the residual stream in place.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from heedful.decoding import Floats, Ints
 from heedful.engine._kernels import Activation, Cpu, View, Write
-from heedful.engine.packing import Packed, as_matrix
+from heedful.engine.packing import Packed, as_matrix, rows_of
 from heedful.spec import Spec, bucket_of_each_distance
 
 Cache = NDArray[Any]  # [cells, heads * (d_k + d_v)]: a cell is one position's keys and values
@@ -200,16 +200,17 @@ def sinusoids(length: int, d_model: int) -> Floats:
 
 class Transformer:
     def __init__(self, parts: Parts) -> None:
-        self.spec = spec = parts.spec
-        self.embedding = parts.packed["embedding.weight"]
-        self.target_embedding = parts.packed.get("target_embedding.weight", self.embedding)
+        spec, packed = self.spec, self.packed = parts.spec, parts.packed
+        self.target_embedding = "target_embedding" if spec.target_vocab_size else "embedding"
         self.sinusoids = sinusoids(spec.max_length, spec.d_model) if spec.positions == "sinusoidal" else None
         self.encoder = Encoder(parts)
         self.decoder = Decoder(parts)
-        self.logits = Linear(parts, "output")
+        output = self.target_embedding if spec.tie_output else "output"
+        bias = {f"{output}.bias": packed["output_bias"]} if spec.output_bias else {}
+        self.output = Linear(replace(parts, packed=packed | bias), output)
 
     def embed(self, tokens: Ints, positions: Ints, *, target: bool = False) -> Floats:
-        x = (self.target_embedding if target else self.embedding).take(tokens, axis=0).astype(np.float32, copy=False)
+        x = rows_of(self.packed, f"{self.target_embedding if target else 'embedding'}.", tokens)
         if self.spec.scale_embeddings:
             x *= math.sqrt(self.spec.d_model)
         if self.sinusoids is not None:

@@ -1,0 +1,286 @@
+"""Each kernel against NumPy. test_sanitizers.py runs this file again on a sanitized build, so it needs no torch."""
+
+import math
+import os
+import threading
+import time
+
+import numpy as np
+import pytest
+
+from heedful.engine._kernels import Activation, Cpu, Matrix, View, Write, instruction_sets
+from heedful.engine.packing import as_matrix, pack_matrix
+
+ACTIVATIONS = {
+    "none": lambda x: x,
+    "relu": lambda x: np.maximum(x, 0),
+    "gelu": lambda x: x * (1 + np.vectorize(math.erf)(x / math.sqrt(2))) / 2,
+    "gelu_tanh": lambda x: x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2,
+    "swish": lambda x: x * (1 + np.tanh(x / 2)) / 2,
+}
+SIZES = [1e-20, 1e-3, 1, 1, 1, 30, 1e12]
+
+
+@pytest.fixture(params=instruction_sets())
+def cpu(request):
+    return Cpu(request.param, 3)
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+def normal(random, *shape):
+    return random.standard_normal(shape).astype(np.float32)
+
+
+def ints(values):
+    return np.array(values, np.int32)
+
+
+def empty(*shape, dtype=np.float32):
+    return np.full(shape, -7, dtype)
+
+
+def linear(cpu, x, packed, activation="none"):
+    out = empty(len(x), packed["shape"][0])
+    cpu.linear(x, as_matrix(packed), out, Activation[activation], Write.set)
+    return out
+
+
+def dequantised(packed):
+    panels = packed["panels"]
+    weight = panels.reshape(len(panels), -1, 16, 4).transpose(0, 2, 1, 3).reshape(len(panels) * 16, -1)
+    return (weight * packed["scales"][:, None].astype(float))[: packed["shape"][0], : packed["shape"][1]]
+
+
+def on_the_byte_grid(random, rows, width):
+    """Rows that quantise with no error, so that int8 results can be checked as tightly as float32's."""
+    levels = random.integers(0, 256, (rows, width))
+    levels[:, 0], levels[:, -1] = 0, 255
+    return (levels - random.integers(0, 256, (rows, 1))).astype(np.float32) / 64
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_linear(cpu, random, precision):
+    for case in range(90):
+        rows, inputs, outputs = random.integers(1, 15), random.integers(2, 150), random.integers(1, 200)
+        rows = 401 if case == 0 else rows
+        name, write = list(ACTIVATIONS)[case % 5], list(Write)[case % 3]
+        x = on_the_byte_grid(random, rows, inputs) * np.float32(random.choice(SIZES))
+        weight, bias = normal(random, outputs, inputs), normal(random, outputs) if case % 2 else None
+        packed = pack_matrix(weight, bias, precision)
+        exact = dequantised(packed) if precision == "int8" else weight.astype(float)
+        wide = normal(random, rows, outputs + 5)
+        before = wide.copy()
+        cpu.linear(np.hstack([x, x])[:, :inputs], as_matrix(packed), wide[:, 2:-3], Activation[name], write)
+
+        y, old = ACTIVATIONS[name](x @ exact.T + (0 if bias is None else bias)), before[:, 2:-3]
+        expected = {Write.set: y, Write.add: y + old, Write.multiply: y * old}[write]
+        assert abs(wide[:, 2:-3] - expected).max() <= 2e-6 * (abs(x).max() * inputs + 5)
+        assert (wide[:, :2] == before[:, :2]).all() and (wide[:, -3:] == before[:, -3:]).all()
+
+
+def test_int8_is_close_to_float32(cpu, random):
+    x, weight = normal(random, 9, 515), normal(random, 77, 515)
+    error = linear(cpu, x, pack_matrix(weight, None, "int8")) - x @ weight.T
+    assert error.std() < 0.02 * (x @ weight.T).std()
+
+
+def test_the_largest_products_do_not_overflow(cpu, random):
+    signs = [np.ones(4096), -np.ones(4096), np.arange(4096) % 8 == 0, *random.choice([-1, 0, 1], (60, 4096))]
+    packed = pack_matrix(np.array(signs, np.float32), None, "int8")
+    x = np.stack([np.ones(4096), -np.ones(4096), np.zeros(4096)]).astype(np.float32)
+    np.testing.assert_allclose(linear(cpu, x, packed), x @ dequantised(packed).T, rtol=1e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+@pytest.mark.parametrize("poison", [np.nan, np.inf, -np.inf])
+def test_a_value_that_is_not_finite_shows_in_its_own_row_only(cpu, random, precision, poison):
+    x = normal(random, 3, 21)
+    x[1, 20] = poison
+    out = linear(cpu, x, pack_matrix(normal(random, 5, 21), None, precision), "swish")
+    assert np.isfinite(out).all(1).tolist() == [True, False, True]
+
+
+def test_norm(cpu, random):
+    for case in range(60):
+        rows, width, centre = random.integers(1, 9), random.integers(1, 130), bool(case % 2)
+        x = normal(random, rows, width) * np.float32(random.choice(SIZES)) * (case != 7)
+        gain, bias, out = normal(random, width), normal(random, width) if case % 3 else None, empty(rows, width)
+        cpu.norm(x, gain, bias, centre, 1e-5, out)
+        y = x - x.mean(1, keepdims=True, dtype=float) * centre
+        expected = y / np.sqrt((y**2).mean(1, keepdims=True) + 1e-5) * gain + (0 if bias is None else bias)
+        np.testing.assert_allclose(out, expected, atol=1e-4)
+
+
+def test_store_rounds_as_numpy_does_and_saturates(cpu, random):
+    x = normal(random, 6, 301) * (10.0 ** random.integers(-9, 7, (6, 301))).astype(np.float32)
+    x[0, :5] = 1 + 2**-11, 1 + 3 * 2**-11, np.inf, -np.inf, np.nan
+    cells = ints([8, 0, 3, 5, 1, 2])
+    for dtype, expected in [(np.float16, x.clip(-65504, 65504).astype(np.float16)), (np.float32, x)]:
+        cache = empty(9, 301, dtype=dtype)
+        cpu.store(x, cache, cells)
+        np.testing.assert_array_equal(cache[cells], expected)
+        assert (cache[[4, 6, 7]] == -7).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_attention(cpu, random, dtype):
+    for case in range(50):
+        rows, heads, d_k, d_v, width, reach = (int(random.integers(1, most)) for most in (9, 5, 90, 150, 70, 20))
+        size = np.float32([1, 1, 1e6, 1e-10][case % 4])
+        queries, cache = normal(random, rows, heads * d_k) * size, normal(random, 99, heads * (d_k + d_v)).astype(dtype)
+        table, owners = ints(random.integers(0, 99, (3, width))), ints(random.integers(0, 3, rows))
+        lengths, positions = ints(random.integers(0, width + 1, rows)), ints(random.integers(0, 100, rows))
+        bias = normal(random, heads, 2 * reach + 1) if case % 2 else None
+        out, weights = empty(rows, heads * d_v), empty(rows, heads, width)
+        cpu.attention(queries, cache, View(table, owners, lengths, positions), heads, 0.3, bias, out, weights)
+
+        for row, length in enumerate(lengths):
+            keys, values = np.split(cache[table[owners[row], :length]].astype(float), [heads * d_k], 1)
+            scores = np.einsum("hd,jhd->hj", queries[row].reshape(heads, d_k), keys.reshape(-1, heads, d_k)) * 0.3
+            if bias is not None:
+                scores += bias[:, (np.arange(length) - positions[row]).clip(-reach, reach) + reach]
+            p = np.exp(scores - scores.max(1, keepdims=True, initial=-np.inf))
+            p /= p.sum(1, keepdims=True)
+            np.testing.assert_allclose(weights[row], np.pad(p, [(0, 0), (0, width - length)]), atol=1e-5)
+            mixed = np.einsum("hj,jhd->hd", p, values.reshape(-1, heads, d_v))
+            np.testing.assert_allclose(out[row], mixed.ravel(), atol=3e-5)
+
+
+def top_k(cpu, x, packed, k, banned=(), named_ids=None):
+    named_ids = ints(np.zeros((len(x), 0))) if named_ids is None else named_ids
+    ids, best, named = empty(len(x), k, dtype=np.int32), empty(len(x), k), empty(*named_ids.shape)
+    cpu.top_k(x, as_matrix(packed), ints(banned), ids, best, named_ids, named)
+    return ids, best, named
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_top_k(cpu, random, precision):
+    for case in range(30):
+        rows, inputs, outputs = (int(random.integers(1, most)) for most in (9, 40, 9 if case % 5 == 0 else 3000))
+        rows, k = 200 if case == 1 else rows, int(random.choice([0, 1, 5, 40, 700]))
+        x = normal(random, rows, inputs) * np.float32([1, 0, 1e4][case % 3])  # with zeros, all logits tie
+        packed = pack_matrix(normal(random, outputs, inputs), None, precision)
+        banned, named_ids = np.unique(random.integers(0, outputs, 4)), ints(random.integers(0, outputs, (rows, 3)))
+        ids, best, named = top_k(cpu, x, packed, k, banned, named_ids)
+
+        logits = linear(cpu, x, packed).astype(float)
+        expected = logits - np.logaddexp.reduce(logits, 1, keepdims=True)
+        close = {"atol": 1e-5 + 2e-7 * abs(logits).max(), "rtol": 1e-6}
+        np.testing.assert_allclose(named, np.take_along_axis(expected, named_ids, 1), **close)
+        logits[:, banned] = -np.inf
+        order = np.argsort(-logits, 1, kind="stable")[:, : min(k, outputs - len(banned))]
+        found = order.shape[1]
+        np.testing.assert_array_equal(ids[:, :found], order)
+        np.testing.assert_allclose(best[:, :found], np.take_along_axis(expected, order, 1), **close)
+        assert (ids[:, found:] == -1).all() and (best[:, found:] == -np.inf).all()
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_a_row_depends_on_neither_its_neighbours_nor_the_threads(cpu, random, precision):
+    x, packed = normal(random, 23, 131), pack_matrix(normal(random, 2500, 131), normal(random, 2500), precision)
+    alone = Cpu(cpu.instruction_set, 1)
+    for kernel in (lambda on, x: linear(on, x, packed, "gelu"), lambda on, x: top_k(on, x, packed, 4)[1]):
+        assert kernel(cpu, x).tobytes() == b"".join(kernel(alone, row[None]).tobytes() for row in x)
+
+
+def test_wrong_arguments_raise(cpu, random):
+    packed = pack_matrix(normal(random, 5, 8), None, "int8")
+    panels, scales, sums, w = packed["panels"], packed["scales"], packed["sums"], as_matrix(packed)
+    x, out, cache, none = normal(random, 2, 8), empty(2, 5), empty(3, 13), ints([[], []])
+    frozen, two, table = empty(2, 5), ints([0, 1]), ints([[0, 1], [1, 2]])
+    frozen.flags.writeable = False
+    unaligned = np.frombuffer(bytearray(65), np.float32, offset=1).reshape(2, 8)
+    plain, view = (Activation.none, Write.set), View(table, two, two, two)
+    calls = [
+        lambda: Cpu("z80", 1),
+        lambda: Cpu("portable", 0),
+        lambda: Matrix(panels, 65, 8, scales, sums, None),
+        lambda: Matrix(panels, 5, 9, scales, sums, None),
+        lambda: Matrix(panels, -5, 8, scales, sums, None),
+        lambda: Matrix(panels, 5, 8, None, None, None),
+        lambda: Matrix(panels, 5, 8, scales[:5], sums, None),
+        lambda: Matrix(panels, 5, 8, scales, sums, scales[:5]),
+        lambda: Matrix(panels.astype(np.int16), 5, 8, scales, sums, None),
+        lambda: cpu.linear(x[:, :7], w, out, *plain),
+        lambda: cpu.linear(x, w, out[:1], *plain),
+        lambda: cpu.linear(x, w, empty(2, 4), *plain),
+        lambda: cpu.linear(x.astype(float), w, out, *plain),
+        lambda: cpu.linear(x[0], w, out, *plain),
+        lambda: cpu.linear(x[::-1], w, out, *plain),
+        lambda: cpu.linear(np.asfortranarray(x), w, out, *plain),
+        lambda: cpu.linear(unaligned, w, out, *plain),
+        lambda: cpu.linear(x, w, frozen, *plain),
+        lambda: cpu.linear(x, None, out, *plain),
+        lambda: cpu.norm(x, x[0, :7], None, True, 0.1, x),
+        lambda: cpu.norm(x, x[0], x[0, :7], True, 0.1, x),
+        lambda: cpu.norm(x, x[0], None, True, 0.1, out),
+        lambda: cpu.store(x, cache, two),
+        lambda: cpu.store(x, empty(1, 8), two),
+        lambda: cpu.store(x, empty(3, 8), -two),
+        lambda: cpu.store(x, empty(3, 8), two[:1]),
+        lambda: cpu.store(x, empty(3, 8, dtype=np.int8), two),
+        lambda: View(table, two + 1, two, two),
+        lambda: View(table, two, two + 2, two),
+        lambda: View(-table, two, two, two),
+        lambda: View(table, two, two, -two),
+        lambda: View(table, two, two[:1], two),
+        lambda: cpu.attention(x, cache[:2], view, 1, 1, None, out, None),
+        lambda: cpu.attention(x, empty(3, 12), view, 1, 1, None, out, None),
+        lambda: cpu.attention(x, cache, view, 0, 1, None, out, None),
+        lambda: cpu.attention(x, cache, view, 2, 1, None, out, None),
+        lambda: cpu.attention(x[:1], cache, view, 1, 1, None, out[:1], None),
+        lambda: cpu.attention(x, cache, view, 1, 1, empty(1, 4), out, None),
+        lambda: cpu.attention(x, cache, view, 1, 1, None, out, empty(2, 1, 0)),
+        lambda: top_k(cpu, x, packed, 2, [5]),
+        lambda: top_k(cpu, x, packed, 2, [3, 1]),
+        lambda: top_k(cpu, x, packed, 2, [], ints([[0], [5]])),
+        lambda: top_k(cpu, x[:, :7], packed, 2),
+        lambda: cpu.top_k(x, w, two, table, empty(2, 3), none, empty(2, 0)),
+    ]
+    cpu.attention(x, cache, view, 1, 1, None, out, None)  # the calls above are each one slip from a right one
+    cpu.linear(x, Matrix(panels, 5, 8, scales, sums, None), out, *plain)
+    for call in calls:
+        with pytest.raises((TypeError, ValueError)):
+            call()
+
+
+def test_kernels_release_the_gil(random):
+    import sys
+
+    cpu, x = Cpu("portable", 1), normal(random, 256, 512)
+    matrix, out = as_matrix(pack_matrix(normal(random, 512, 512), None, "int8")), empty(256, 512)
+    go, ran = threading.Event(), []
+    thread = threading.Thread(target=lambda: (go.wait(), ran.append(True)))
+    interval = sys.getswitchinterval()
+    thread.start()
+    sys.setswitchinterval(1000)  # now the other thread runs only if this one lets go
+    try:
+        go.set()
+        for _ in range(200):
+            if not ran:
+                cpu.linear(x, matrix, out, Activation.none, Write.set)
+        assert ran
+    finally:
+        sys.setswitchinterval(interval)
+        thread.join()
+
+
+def test_idle_threads_use_no_cpu(cpu, random):
+    linear(cpu, normal(random, 64, 256), pack_matrix(normal(random, 1024, 256), None, "int8"))
+    time.sleep(0.3)
+    before = time.process_time()
+    time.sleep(0.3)
+    assert time.process_time() - before < 0.03
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_child_can_go_on(cpu, random):
+    x, packed = normal(random, 64, 256), pack_matrix(normal(random, 1024, 256), None, "int8")
+    expected = linear(cpu, x, packed)
+    if (child := os.fork()) == 0:
+        os._exit(0 if (linear(cpu, x, packed) == expected).all() else 1)
+    assert os.waitpid(child, 0)[1] == 0

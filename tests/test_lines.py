@@ -1,0 +1,54 @@
+import gzip
+import io
+import random
+
+import pytest
+
+from heedful import HeedfulError
+from heedful.formats.lines import LONGEST_LINE, lines_of
+
+LINES = ["Grüße 🥖", "", "one\u2028line\x0cstill\x85", "  last"]
+
+
+class Trickle(io.BytesIO):
+    """A pipe may cut its bytes anywhere."""
+
+    cuts = random.Random(0)
+
+    def read(self, size):
+        return super().read(self.cuts.randint(1, 7))
+
+
+def read(data, kind=io.BytesIO):
+    return list(lines_of(kind(data), "in.txt"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: gzip.compress(data[:9]) + gzip.compress(data[9:])])
+def test_files_read_alike_however_they_were_saved(encoding, end, pack):
+    for text in (end.join(LINES), end.join(LINES) + end):
+        data = pack(("\ufeff" + text).encode(encoding))
+        assert read(data) == read(data, Trickle) == LINES
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_is_not_needed(encoding):
+    assert read("\n".join(LINES).encode(encoding)) == LINES
+
+
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"fine\nGr\xfc\xdfe\n", "line 2: not valid UTF-8"),
+        (b"fine\nfine\n\xe2\x82", "line 3: not valid UTF-8"),
+        (b"fine, and long enough\nnot \0 text\n", "line 2: holds a NUL"),
+        (b"one\rtwo\r", "CR alone"),
+        (b"fine\n" + b"x" * (LONGEST_LINE + 99_999), "line 2: longer than"),
+        (gzip.compress(b"some text\n")[:-5], "truncated"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_fault_is_named_with_its_line(data, words):
+    with pytest.raises(HeedfulError, match=f"in.txt.*{words}"):
+        read(data)

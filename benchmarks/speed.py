@@ -132,7 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=WMT_HELP)
     parser.add_argument("--model", choices=["t5-small", "base"], default="t5-small", help="base: the paper's, random")
-    parser.add_argument("--every", type=int, default=3, help="time every Nth line (single sentences: every 10Nth)")
+    parser.add_argument("--every", type=int, default=5, help="time every Nth line (single sentences: every 10Nth)")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="hold both to AVX2")
     parser.add_argument("--long-input", action="store_true", help="only our memory, for 3,000 and 30,000 lines, greedy")

@@ -129,6 +129,15 @@ def test_marian_that_calls_itself_bart_and_has_no_start_id(tmp_path, marian):
     assert_parity(folder, marian)
 
 
+def test_marian_with_an_output_matrix_that_was_never_filled_in(tmp_path, marian):
+    def with_a_leftover(model, folder):
+        state = model.state_dict()
+        leftover = torch.randn_like(state["lm_head.weight"]) * model.config.init_std
+        torch.save(state | {"lm_head.weight": leftover}, folder / "pytorch_model.bin")
+
+    assert_parity(save_marian(tmp_path, save=with_a_leftover), marian)
+
+
 def test_marian_never_writes_its_pad(tmp_path):
     def loving_pad(model, folder):
         model.final_logits_bias[0, -1] = 30

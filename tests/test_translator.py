@@ -6,6 +6,7 @@ from helpers import SENTENCES, T5_SMALL
 from heedful import HeedfulError, Translator
 from heedful.engine._kernels import instruction_sets
 from heedful.errors import UsageError
+from heedful.languages import Pair, choose_pair
 from heedful.threads import available_threads
 from heedful.translator import default_model
 
@@ -79,6 +80,22 @@ def test_wrong_texts_are_refused(t5):
             t5.translate(texts)
     with pytest.raises(TypeError, match="beams"):
         t5.translate(["Hello."], beams=3)
+
+
+@pytest.mark.parametrize(
+    ("asked", "tag"),
+    [
+        ("zh-TW", "cmn_Hant"),
+        ("zh", "cmn"),
+        ("pt-BR", "pob"),
+        ("pt", "por"),
+        ("sr-Latn", "srp_Latn"),
+        ("tl", "tgl_Latn"),
+    ],
+)
+def test_the_nearest_language_tag_is_chosen(asked, tag):
+    tags = ["cmn", "cmn_Hans", "cmn_Hant", "pob", "por", "srp_Cyrl", "srp_Latn", "tgl_Latn"]
+    assert choose_pair([Pair(target=each) for each in tags], None, asked, "it").target == tag
 
 
 def test_the_languages_choose_the_default_model():

@@ -15,14 +15,54 @@ def base_language(code: str) -> str:
         import langcodes  # slow to import, and two letters need no table
 
         if langcodes.tag_is_valid(base):
-            return langcodes.standardize_tag(base, macro=True).partition("-")[0]
-    return base
+            base = langcodes.standardize_tag(base, macro=True).partition("-")[0]
+    return {"fil": "tl", "pob": "pt"}.get(base, base)  # as OPUS names them
+
+
+def distance(first: str, second: str) -> int:
+    """Between two codes of one language: 0 if they mean the same, a few for regions, 20 or more for scripts."""
+    import langcodes
+
+    def tag(code: str) -> str:
+        rest = re.split(r"[.@]", plain(code))[0].partition("-")[2] or ("br" if plain(code) == "pob" else "")
+        whole = f"{base_language(code)}-{rest}"
+        return whole if rest and langcodes.tag_is_valid(whole) else base_language(code)
+
+    if not langcodes.tag_is_valid(base_language(first)):
+        return 0
+    return langcodes.tag_distance(tag(first), tag(second)) or int(("-" in tag(first)) != ("-" in tag(second)))
 
 
 def check_code(code: str) -> str:
     if not isinstance(code, str) or not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", code):
         raise UsageError(f"{code!r} is not a language code. Use one like de or pt-BR")
     return code
+
+
+def language_names(code: str, *locales: str) -> list[str]:
+    """In English and in the given languages, in lower case."""
+    from babel import Locale, localedata
+
+    base = base_language(code)
+    names = [
+        Locale(locale).languages.get(base)
+        for locale in ("en", *map(base_language, locales))
+        if localedata.exists(locale)
+    ]
+    return [name.lower() for name in names if name]
+
+
+def english_name(code: str) -> str:
+    return next(iter(language_names(code)), code).title()
+
+
+def is_language(label: str) -> bool:
+    """Whether a column's label is a language's code or its English name."""
+    from babel import Locale
+
+    names = Locale("en").languages
+    is_code = re.fullmatch(r"[A-Za-z]{2}([-_][A-Za-z]{2,4})?", label.strip()) and base_language(label) in names
+    return bool(is_code) or label.strip().title() in names.values()
 
 
 def plain(code: str) -> str:
@@ -45,7 +85,7 @@ class Pair:
 
 
 def choose_pair(pairs: Sequence[Pair], source: str | None, target: str | None, model: str) -> Pair:
-    """The one pair that fits. An exact code (pt-BR) beats a loose one (pt)."""
+    """The one pair that fits. Among codes of the right language, the nearest in script and region wins."""
 
     def narrow(pairs: Sequence[Pair], side: str, code: str | None) -> Sequence[Pair]:
         if code is None:
@@ -55,8 +95,10 @@ def choose_pair(pairs: Sequence[Pair], source: str | None, target: str | None, m
         if exact := [pair for pair, known in named if plain(known) == plain(code)]:
             return exact
         loose = [(pair, known) for pair, known in named if base_language(known) == base_language(code)]
-        general = [pair for pair, known in loose if known.isalpha()]
-        return general or [pair for pair, _ in loose] or [pair for pair in pairs if not getattr(pair, side)]
+        if len(loose) > 1 and len({known for _, known in loose}) > 1:
+            nearest = min(distance(code, known) for _, known in loose)
+            loose = [(pair, known) for pair, known in loose if distance(code, known) == nearest]
+        return [pair for pair, _ in loose] or [pair for pair in pairs if not getattr(pair, side)]
 
     fitting = narrow(narrow(pairs, "source", source), "target", target)
     if len(fitting) == 1:

@@ -55,4 +55,4 @@ def _describe(kind: Any) -> str:
         return " or ".join(map(str, typing.get_args(kind)))
     if options := typing.get_args(kind):
         return " or ".join(_describe(option) for option in options if option is not types.NoneType)
-    return {int: "a whole number", float: "a number", bool: "true or false", str: "text"}[kind]
+    return {int: "a whole number", float: "a number", bool: "true or false", str: "text", dict: "a table"}[kind]

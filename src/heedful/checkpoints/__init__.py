@@ -11,7 +11,7 @@ from heedful.errors import HeedfulError
 
 __all__ = ["Checkpoint", "Tokens", "Weights", "open_checkpoint", "save_checkpoint"]
 
-FAMILIES = {"t5": t5, "marian": marian, "heedful": own}
+FAMILIES = {"t5": t5, "marian": marian, "pegasus": marian, "heedful": own}
 
 
 def open_checkpoint(model: str | os.PathLike[str]) -> Checkpoint:

@@ -22,9 +22,10 @@ class Config:
         value: Any = self.values.get(key)
         if value is None:
             return default
-        if type(default) is int and isinstance(value, list) and len(value) == 1:
+        if key.endswith("_token_id") and isinstance(value, list) and len(value) == 1:
             value = value[0]
-        if type(value) is not type(default) and not (type(default) is float and type(value) is int):
+        allowed: list[type] = [float, int] if isinstance(default, float) else [type(default)]
+        if type(value) not in allowed:
             raise self.unsupported(key)
         return value
 

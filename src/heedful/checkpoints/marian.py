@@ -1,5 +1,10 @@
-"""Marian, the layout of the OPUS-MT models: the paper's architecture with more biases."""
+"""Marian, the layout of the OPUS-MT models: the paper's architecture with more biases.
 
+transformers' Pegasus is the same with the norms first, so pre-norm models are exported under that name.
+"""
+
+import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,9 +12,9 @@ from numpy.typing import NDArray
 
 from heedful.checkpoints.checkpoint import Checkpoint, Tokens, Weights
 from heedful.checkpoints.config import Config
-from heedful.checkpoints.tables import Table, match_weights, settle_sharing
+from heedful.checkpoints.tables import Table, match_weights, settle_sharing, under_their_names
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.tokenizer import MarianTokenizer
+from heedful.checkpoints.tokenizer import MarianTokenizer, SentencePieceTokenizer
 from heedful.errors import HeedfulError
 from heedful.languages import Pair, base_language
 from heedful.spec import Spec
@@ -28,6 +33,7 @@ TABLE = Table(
         "target_embedding": "model.decoder.embed_tokens",
         "output": "lm_head",
         "output_bias": "final_logits_bias",
+        "{stack}.norm": "model.{stack}.layer_norm",
         **{
             f"{{stack}}.layers.{{n}}.{ours}": f"model.{{stack}}.layers.{{n}}.{theirs}"
             for ours, theirs in {
@@ -71,10 +77,11 @@ def reorder_dimensions(weights: Weights, order: NDArray[np.intp]) -> Weights:
 def read_spec(config: Config) -> Spec:
     d_model, d_ff = config.get("d_model", 1024), config.get("encoder_ffn_dim", 4096)
     heads, vocab_size = config.get("encoder_attention_heads", 16), config.get("vocab_size", 58101)
+    norm_first = config.get("model_type", "") == "pegasus"
     config.require(
-        normalize_before=False,
+        normalize_before=norm_first,
         normalize_embedding=False,
-        add_final_layer_norm=False,
+        add_final_layer_norm=norm_first,
         static_position_embeddings=True,
         do_blenderbot_90_layernorm=False,
         decoder_ffn_dim=d_ff,
@@ -97,6 +104,7 @@ def read_spec(config: Config) -> Spec:
         dropout=config.get("dropout", 0.1),
         max_length=config.get("max_position_embeddings", 1024),
         activation=config.choice("activation_function", "gelu", ACTIVATIONS),
+        norm_first=norm_first,
         attention_bias=True,
         output_bias=True,
         scale_embeddings=config.get("scale_embedding", False),
@@ -104,26 +112,44 @@ def read_spec(config: Config) -> Spec:
 
 
 def read_pairs(settings: Config, tokenizer: MarianTokenizer) -> list[Pair]:
-    def one_language(key: str) -> str | None:  # not a group, such as ROMANCE, gem or de+nl
-        code = settings.get(key, "")
-        return code if "+" not in code and len(base_language(code)) == 2 else None
-
-    source, target = one_language("source_lang"), one_language("target_lang")
-    pairs = [Pair(source=source, target=tag[2:-2], prefix=f"{tag} ") for tag in tokenizer.language_tags()]
+    source, target = settings.get("source_lang", ""), settings.get("target_lang", "")
+    tags = tokenizer.language_tags()
+    # Either may be a group, such as ROMANCE, gem or de+nl. A group of targets comes with tags.
+    source = source if "+" not in source and len(base_language(source)) == 2 else ""
+    target = target if "+" not in target and len(base_language(target)) <= (2 if tags else 3) else ""
+    pairs = [Pair(source=source or None, target=tag[2:-2], prefix=f"{tag} ") for tag in tags]
     if target and all(base_language(pair.target or "") != base_language(target) for pair in pairs):
-        pairs.append(Pair(source=source, target=target))
-    return pairs or [Pair(source=source)]
+        pairs.append(Pair(source=source or None, target=target))
+    return pairs or [Pair(source=source or None)]
+
+
+def position_table(length: int, d_model: int) -> NDArray[np.float64]:
+    angles = np.arange(length)[:, None] / 10000 ** (np.arange(0, d_model, 2) / d_model)
+    return np.hstack([np.sin(angles), np.cos(angles)])[:, :d_model]
 
 
 def check_position_tables(config: Config, spec: Spec, tensors: Weights) -> None:
     """Some files store the sinusoids. Any other table would be a different model."""
-    half = np.arange(0, spec.d_model, 2) / spec.d_model
     for name in POSITION_TABLES:
         if name in tensors:
-            angles = np.arange(len(tensors[name]))[:, None] / 10000**half
-            expected = np.hstack([np.sin(angles), np.cos(angles)])[:, : spec.d_model]
+            expected = position_table(len(tensors[name]), spec.d_model)
             if tensors[name].shape != expected.shape or abs(tensors[name].astype(float) - expected).max() > 0.07:
                 raise HeedfulError(f"{config.folder}: {name} does not hold Marian's sinusoids. Use another model")
+
+
+def without_leftover_output(tensors: Weights, init_std: float) -> Weights:
+    """Some tied OPUS-MT uploads store the random output matrix that their converter never filled in."""
+
+    def is_untrained(matrix: NDArray[Any]) -> bool:
+        rows = np.sqrt(np.square(matrix[:4096], dtype=np.float32).mean(-1)) / init_std
+        return bool(abs(np.median(rows) - 1) < 0.05 and rows.std() < 1.5 * matrix.shape[-1] ** -0.5)
+
+    embedding = tensors.get("model.decoder.embed_tokens.weight", tensors.get("model.shared.weight"))
+    output = tensors.get("lm_head.weight")
+    if embedding is None or output is None or output.ndim != 2 or output.shape != embedding.shape:
+        return tensors
+    leftover = is_untrained(output) and not is_untrained(embedding)
+    return {name: tensor for name, tensor in tensors.items() if not (leftover and tensor is output)}
 
 
 def open_folder(name: str, config: Config) -> Checkpoint:
@@ -133,8 +159,9 @@ def open_folder(name: str, config: Config) -> Checkpoint:
         tokens = Tokens(start=config.get("decoder_start_token_id", pad), end=config.get("eos_token_id", 0), pad=pad)
 
     def read_weights() -> tuple[Spec, Weights]:
-        tied = config.get("tie_word_embeddings", True)
-        spec, tensors = settle_sharing(claimed, read_tensors(config.folder), TABLE, "model.shared.weight", tied)
+        tied, tensors = config.get("tie_word_embeddings", True), read_tensors(config.folder)
+        tensors = without_leftover_output(tensors, config.get("init_std", 0.02)) if tied else tensors
+        spec, tensors = settle_sharing(claimed, tensors, TABLE, "model.shared.weight", tied)
         bias = tensors.get("final_logits_bias", np.zeros(spec.output_size, np.float32))
         tensors["final_logits_bias"] = bias.reshape(-1)
         weights = match_weights(config.folder, spec, tensors, TABLE.theirs, POSITION_TABLES)
@@ -148,3 +175,48 @@ def open_folder(name: str, config: Config) -> Checkpoint:
     return Checkpoint(
         name=name, folder=config.folder, tokenizer=tokenizer, tokens=tokens, pairs=pairs, read_weights=read_weights
     )
+
+
+def config_of(spec: Spec, pairs: Sequence[Pair]) -> dict[str, Any]:
+    sizes = {"ffn_dim": spec.d_ff, "attention_heads": spec.heads}
+    return {
+        "model_type": "pegasus" if spec.norm_first else "marian",
+        "architectures": ["PegasusForConditionalGeneration" if spec.norm_first else "MarianMTModel"],
+        "tokenizer_class": "MarianTokenizer",
+        "vocab_size": spec.vocab_size,
+        "decoder_vocab_size": spec.output_size,
+        "share_encoder_decoder_embeddings": not spec.target_vocab_size,
+        "tie_word_embeddings": spec.tie_output,
+        "d_model": spec.d_model,
+        "encoder_layers": spec.encoder_layers,
+        "decoder_layers": spec.decoder_layers,
+        **{f"{stack}_{name}": size for stack in ("encoder", "decoder") for name, size in sizes.items()},
+        "dropout": spec.dropout,
+        "max_position_embeddings": spec.max_length,
+        "activation_function": next(name for name, ours in ACTIVATIONS.items() if ours == spec.activation),
+        "scale_embedding": spec.scale_embeddings,
+    }
+
+
+def tensors_of(spec: Spec, weights: Weights) -> Weights:
+    weights = reorder_dimensions(weights, sines_first(spec.d_model))
+    tensors = under_their_names(spec, weights, TABLE, "model.shared.weight")
+    if spec.norm_first:  # transformers computes this table for Marian, but expects Pegasus to store it
+        tensors |= {name: position_table(spec.max_length, spec.d_model) for name in POSITION_TABLES}
+    return tensors | {"final_logits_bias": tensors["final_logits_bias"][None]}
+
+
+def tokenizer_files(checkpoint: Checkpoint, spec: Spec) -> dict[str, Any]:
+    files, pair = dict(checkpoint.tokenizer.files), checkpoint.pairs[0]
+    if isinstance(checkpoint.tokenizer, SentencePieceTokenizer):
+        model, ids = files["spiece.model"], {piece: n for n, piece in enumerate(checkpoint.tokenizer.pieces())}
+        files = {"source.spm": model, "target.spm": model, "vocab.json": json.dumps(ids).encode()}
+    settings = {
+        "tokenizer_class": "MarianTokenizer",
+        "source_lang": pair.source,
+        "target_lang": None if pair.prefix else pair.target,
+        "separate_vocabs": MarianTokenizer.TARGET_VOCABULARY in files,
+        "model_max_length": spec.max_length,
+        "clean_up_tokenization_spaces": False,
+    }
+    return {**files, "tokenizer_config.json": settings}

@@ -1,11 +1,12 @@
 """T5 and flan-T5."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from heedful.checkpoints.checkpoint import Checkpoint, Tokens, Weights
 from heedful.checkpoints.config import Config
-from heedful.checkpoints.tables import Table, match_weights, settle_sharing
+from heedful.checkpoints.tables import Table, match_weights, settle_sharing, under_their_names
 from heedful.checkpoints.tensors import read_tensors
 from heedful.checkpoints.tokenizer import JsonTokenizer, SentencePieceTokenizer, Tokenizer
 from heedful.languages import Pair
@@ -120,3 +121,37 @@ def open_folder(name: str, config: Config) -> Checkpoint:
     return Checkpoint(
         name=name, folder=config.folder, tokenizer=tokenizer, tokens=tokens, pairs=pairs, read_weights=read_weights
     )
+
+
+def config_of(spec: Spec, pairs: Sequence[Pair]) -> dict[str, Any]:
+    own = {"activation": spec.activation, **({"gated": True} if spec.gated else {})}
+    return {
+        "model_type": "t5",
+        "architectures": ["T5ForConditionalGeneration"],
+        "vocab_size": spec.vocab_size,
+        "num_layers": spec.encoder_layers,
+        "num_decoder_layers": spec.decoder_layers,
+        "d_model": spec.d_model,
+        "d_ff": spec.d_ff,
+        "num_heads": spec.heads,
+        "d_kv": spec.d_k,
+        "dropout_rate": spec.dropout,
+        "n_positions": spec.max_length,
+        "layer_norm_epsilon": spec.norm_epsilon,
+        "relative_attention_num_buckets": spec.relative_buckets,
+        "relative_attention_max_distance": spec.relative_reach,
+        "feed_forward_proj": next((name for name, options in FEED_FORWARDS.items() if options == own), "relu"),
+        "tie_word_embeddings": spec.scale_output,  # which is all that transformers takes it to mean
+        "task_specific_params": {f"translation_{p.source}_to_{p.target}": {"prefix": p.prefix} for p in pairs},
+    }
+
+
+def tensors_of(spec: Spec, weights: Weights) -> Weights:
+    tensors = under_their_names(spec, weights, table(spec), "shared.weight")
+    return tensors if spec.scale_output else {"lm_head.weight": tensors["shared.weight"]} | tensors
+
+
+def tokenizer_files(checkpoint: Checkpoint, spec: Spec) -> dict[str, Any]:
+    # No sentinels: added letters have taken their ids.
+    settings = {"tokenizer_class": "T5Tokenizer", "extra_ids": 0, "clean_up_tokenization_spaces": False}
+    return {**checkpoint.tokenizer.files, "tokenizer_config.json": settings | {"model_max_length": spec.max_length}}

@@ -53,6 +53,17 @@ def settle_sharing(spec: Spec, tensors: Weights, table: Table, shared: str, tied
     return replace(spec, tie_output=tie_output, target_vocab_size=None if share else spec.output_size), tensors
 
 
+def under_their_names(spec: Spec, weights: Weights, table: Table, shared: str) -> Weights:
+    """The way back through `settle_sharing` and `match_weights`."""
+    tensors = {table.theirs(name): weight for name, weight in weights.items()}
+    source, target = (table.theirs(f"{name}.weight") for name in ("embedding", "target_embedding"))
+    if not spec.target_vocab_size:
+        tensors[shared] = tensors.pop(source)
+        if not spec.tie_output:  # transformers then ties nothing, and wants the matrix under each name
+            tensors[source] = tensors[target] = tensors[shared]
+    return tensors
+
+
 def match_weights(
     folder: Path, spec: Spec, tensors: Weights, stored_name: Callable[[str], str] = str, ignored: Iterable[str] = ()
 ) -> Weights:

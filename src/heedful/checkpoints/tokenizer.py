@@ -85,6 +85,9 @@ class SentencePieceTokenizer(Tokenizer):
     def unknown(self, *, target: bool) -> int:
         return self._pieces.unk_id()
 
+    def pieces(self) -> list[str]:
+        return self._pieces.id_to_piece(list(range(self._pieces.vocab_size())))
+
     def unwritable(self) -> list[int]:
         spells_bytes = self._pieces.is_byte(self._pieces.piece_to_id("<0x00>"))  # then nothing is ever unknown
         special = [self._pieces.pad_id(), self._pieces.bos_id(), self._pieces.unk_id() if spells_bytes else -1]
@@ -157,7 +160,7 @@ class JsonTokenizer(Tokenizer):
 
     def encode(self, text: str, *, target: bool = False) -> list[int]:
         encoding = self._pieces.encode(text, add_special_tokens=False)
-        ids = []
+        ids: list[Any] = []
         for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
             if token in self._special and text[start:end] == self._special[token]:  # a Unigram model finds them itself
                 spelt = map(self._pieces.token_to_id, text[start:end])

@@ -54,7 +54,7 @@ def rows_of(packed: Packed, prefix: str, rows: NDArray[np.int32]) -> NDArray[np.
     panels, inputs = packed[f"{prefix}panels"], packed[f"{prefix}shape"][1]
     if panels.dtype == np.float32:
         return np.ascontiguousarray(panels[rows // PANEL, :, rows % PANEL])
-    levels = np.ascontiguousarray(panels.view(np.int32)[rows // PANEL, :, rows % PANEL]).view(np.int8)
+    levels: NDArray[Any] = np.ascontiguousarray(panels.view(np.int32)[rows // PANEL, :, rows % PANEL]).view(np.int8)
     return levels[:, :inputs] * packed[f"{prefix}scales"][rows, None]
 
 

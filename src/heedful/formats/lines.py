@@ -10,6 +10,7 @@ from typing import IO
 from heedful.errors import HeedfulError
 
 LONGEST_LINE = 1_000_000  # characters
+LARGEST_WHOLE_FILE = 200_000_000  # bytes, for a format that cannot be read a piece at a time
 CHUNK = 1 << 16
 BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -23,6 +24,20 @@ BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
 def read_lines(path: Path) -> Iterator[str]:
     with path.open("rb", buffering=0) as file:
         yield from lines_of(file, str(path))
+
+
+def read_bytes(path: Path) -> Iterator[bytes]:
+    with path.open("rb", buffering=0) as file:
+        yield from unpacked(iter(lambda: file.read(CHUNK), b""), str(path))
+
+
+def read_whole(path: Path) -> bytes:
+    content = bytearray()
+    for chunk in read_bytes(path):
+        content += chunk
+        if len(content) > LARGEST_WHOLE_FILE:
+            raise HeedfulError(f"{path} is larger than {LARGEST_WHOLE_FILE:,} bytes. Split it")
+    return bytes(content)
 
 
 def lines_of(file: IO[bytes], name: str) -> Iterator[str]:

@@ -1,0 +1,37 @@
+"""The parts of a message that a program fills in or reads, and that a translation must keep."""
+
+import re
+from collections import Counter
+
+_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[diouxXeEfFgGaAcspr@]"
+PLACEHOLDER = re.compile(
+    "|".join(
+        [
+            "%%",
+            rf"(?<!\d){_PRINTF}",  # not the end of 20%ig
+            r"(?<!\d)%\d+",  # Qt
+            r"\{\{[^{}]{1,100}\}\}",
+            r"[$%]?\{[\w.\[\]-]{0,100}(?:[!:][^{}]{0,30})?\}",
+            r"\$[A-Z_][A-Z0-9_]+",
+            r"</?[A-Za-z][\w:.-]*(?:\s[^<>]{0,500})?/?>",
+        ]
+    )
+)
+
+
+def placeholders(text: str) -> Counter[str]:
+    """A translation may number its %s to reorder them, and may translate a tag's attributes, so those are left out."""
+    found: Counter[str] = Counter()
+    for match in PLACEHOLDER.findall(text):
+        word = re.fullmatch(r"<(\w{3,})>", match)
+        if match == "%%" or (word and f"</{word[1]}>" not in text):  # such as <none>, which is for translating
+            continue
+        found[re.split(r"[\s>]", match)[0] if match[0] == "<" else re.sub(r"^%\d+\$", "%", match)] += 1
+    return found
+
+
+def same_placeholders(source: str, target: str) -> bool:
+    """Turkish writes 50% as %50, which is none."""
+    percentages = {f"%{number}" for number in re.findall(r"(\d+)(?:[.,]\d+)?\s?%", f"{source}\n\n{target}")}
+    first, second = placeholders(source), placeholders(target)
+    return ((first - second) + (second - first)).keys() <= percentages

@@ -1,0 +1,33 @@
+"""BLEU and chrF of weights in memory, translated as `heedful translate --raw` would."""
+
+from collections.abc import Mapping, Sequence
+
+from torch import Tensor
+
+from heedful.checkpoints import Checkpoint, Weights
+from heedful.decoding import Backend
+from heedful.engine import Engine
+from heedful.engine.packing import pack_model
+from heedful.evaluation import metrics
+from heedful.nn.backend import TorchBackend, build_model
+from heedful.spec import Spec
+from heedful.training.hardware import Hardware
+from heedful.translator import Translator
+
+
+def weights_of(tensors: Mapping[str, Tensor]) -> Weights:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+
+def score(
+    checkpoint: Checkpoint, spec: Spec, weights: Weights, pairs: Sequence[Sequence[str]], hardware: Hardware
+) -> dict[str, float]:
+    backend: Backend
+    if hardware.device.type == "cpu":
+        backend = Engine(spec, pack_model(spec, weights, "int8"), hardware.threads)
+    else:
+        backend = TorchBackend(build_model(spec, weights).to(hardware.device))
+    sources, references = zip(*pairs, strict=True)
+    lines = [result.text for result in Translator(checkpoint, spec, backend, {"raw": True}).translate(sources)]
+    used = metrics(checkpoint.pairs[0].target)
+    return {name: metric.corpus_score(lines, [references]).score for name, metric in used.items()}

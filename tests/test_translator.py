@@ -7,8 +7,8 @@ from heedful import HeedfulError, Translator
 from heedful.engine._kernels import instruction_sets
 from heedful.errors import UsageError
 from heedful.languages import Pair, choose_pair
+from heedful.options import default_model
 from heedful.threads import available_threads
-from heedful.translator import default_model
 
 
 def test_one_model_serves_several_pairs(t5):

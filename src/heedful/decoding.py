@@ -73,8 +73,13 @@ class Decoder(Protocol):
 class Backend(Protocol):
     """A loaded model. It holds no request's state, so threads may share it."""
 
+    precision: str
+
     @property
     def batch_rows(self) -> int:
         """How many rows a step should have for the best throughput."""
 
     def decoder(self) -> Decoder: ...
+
+    def attention(self, source: Sequence[int], target: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+        """Encoder, decoder and cross-attention, each [layers, heads, queries, keys]. `target` has the start."""

@@ -12,6 +12,15 @@ class TranslationWarning:
 
 
 @dataclass(frozen=True)
+class Token:
+    """`start` and `end` count characters. They are equal for a token that stands for none of the text."""
+
+    piece: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
 class Alternative:
     text: str
     score: float
@@ -24,6 +33,7 @@ class Sentence:
     score: float  # log-probability over the length penalty
     tokens: int  # that the model wrote, without the end
     n_best: list[Alternative]  # best first, so `text` is the first
+    links: list[tuple[int, int]] | None = None  # if asked for: places in source.split() and text.split()
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from heedful.decoding import NO_PARENT, Backend, SearchSettings, Want
+from heedful.decoding import NO_PARENT, Backend, Floats, Head, SearchSettings, Want
 
 TOKENS_PER_ROW = 48  # long sources take more than their rows' share of a batch, which bounds its memory
 REFILL_BELOW = 0.85  # admitting several sentences at once keeps the encoder's matrices tall
@@ -33,14 +33,27 @@ class Hypothesis:
     log_probability: float  # with the end
     score: float
     cut: bool = False  # ended by the length limit, not by the model
+    row: int = 0  # its place in the beam when it ended
 
 
 def length_penalty(length: int, alpha: float) -> float:
     return ((5 + length) / 6) ** alpha
 
 
-def ended(tokens: tuple[int, ...], log_probability: float, alpha: float, cut: bool = False) -> Hypothesis:
-    return Hypothesis(tokens, log_probability, log_probability / length_penalty(len(tokens) + 1, alpha), cut)
+def ended(tokens: tuple[int, ...], log_probability: float, alpha: float, cut: bool = False, row: int = 0) -> Hypothesis:
+    return Hypothesis(tokens, log_probability, log_probability / length_penalty(len(tokens) + 1, alpha), cut, row)
+
+
+Trail = list[tuple[Floats, list[int]]]  # for each step, the rows' attention and their parents
+
+
+def attention_along(trail: Trail, steps: int, row: int) -> Floats:
+    """[steps, heads, source tokens]: that of one row of the last of these steps, and of its ancestors."""
+    rows = []
+    for attention, parents in reversed(trail[:steps]):
+        rows.append(attention[row])
+        row = parents[row]
+    return np.array(rows[::-1])
 
 
 class Search(Protocol):
@@ -52,6 +65,7 @@ class Search(Protocol):
     tokens: list[int]
     best: int  # how many best tokens it wants for each row. It may be given more, and must not look at them
     named: int | None  # a token that it wants scored
+    trail: Trail  # kept only if the batch watches some heads
 
     def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None: ...
 
@@ -67,6 +81,7 @@ class BeamSearch:
         self.hopeless = -math.inf  # the log-probability at which a beam can no longer join them
         self.beams: list[tuple[float, tuple[int, ...], bool]] = [(0.0, (), True)]  # log P, tokens, still blank
         self.parents, self.tokens = [NO_PARENT], [rules.start]
+        self.trail: Trail = []
         self._ask(length=0)
 
     def _ask(self, length: int) -> None:
@@ -78,8 +93,8 @@ class BeamSearch:
         beams, end, width = self.beams, self.rules.end, self.width
         self.beams, self.parents, self.tokens = [], [], []
         if self.length == self.limit:
-            for (total, tokens, _), best, ending in zip(beams, ids, named, strict=True):
-                self._finish(tokens, total + ending, cut=best[0] != end)
+            for row, (total, tokens, _) in enumerate(beams):
+                self._finish(row, tokens, total + named[row], cut=ids[row][0] != end)
             return
 
         candidates = []
@@ -93,7 +108,7 @@ class BeamSearch:
 
         for total, row, token in candidates:
             if token == end:
-                self._finish(beams[row][1], total)
+                self._finish(row, beams[row][1], total)
         for total, row, token in candidates:
             if token != end and total > self.hopeless:
                 _, tokens, blank = beams[row]
@@ -113,11 +128,11 @@ class BeamSearch:
             and not (last_chance and self.rules.is_blank(token))
         ][: self.width] or [(self.rules.end, -math.inf)]
 
-    def _finish(self, tokens: tuple[int, ...], log_probability: float, cut: bool = False) -> None:
+    def _finish(self, row: int, tokens: tuple[int, ...], log_probability: float, cut: bool = False) -> None:
         alpha, n_best = self.settings.length_penalty, self.settings.n_best
         if not math.isfinite(log_probability):
             return
-        self.finished.append(ended(tokens, log_probability, alpha, cut))
+        self.finished.append(ended(tokens, log_probability, alpha, cut, row))
         self.finished.sort(key=lambda hypothesis: -hypothesis.score)
         del self.finished[n_best:]
         if len(self.finished) == n_best:
@@ -130,20 +145,23 @@ class Scoring:
 
     width, best = 1, 0
 
-    def __init__(self, source: Sequence[int], target: Sequence[int], rules: Rules) -> None:
-        self.source = source
-        self.expected = (*target, rules.end)
+    def __init__(self, source: Sequence[int], target: Sequence[int], rules: Rules, *, scored: bool = True) -> None:
+        """Read for its attention alone, it need not be scored, which saves the output layer."""
+        self.source, self.scored = source, scored
+        self.expected, self.read = (*target, rules.end), 0
         self.log_probabilities: list[float] = []
         self.parents, self.tokens = [NO_PARENT], [rules.start]
-        self.named: int | None = self.expected[0]
+        self.named = self.expected[0] if scored else None
+        self.trail: Trail = []
 
     def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
-        self.log_probabilities.append(named[0])
-        read = len(self.log_probabilities)
-        if read == len(self.expected):
+        self.log_probabilities += named if self.scored else []
+        self.read += 1
+        if self.read == len(self.expected):
             self.parents, self.tokens = [], []
         else:
-            self.parents, self.tokens, self.named = [0], [self.expected[read - 1]], self.expected[read]
+            self.parents, self.tokens = [0], [self.expected[self.read - 1]]
+            self.named = self.expected[self.read] if self.scored else None
 
     def hypothesis(self, alpha: float) -> Hypothesis:
         return ended(self.expected[:-1], sum(self.log_probabilities), alpha)
@@ -159,7 +177,8 @@ class _Seat:
 class RunningBatch:
     """Searches join between two steps and leave when they are over, so no row waits for a longer sentence."""
 
-    def __init__(self, backend: Backend, banned: Sequence[int]) -> None:
+    def __init__(self, backend: Backend, banned: Sequence[int], heads: Sequence[Head] = ()) -> None:
+        self._heads = heads
         self._decoder = backend.decoder()
         self._capacity = backend.batch_rows * TOKENS_PER_ROW
         self._banned = np.array(sorted(banned), np.int32)
@@ -197,6 +216,8 @@ class RunningBatch:
         over = []
         for seat in self._seats:
             own = slice(seat.first_row, seat.first_row + len(seat.search.tokens))
+            if step.attention is not None:
+                seat.search.trail.append((step.attention[own, :, : len(seat.search.source)], seat.search.parents))
             seat.search.advance(ids[own], best[own], named[own])
             if not seat.search.tokens:
                 over.append(seat.search)
@@ -222,7 +243,7 @@ class RunningBatch:
         named = None
         if any(search.named is not None for search in searches):
             named = np.array([[search.named or 0] for search in searches for _ in search.tokens], np.int32)
-        return Want(best=max(search.best for search in searches), banned=self._banned, named=named)
+        return Want(best=max(search.best for search in searches), banned=self._banned, named=named, heads=self._heads)
 
 
 def _load(search: Search) -> int:

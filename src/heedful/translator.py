@@ -1,55 +1,28 @@
 """Text in, text out."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any, Self, TypedDict, TypeVar, Unpack
+from dataclasses import replace
+from itertools import product
+from typing import Self, TypeVar, Unpack
 
+from heedful.alignment.links import Link, Reading
+from heedful.alignment.offsets import written_spans
 from heedful.backends import Runtime
 from heedful.checkpoints import Checkpoint, open_checkpoint
-from heedful.decoding import Backend, SearchSettings
-from heedful.errors import HeedfulError, TextError, UsageError
-from heedful.languages import base_language, check_code, choose_pair
-from heedful.results import Alternative, Sentence, Translation, TranslationWarning
-from heedful.search import BeamSearch, Hypothesis, Rules, RunningBatch, Scoring
+from heedful.decoding import Backend, Floats, SearchSettings
+from heedful.errors import UsageError
+from heedful.jobs import Call, Jobs, check_text
+from heedful.languages import base_language, choose_pair
+from heedful.options import Options, default_model, given, search_settings
+from heedful.results import Token, Translation
+from heedful.search import RunningBatch
 from heedful.spec import Spec
 from heedful.streaming import Feed, Job, SlowFeed, run_in_order
+from heedful.viewer import Attention
 
 T = TypeVar("T")
-
-MOST_CHARACTERS_PER_TOKEN = 100  # past this, a text is refused without the cost of cutting it into tokens
-
-
-class Options(TypedDict, total=False):
-    """Settings of one call. None, like leaving one out, means the default."""
-
-    source: str | None
-    target: str | None
-    beam: int | None
-    n_best: int | None
-    length_penalty: float | None
-    max_length: int | None
-    exact: bool | None
-    raw: bool | None
-
-
-@dataclass(frozen=True)
-class _Call:
-    prefix: str
-    search: SearchSettings
-    raw: bool
-
-
-def default_model(source: str | None, target: str | None) -> str:
-    if target is None:
-        raise UsageError("say which language you want with --to (in Python: target), or name a model")
-    pair = base_language(check_code(source or "en")), base_language(check_code(target))
-    if pair[0] == pair[1]:
-        raise UsageError(f"source and target are both {pair[0]}. Name the source with --from (in Python: source)")
-    if pair in [("en", "de"), ("en", "fr"), ("en", "ro")]:
-        return "google-t5/t5-small"
-    return "Helsinki-NLP/opus-mt-{}-{}".format(*pair)
 
 
 class Translator:
@@ -57,15 +30,9 @@ class Translator:
 
     def __init__(self, checkpoint: Checkpoint, spec: Spec, backend: Backend, defaults: Options) -> None:
         self._checkpoint, self._spec, self._backend, self._defaults = checkpoint, spec, backend, defaults
-        self._tokenizer = tokenizer = checkpoint.tokenizer
-        checkpoint.check_fit(spec)
-        self._rules = Rules(
-            start=checkpoint.tokens.start,
-            end=checkpoint.tokens.end,
-            longest=spec.max_length - 1,
-            banned=checkpoint.banned_tokens(spec),
-            is_blank=cache(lambda token: not tokenizer.decode([token])),
-        )
+        self._jobs = Jobs(checkpoint, spec)
+        self._readings: list[Reading] = []
+        self._choosing = threading.Lock()
 
     @classmethod
     def load(
@@ -80,9 +47,8 @@ class Translator:
     ) -> Self:
         """`model` is a folder or a Hugging Face id. If it is left out, the languages choose one."""
         runtime = Runtime(backend=backend, precision=precision, device=device, threads=threads)  # type: ignore[arg-type]
-        given = _given(defaults)
-        _search_settings(SearchSettings(beam=1), given)  # a slip is reported before any download
-        source, target = given.get("source"), given.get("target")
+        search_settings(SearchSettings(beam=1), given(defaults))  # a slip is reported before any download
+        source, target = defaults.get("source"), defaults.get("target")
         checkpoint = open_checkpoint(default_model(source, target) if model is None else model)
         if target:
             choose_pair(checkpoint.pairs, source, target, checkpoint.name)
@@ -96,99 +62,97 @@ class Translator:
     def translate(self, texts: Iterable[str], **options: Unpack[Options]) -> list[Translation]:
         """One result for each text, in order."""
         call, texts = self._call(options), list(_many(texts))
-        jobs = [self._translate(index, text, call) for index, text in enumerate(texts)]
-        return self._run_all(jobs, texts)
+        return self._run_all([self._jobs.translate(index, text, call) for index, text in enumerate(texts)], texts, call)
 
     def stream(self, texts: Iterable[str], **options: Unpack[Options]) -> Iterator[Translation]:
         """Like `translate`, but gives each result when it is ready, and reads only a little ahead, on a thread."""
         call = self._call(options)
-        jobs = (self._translate(index, text, call) for index, text in enumerate(_many(texts)))
-
-        def results() -> Iterator[Translation]:
-            yield from run_in_order(self._batch(), SlowFeed(jobs))
-
-        return results()
+        return self._stream((self._jobs.translate(index, text, call) for index, text in enumerate(_many(texts))), call)
 
     def score(self, texts: Iterable[str], translations: Iterable[str], **options: Unpack[Options]) -> list[float]:
         """The score that the search would give to each translation of its text."""
-        call, texts, translations = self._call(options), list(_many(texts)), list(_many(translations))
+        call, texts, translations = (
+            self._call(options | {"links": False}),
+            list(_many(texts)),
+            list(_many(translations)),
+        )
         if len(texts) != len(translations):
             raise UsageError(f"there are {len(texts)} texts but {len(translations)} translations")
         pairs = enumerate(zip(texts, translations, strict=True))
-        return self._run_all([self._score(index, *pair, call) for index, pair in pairs], texts)
+        return self._run_all([self._jobs.score(index, *pair, call) for index, pair in pairs], texts, call)
 
-    def _call(self, options: Options) -> _Call:
-        given = _given(self._defaults) | _given(options)
-        pair = choose_pair(self._checkpoint.pairs, given.get("source"), given.get("target"), self._checkpoint.name)
-        return _Call(pair.prefix, _search_settings(self._checkpoint.search, given), given.get("raw", False))
+    def align(self, pairs: Iterable[tuple[str, str]], **options: Unpack[Options]) -> Iterator[list[Link]]:
+        """For each text and its translation, links between their words. It streams as `stream` does."""
+        call = self._call(options | {"links": True})
+        return self._stream((self._jobs.align(index, *_two(pair), call) for index, pair in enumerate(pairs)), call)
 
-    def _batch(self) -> RunningBatch:
-        return RunningBatch(self._backend, self._rules.banned)
+    def inspect(self, text: str, translation: str | None = None, **options: Unpack[Options]) -> Attention:
+        """All the model's attention as it reads `text` and writes the given translation, or else its own."""
+        call, jobs = self._call(options | {"links": False}), self._jobs
+        source = jobs.source_tokens(0, text, call)
+        if translation is None:
+            target = list(self._run_all([jobs.search(0, text, call)], [text], call)[0].finished[0].tokens)
+            translation = jobs.tokenizer.decode(target)
+            spans = written_spans(jobs.tokenizer, target, translation)
+        else:
+            target, spans = jobs.target_tokens(0, translation), jobs.target_spans(translation)
+        target.insert(0, jobs.rules.start)
+        sides = (source, jobs.source_spans(text, call), False), (target, [(0, 0), *spans], True)
+        read, written = (
+            [Token(jobs.tokenizer.piece(token, target=side), *span) for token, span in zip(ids, spans, strict=True)]
+            for ids, spans, side in sides
+        )
+        return Attention(text, translation, read, written, *self._backend.attention(source, target))
 
-    def _run_all(self, jobs: Sequence[Job[T]], texts: Sequence[str]) -> list[T]:
+    def _call(self, options: Options) -> Call:
+        chosen = given(self._defaults) | given(options)
+        pair = choose_pair(self._checkpoint.pairs, chosen.get("source"), chosen.get("target"), self._checkpoint.name)
+        search = search_settings(self._checkpoint.search, chosen)
+        return Call(
+            pair.prefix, search, chosen.get("raw", False), self._alignment_heads() if chosen.get("links") else ()
+        )
+
+    def _batch(self, call: Call) -> RunningBatch:
+        return RunningBatch(self._backend, self._jobs.rules.banned, [(each.layer, each.head) for each in call.readings])
+
+    def _stream(self, jobs: Iterable[Job[T]], call: Call) -> Iterator[T]:
+        yield from run_in_order(self._batch(call), SlowFeed(jobs))
+
+    def _run_all(self, jobs: Sequence[Job[T]], texts: Sequence[str], call: Call) -> list[T]:
         for index, text in enumerate(texts):
-            _check_text(index, text)
+            check_text(index, text)
         # Longest first: the batch stays full to the end, and a text that is too long is refused at once.
         order = sorted(range(len(jobs)), key=lambda index: -len(texts[index]))
-        results = dict(zip(order, run_in_order(self._batch(), Feed(jobs[index] for index in order)), strict=True))
+        results = dict(zip(order, run_in_order(self._batch(call), Feed(jobs[index] for index in order)), strict=True))
         return [results[index] for index in range(len(jobs))]
 
-    def _encode(self, index: int, text: str, *, target: bool = False) -> list[int]:
-        """With the end."""
-        _check_text(index, text)
-        limit = self._spec.max_length
-        if len(text) > limit * MOST_CHARACTERS_PER_TOKEN:
-            size = f"{len(text):,} characters"
-        else:
-            tokens = [*self._tokenizer.encode(text, target=target), self._rules.end]
-            if len(tokens) <= limit:
-                return tokens
-            size = f"{len(tokens):,} tokens"
-        raise TextError(index, f"it has {size}, and the model takes {limit} tokens. Split it into sentences")
+    def _alignment_heads(self) -> list[Reading]:
+        """Chosen once for the model, on one of its pairs, so that all pairs can share a batch."""
+        from heedful.alignment.heads import choose_readings, probe_sentences, remembered
 
-    def _translate(self, index: int, text: str, call: _Call) -> Job[Translation]:
-        _check_text(index, text)
-        if not text.strip():
-            return Translation(text, [], [])
-        search = BeamSearch(self._encode(index, self._tokenizer.prompt(call.prefix, text)), self._rules, call.search)
-        yield [search]
-        if not search.finished:
-            raise HeedfulError(f"{self._checkpoint.name} gave no usable scores. Its weights are damaged: replace it")
-        n_best = [Alternative(self._tokenizer.decode(each.tokens), each.score) for each in search.finished]
-        best = search.finished[0]
-        sentence = Sentence(text, n_best[0].text, best.score, len(best.tokens), n_best)
-        return Translation(sentence.text, [sentence], [] if call.raw else self._check(text, search.source, best))
+        checkpoint, spec, jobs = self._checkpoint, self._spec, self._jobs
+        pair = min(checkpoint.pairs, key=lambda pair: base_language(pair.target or "") not in ("en", "de", "fr", "es"))
+        candidates = [Reading(*each) for each in product(range(spec.decoder_layers), range(spec.heads), (0, 1))]
+        call = Call(pair.prefix, SearchSettings(beam=1, max_length=min(48, spec.max_length // 4) or 1), raw=True)
 
-    def _check(self, text: str, source: Sequence[int], best: Hypothesis) -> list[TranslationWarning]:
-        warnings = []
-        if self._tokenizer.unknown(target=False) in source:
-            lacking = [letter for letter in dict.fromkeys(text) if not self._tokenizer.knows(letter)]
-            warnings.append(TranslationWarning("unknown_source", f"the model cannot read {' '.join(lacking) or 'it'}"))
-        if self._tokenizer.unknown(target=True) in best.tokens:
-            warnings.append(TranslationWarning("unknown_target", "⁇ stands for a letter that the model cannot write"))
-        if best.cut:
-            message = f"the translation reached the length limit of {len(best.tokens)} tokens, and may be incomplete"
-            warnings.append(TranslationWarning("length_limit", message))
-        return warnings
+        def translate(texts: Sequence[str]) -> list[str]:
+            results = self._run_all([jobs.translate(0, text, call) for text in texts], texts, call)
+            return [result.text for result in results]
 
-    def _score(self, index: int, text: str, translation: str, call: _Call) -> Job[float]:
-        source = self._encode(index, self._tokenizer.prompt(call.prefix, text))
-        scoring = Scoring(source, self._encode(index, translation, target=True)[:-1], self._rules)
-        yield [scoring]
-        return scoring.hypothesis(call.search.length_penalty).score
+        def weigh(texts: Sequence[str], translations: Sequence[str]) -> list[Floats]:
+            watching = replace(call, readings=candidates)
+            pairs = zip(texts, translations, strict=True)
+            return self._run_all([jobs.weigh(0, *pair, watching) for pair in pairs], texts, watching)
 
-
-def _given(options: Options) -> dict[str, Any]:
-    if unknown := [name for name in options if name not in Options.__annotations__]:
-        raise TypeError(f"unknown option {unknown[0]!r}. The options are {', '.join(Options.__annotations__)}")
-    return {name: value for name, value in options.items() if value is not None}
-
-
-def _search_settings(stored: SearchSettings, given: dict[str, Any]) -> SearchSettings:
-    changes = {name: given[name] for name in ("beam", "n_best", "length_penalty", "max_length") if name in given}
-    if "beam" not in changes and isinstance(changes.get("n_best"), int):
-        changes["beam"] = max(stored.beam, changes["n_best"])
-    return replace(stored, **changes)
+        with self._choosing:
+            self._readings = self._readings or remembered(
+                [checkpoint.fingerprint(), self._backend.precision],
+                candidates,
+                lambda: choose_readings(
+                    candidates, probe_sentences(pair.source, jobs.tokenizer, spec.max_length // 2), translate, weigh
+                ),
+            )
+        return self._readings
 
 
 def _many(texts: Iterable[str]) -> Iterable[str]:
@@ -197,10 +161,7 @@ def _many(texts: Iterable[str]) -> Iterable[str]:
     return texts
 
 
-def _check_text(index: int, text: str) -> None:
-    if not isinstance(text, str):
-        raise TextError(index, f"expected a string, not {type(text).__name__}")
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise TextError(index, "it is not valid Unicode. Convert it to UTF-8") from None
+def _two(pair: Sequence[str]) -> tuple[str, str]:
+    if isinstance(pair, str) or len(pair) != 2:
+        raise UsageError("expected a list of pairs: [(text, translation)]")
+    return pair[0], pair[1]

@@ -7,6 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from heedful.checkpoints.tensors import weight_files
 from heedful.checkpoints.tokenizer import Tokenizer
 from heedful.decoding import SearchSettings
 from heedful.errors import HeedfulError
@@ -38,6 +39,11 @@ class Checkpoint:
     # The spec comes with the weights, since only they tell which matrices are really shared.
     read_weights: Callable[[], tuple[Spec, Weights]]
     search: SearchSettings = field(default_factory=SearchSettings)
+
+    def fingerprint(self) -> list[list[Any]]:
+        """Changes when the model does. The change time catches a file that kept its size and date."""
+        files = [(path.name, path.stat()) for path in [self.folder / "config.json", *weight_files(self.folder)]]
+        return [[name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for name, stat in files]
 
     def check_fit(self, spec: Spec) -> None:
         needed = self.tokenizer.size(target=False), max(self.tokens.start, self.tokens.end) + 1

@@ -4,6 +4,7 @@ import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
@@ -12,6 +13,7 @@ from sentencepiece import SentencePieceProcessor
 from heedful.errors import HeedfulError, first_line
 
 UNKNOWN_MARK = "⁇"
+Span = tuple[int, int]
 LANGUAGE_TAG = re.compile(r">>[^<>\s]+<<")
 
 
@@ -38,6 +40,13 @@ class Tokenizer(ABC):
     @abstractmethod
     def encode(self, text: str, *, target: bool = False) -> list[int]:
         """Without the end. Text that spells a special token, such as </s>, is only text."""
+
+    @abstractmethod
+    def spans(self, text: str, *, target: bool = False) -> list[Span]:
+        """The characters that each token of `encode` came from."""
+
+    @abstractmethod
+    def piece(self, token: int, *, target: bool) -> str: ...
 
     @abstractmethod
     def size(self, *, target: bool) -> int: ...
@@ -78,6 +87,12 @@ class SentencePieceTokenizer(Tokenizer):
 
     def encode(self, text: str, *, target: bool = False) -> list[int]:
         return self._pieces.encode(text)
+
+    def spans(self, text: str, *, target: bool = False) -> list[Span]:
+        return self._pieces.encode(text, return_type="offset_mapping")["offsets"]
+
+    def piece(self, token: int, *, target: bool) -> str:
+        return self._pieces.id_to_piece(token)
 
     def size(self, *, target: bool) -> int:
         return self._pieces.vocab_size()
@@ -129,6 +144,19 @@ class MarianTokenizer(Tokenizer):
         pieces = tag + self._cutters[target].encode(text.removeprefix("".join(tag)), out_type=str)
         return [self._ids[target].get(piece, self._unknown[target]) for piece in pieces]
 
+    def spans(self, text: str, *, target: bool = False) -> list[Span]:
+        skip = 0 if target else len("".join(self._leading_tag(text)))
+        offsets = self._cutters[target].encode(text[skip:], return_type="offset_mapping")["offsets"]
+        return [(0, skip)] * bool(skip) + [(start + skip, end + skip) for start, end in offsets]
+
+    def piece(self, token: int, *, target: bool) -> str:
+        pieces = self._pieces if target or self._ids[False] is self._ids[True] else self._source_pieces
+        return pieces.get(token, "<pad>")
+
+    @cached_property
+    def _source_pieces(self) -> dict[int, str]:
+        return {token: piece for piece, token in self._ids[False].items()}
+
     def size(self, *, target: bool) -> int:
         return self._sizes[target]
 
@@ -158,16 +186,25 @@ class JsonTokenizer(Tokenizer):
         added = self._pieces.get_added_tokens_decoder()
         self._special = {token: entry.content for token, entry in added.items() if entry.special}
 
-    def encode(self, text: str, *, target: bool = False) -> list[int]:
+    def _cut(self, text: str) -> list[tuple[Any, Span]]:
         encoding = self._pieces.encode(text, add_special_tokens=False)
-        ids: list[Any] = []
+        cut: list[tuple[Any, Span]] = []
         for token, (start, end) in zip(encoding.ids, encoding.offsets, strict=True):
             if token in self._special and text[start:end] == self._special[token]:  # a Unigram model finds them itself
-                spelt = map(self._pieces.token_to_id, text[start:end])
-                ids += [self._unknown if letter is None else letter for letter in spelt]
+                for place, letter in enumerate(map(self._pieces.token_to_id, text[start:end]), start):
+                    cut.append((self._unknown if letter is None else letter, (place, place + 1)))
             else:
-                ids.append(token)
-        return ids
+                cut.append((token, (start, end)))
+        return cut
+
+    def encode(self, text: str, *, target: bool = False) -> list[int]:
+        return [token for token, _ in self._cut(text)]
+
+    def spans(self, text: str, *, target: bool = False) -> list[Span]:
+        return [span for _, span in self._cut(text)]
+
+    def piece(self, token: int, *, target: bool) -> str:
+        return self._pieces.id_to_token(token)
 
     def size(self, *, target: bool) -> int:
         return self._pieces.get_vocab_size()

@@ -26,7 +26,8 @@ def evaluate(
 ) -> None:
     """Measure a model's BLEU, chrF and speed, or compare two models."""
     from heedful import evaluation
-    from heedful.translator import Translator, default_model
+    from heedful.options import default_model
+    from heedful.translator import Translator
 
     texts, references = list(read_lines(source_file)), list(read_lines(reference_file))
     if len(texts) != len(references):

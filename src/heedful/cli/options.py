@@ -21,6 +21,10 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return add
 
 
+files = _together(
+    option("-i", "--input", "input_file", type=FILE, metavar="FILE", help="Read this file. Default: standard input."),
+    option("-o", "--output", "output_file", type=FILE, metavar="FILE", help="Write this file."),
+)
 model = _together(
     option("--from", "source", metavar="LANG", help="Source language. Default: the model's, or en."),
     option("--to", "target", metavar="LANG", help="Target language."),

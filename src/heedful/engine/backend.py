@@ -13,7 +13,7 @@ from heedful.engine._kernels import Cpu, instruction_sets
 from heedful.engine.cells import Cells
 from heedful.engine.packed_cache import load_packed
 from heedful.engine.packing import Packed
-from heedful.engine.transformer import Parts, Transformer
+from heedful.engine.transformer import MultiHeadAttention, Parts, Seen, Transformer
 from heedful.errors import HeedfulError
 from heedful.spec import Spec
 
@@ -34,7 +34,8 @@ class Engine:
         self.spec = spec
         self.cpu = Cpu(chosen_instruction_set(), threads)
         self.model = Transformer(Parts(spec, packed, self.cpu))
-        self.cache_type = np.float16 if "embedding.scales" in packed else np.float32
+        self.precision = "int8" if "embedding.scales" in packed else "float32"
+        self.cache_type = np.float16 if self.precision == "int8" else np.float32
         self.batch_rows = min(512, 64 + 32 * threads)
 
     @classmethod
@@ -43,6 +44,20 @@ class Engine:
 
     def decoder(self) -> "EngineDecoder":
         return EngineDecoder(self)
+
+    def attention(self, source: Sequence[int], target: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+        encoder, decoder = self.model.encoder.layers, self.model.decoder.layers
+        kinds: list[tuple[Sequence[MultiHeadAttention], int, int]] = [
+            ([layer.self_attention for layer in encoder], len(source), len(source)),
+            ([layer.self_attention for layer in decoder], len(target), len(target)),
+            ([layer.cross_attention for layer in decoder], len(target), len(source)),
+        ]
+        arrays = [np.empty((len(each), queries, self.spec.heads, keys), np.float32) for each, queries, keys in kinds]
+        seen = {
+            m: w for (each, _, _), array in zip(kinds, arrays, strict=True) for m, w in zip(each, array, strict=True)
+        }
+        self.decoder().read_whole(source, target, seen)
+        return arrays[0].swapaxes(1, 2), arrays[1].swapaxes(1, 2), arrays[2].swapaxes(1, 2)
 
 
 class EngineDecoder:
@@ -53,16 +68,23 @@ class EngineDecoder:
     def admit(self, sources: Sequence[Sequence[int]]) -> list[int]:
         ends = accumulate(len(source) for source in sources)
         groups = groupby(zip(ends, sources, strict=True), key=lambda pair: pair[0] // ENCODER_ROWS)
-        return [handle for _, group in groups for handle in self._encode([source for _, source in group])]
+        return [handle for _, group in groups for handle in self._encode([source for _, source in group], {})]
 
-    def _encode(self, sources: Sequence[Sequence[int]]) -> list[int]:
+    def _encode(self, sources: Sequence[Sequence[int]], seen: Seen) -> list[int]:
         model, caches = self._model, self._cells.caches
         handles, sight, positions = self._cells.add_sources(np.array([len(source) for source in sources], np.int32))
         tokens = np.fromiter(chain.from_iterable(sources), np.int32)
-        memory = model.encoder(model.embed(tokens, positions), caches[0], sight)  # borrows the sources' new cells
+        memory = model.encoder(model.embed(tokens, positions), caches[0], sight, seen)  # borrows the sources' new cells
         for layer, cache in zip(model.decoder.layers, caches, strict=True):
             layer.cross_attention.remember(memory, cache, sight.new_cells)
         return handles.tolist()
+
+    def read_whole(self, source: Sequence[int], target: Sequence[int], seen: Seen) -> None:
+        (handle,) = self._encode([source], seen)
+        sight, positions = self._cells.whole_target(len(target))
+        x = self._model.embed(np.array(target, np.int32), positions, target=True)
+        view = self._cells.source_view(np.full_like(positions, handle), positions)
+        self._model.decoder(x, self._cells.caches, sight, view, seen)
 
     def release(self, handle: int) -> None:
         self._cells.release(handle)
@@ -71,7 +93,10 @@ class EngineDecoder:
         model, rows = self._model, len(tokens)
         sight, positions = self._cells.extend_targets(parents)
         source = self._cells.source_view(handles, positions)
-        seen = {layer: np.empty((rows, model.spec.heads, source.longest), np.float32) for layer, _ in want.heads}
+        watched: list[tuple[MultiHeadAttention, int]] = [
+            (model.decoder.layers[n].cross_attention, head) for n, head in want.heads
+        ]
+        seen = {layer: np.empty((rows, model.spec.heads, source.longest), np.float32) for layer, _ in watched}
         x = model.decoder(model.embed(tokens, positions, target=True), self._cells.caches, sight, source, seen)
         if model.spec.scale_output:
             x *= model.spec.d_model**-0.5
@@ -82,7 +107,7 @@ class EngineDecoder:
             best=np.empty((rows, want.best), np.float32),
             named=np.empty(named_ids.shape, np.float32),
             distribution=_log_softmax(model.output(x)) if want.distribution else None,
-            attention=np.stack([seen[layer][:, head] for layer, head in want.heads], 1) if seen else None,
+            attention=np.stack([seen[layer][:, head] for layer, head in watched], 1) if seen else None,
         )
         if want.best or named_ids.size:
             banned = NO_IDS if want.banned is None else want.banned

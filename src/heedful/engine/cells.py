@@ -77,6 +77,11 @@ class Cells:
         self._targets, self._target_lengths = targets, lengths
         return Sight(View(targets, rows, lengths[:count], positions), cells), positions
 
+    def whole_target(self, length: int) -> tuple[Sight, Ints]:
+        """For one pass over a given target: each position sees itself and those before it."""
+        cells, positions = self._take(length), np.arange(length, dtype=np.int32)
+        return Sight(View(cells[None], np.zeros_like(positions), positions + 1, positions), cells), positions
+
     def _take(self, count: int) -> Ints:
         if len(self._free) < count:
             self._collect(count)

@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
 from heedful.checkpoints import Checkpoint
-from heedful.checkpoints.tensors import weight_files
 from heedful.engine.packing import Packed, pack_model
 from heedful.files import atomic_write, cache_folder
 from heedful.spec import Spec
@@ -34,7 +33,12 @@ Bytes = NDArray[np.uint8]
 def load_packed(checkpoint: Checkpoint, precision: str) -> tuple[Spec, Packed]:
     folder = checkpoint.folder.resolve()
     path = cache_folder() / "packed" / f"{xxh3_64_hexdigest(bytes(folder))}.{precision}"
-    origin = {"layout": LAYOUT_VERSION, "folder": str(folder), "precision": precision, "files": fingerprint(folder)}
+    origin = {
+        "layout": LAYOUT_VERSION,
+        "folder": str(folder),
+        "precision": precision,
+        "files": checkpoint.fingerprint(),
+    }
     with suppress(OSError, ValueError, KeyError, TypeError):
         if _header(path)["origin"] == origin:
             return _parse(_read(path))
@@ -49,12 +53,6 @@ def load_packed(checkpoint: Checkpoint, precision: str) -> tuple[Spec, Packed]:
     except OSError as error:
         log.info("Cannot cache packed weights in %s (%s). Set HEEDFUL_CACHE.", path.parent, error.strerror)
     return _parse(content)
-
-
-def fingerprint(folder: Path) -> list[list[Any]]:
-    """The change time catches a file that was replaced with its size and date preserved."""
-    files = [(path.name, path.stat()) for path in [folder / "config.json", *weight_files(folder)]]
-    return [[name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for name, stat in files]
 
 
 def _aligned(size: int) -> Bytes:

@@ -5,7 +5,7 @@ A sub-layer adds its result to the residual stream in place.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -72,15 +72,20 @@ class MultiHeadAttention:
         self.output.add(heads, add_to)
 
 
+Seen = Mapping[MultiHeadAttention, Floats]  # where to write the weights of those that are watched: [rows, heads, keys]
+
+
 class SelfAttention(MultiHeadAttention):
     def __init__(self, parts: Parts, name: str) -> None:
         super().__init__(parts, name)
         self.query_key_value = Linear(parts, f"{name}.query_key_value")
 
-    def __call__(self, x: Floats, cache: Cache, sight: Sight, bias: Floats | None, add_to: Floats) -> None:
+    def __call__(
+        self, x: Floats, cache: Cache, sight: Sight, bias: Floats | None, weights: Floats | None, add_to: Floats
+    ) -> None:
         projected = self.query_key_value(x)
         self.cpu.store(projected[:, self.keys_width :], cache, sight.new_cells)
-        self.attend(projected[:, : self.keys_width], cache, sight.view, bias, None, add_to)
+        self.attend(projected[:, : self.keys_width], cache, sight.view, bias, weights, add_to)
 
 
 class CrossAttention(MultiHeadAttention):
@@ -138,8 +143,8 @@ class EncoderLayer:
         self.feed_forward = FeedForward(parts, f"{name}.feed_forward")
         self.feed_forward_norm = AddAndNorm(parts, f"{name}.feed_forward_norm")
 
-    def __call__(self, x: Floats, cache: Cache, sight: Sight, bias: Floats | None) -> Floats:
-        x = self.self_attention_norm.around(self.self_attention, x, cache, sight, bias)
+    def __call__(self, x: Floats, cache: Cache, sight: Sight, bias: Floats | None, seen: Seen) -> Floats:
+        x = self.self_attention_norm.around(self.self_attention, x, cache, sight, bias, seen.get(self.self_attention))
         return self.feed_forward_norm.around(self.feed_forward, x)
 
 
@@ -152,11 +157,9 @@ class DecoderLayer:
         self.feed_forward = FeedForward(parts, f"{name}.feed_forward")
         self.feed_forward_norm = AddAndNorm(parts, f"{name}.feed_forward_norm")
 
-    def __call__(
-        self, x: Floats, cache: Cache, sight: Sight, source: View, bias: Floats | None, cross_weights: Floats | None
-    ) -> Floats:
-        x = self.self_attention_norm.around(self.self_attention, x, cache, sight, bias)
-        x = self.cross_attention_norm.around(self.cross_attention, x, cache, source, cross_weights)
+    def __call__(self, x: Floats, cache: Cache, sight: Sight, source: View, bias: Floats | None, seen: Seen) -> Floats:
+        x = self.self_attention_norm.around(self.self_attention, x, cache, sight, bias, seen.get(self.self_attention))
+        x = self.cross_attention_norm.around(self.cross_attention, x, cache, source, seen.get(self.cross_attention))
         return self.feed_forward_norm.around(self.feed_forward, x)
 
 
@@ -173,9 +176,9 @@ class Encoder:
         self.layers = [EncoderLayer(parts, f"encoder.layers.{n}") for n in range(parts.spec.encoder_layers)]
         self.norm = Norm(parts, "encoder.norm") if parts.spec.norm_first else None
 
-    def __call__(self, x: Floats, cache: Cache, sight: Sight) -> Floats:
+    def __call__(self, x: Floats, cache: Cache, sight: Sight, seen: Seen) -> Floats:
         for layer in self.layers:  # each is done with the cache before the next needs it
-            x = layer(x, cache, sight, self.relative_bias)
+            x = layer(x, cache, sight, self.relative_bias, seen)
         return self.norm(x) if self.norm else x
 
 
@@ -185,11 +188,9 @@ class Decoder:
         self.layers = [DecoderLayer(parts, f"decoder.layers.{n}") for n in range(parts.spec.decoder_layers)]
         self.norm = Norm(parts, "decoder.norm") if parts.spec.norm_first else None
 
-    def __call__(
-        self, x: Floats, caches: Sequence[Cache], sight: Sight, source: View, cross_weights: dict[int, Floats]
-    ) -> Floats:
+    def __call__(self, x: Floats, caches: Sequence[Cache], sight: Sight, source: View, seen: Seen) -> Floats:
         for n, layer in enumerate(self.layers):
-            x = layer(x, caches[n], sight, source, self.relative_bias, cross_weights.get(n))
+            x = layer(x, caches[n], sight, source, self.relative_bias, seen)
         return self.norm(x) if self.norm else x
 
 

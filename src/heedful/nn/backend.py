@@ -11,7 +11,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from heedful.checkpoints import Weights
-from heedful.decoding import NO_PARENT, Ints, Step, Want
+from heedful.decoding import NO_PARENT, Floats, Ints, Step, Want
 from heedful.errors import HeedfulError, first_line
 from heedful.nn.attention import MultiHeadAttention
 from heedful.nn.transformer import Transformer, padding_mask
@@ -34,6 +34,8 @@ def find_device(name: str) -> torch.device:
 
 
 class TorchBackend:
+    precision = "float32"
+
     def __init__(self, model: Transformer) -> None:
         self.model = model
         self.batch_rows = 64 if model.output_weight.is_cpu else 512
@@ -46,6 +48,30 @@ class TorchBackend:
 
     def decoder(self) -> "TorchDecoder":
         return TorchDecoder(self.model)
+
+    @torch.inference_mode()
+    def attention(self, source: Sequence[int], target: Sequence[int]) -> tuple[Floats, Floats, Floats]:
+        model, device, kinds = self.model, self.model.output_weight.device, (_Watcher(), _Watcher(), _Watcher())
+        tokens, positions = torch.tensor([source], device=device), torch.arange(len(source), device=device)[None]
+        memory = model.encoder(model.embed(tokens, positions), positions, None, [kinds[0]] * model.spec.encoder_layers)
+        tokens, positions = torch.tensor([target], device=device), torch.arange(len(target), device=device)[None]
+        x = model.embed(tokens, positions, target=True)
+        model.decoder(x, positions, memory, None, [kinds[1:]] * model.spec.decoder_layers)
+        encoder, decoder, cross = (torch.cat(kind.layers).float().cpu().numpy() for kind in kinds)
+        return encoder, decoder, cross
+
+
+class _Watcher:
+    """Keeps no keys or values, only each layer's weights."""
+
+    def __init__(self) -> None:
+        self.layers: list[Tensor] = []
+
+    def keys_and_values(self, attention: MultiHeadAttention, x: Tensor) -> tuple[Tensor, Tensor]:
+        return attention.keys_and_values(x)
+
+    def observe(self, weights: Tensor) -> None:
+        self.layers.append(weights)
 
 
 def _resized(x: Tensor, length: int) -> Tensor:

@@ -78,8 +78,10 @@ class EncoderLayer(nn.Module):
         self.self_attention, self.self_attention_norm = _attention(spec), AddAndNorm(spec)
         self.feed_forward, self.feed_forward_norm = FeedForward(spec), AddAndNorm(spec)
 
-    def forward(self, x: Tensor, mask: Tensor | None = None, *, bias: Tensor | None = None) -> Tensor:
-        x = self.self_attention_norm.around(self.self_attention, x, mask=mask, bias=bias)
+    def forward(
+        self, x: Tensor, mask: Tensor | None = None, *, bias: Tensor | None = None, cache: Cache | None = None
+    ) -> Tensor:
+        x = self.self_attention_norm.around(self.self_attention, x, mask=mask, bias=bias, cache=cache)
         return self.feed_forward_norm.around(self.feed_forward, x)
 
 
@@ -115,10 +117,10 @@ class Encoder(nn.Module):
         self.layers = nn.ModuleList(EncoderLayer(spec) for _ in range(spec.encoder_layers))
         self.norm = Norm(spec) if spec.norm_first else nn.Identity()
 
-    def forward(self, x: Tensor, positions: Tensor, mask: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, positions: Tensor, mask: Tensor | None, caches: Sequence[Cache] = ()) -> Tensor:
         bias = self.relative_bias(positions[:, None, :] - positions[:, :, None]) if self.relative_bias else None
-        for layer in self.layers:
-            x = layer(x, mask, bias=bias)
+        for n, layer in enumerate(self.layers):
+            x = layer(x, mask, bias=bias, cache=caches[n] if caches else None)
         return self.norm(x)
 
 

@@ -1,0 +1,1 @@
+"""Word links from cross-attention."""

@@ -1,0 +1,129 @@
+"""What is done for one text: each job yields its searches to a running batch, and returns its result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from heedful.alignment.links import Link, Reading, between_words, links_of, word_membership
+from heedful.alignment.offsets import read_spans, written_spans
+from heedful.checkpoints import Checkpoint
+from heedful.checkpoints.tokenizer import Span
+from heedful.decoding import Floats, SearchSettings
+from heedful.errors import HeedfulError, TextError
+from heedful.results import Alternative, Sentence, Translation, TranslationWarning
+from heedful.search import BeamSearch, Hypothesis, Rules, Scoring, attention_along
+from heedful.spec import Spec
+from heedful.streaming import Job
+
+MOST_CHARACTERS_PER_TOKEN = 100  # past this, a text is refused without the cost of cutting it into tokens
+
+
+@dataclass(frozen=True)
+class Call:
+    prefix: str
+    search: SearchSettings
+    raw: bool = False
+    readings: Sequence[Reading] = ()  # the heads to link words by, if links are wanted
+
+
+def check_text(index: int, text: str) -> None:
+    if not isinstance(text, str):
+        raise TextError(index, f"expected a string, not {type(text).__name__}")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise TextError(index, "it is not valid Unicode. Convert it to UTF-8") from None
+
+
+class Jobs:
+    """`index` is a text's place among the caller's, for messages."""
+
+    def __init__(self, checkpoint: Checkpoint, spec: Spec) -> None:
+        checkpoint.check_fit(spec)
+        self.name, self.limit, self.tokenizer = checkpoint.name, spec.max_length, checkpoint.tokenizer
+        self.rules = Rules(
+            start=checkpoint.tokens.start,
+            end=checkpoint.tokens.end,
+            longest=spec.max_length - 1,
+            banned=checkpoint.banned_tokens(spec),
+            is_blank=cache(lambda token: not checkpoint.tokenizer.decode([token])),
+        )
+
+    def _encode(self, index: int, text: str, *, target: bool) -> list[int]:
+        if len(text) > self.limit * MOST_CHARACTERS_PER_TOKEN:
+            size = f"{len(text):,} characters"
+        else:
+            tokens = self.tokenizer.encode(text, target=target)
+            if len(tokens) < self.limit:
+                return tokens
+            size = f"{len(tokens) + 1:,} tokens"
+        raise TextError(index, f"it has {size}, and the model takes {self.limit} tokens. Split it into sentences")
+
+    def source_tokens(self, index: int, text: str, call: Call) -> list[int]:
+        """With the prefix and the end."""
+        check_text(index, text)
+        return [*self._encode(index, self.tokenizer.prompt(call.prefix, text), target=False), self.rules.end]
+
+    def target_tokens(self, index: int, text: str) -> list[int]:
+        """Without the start or the end."""
+        check_text(index, text)
+        return self._encode(index, text, target=True)
+
+    def source_spans(self, text: str, call: Call) -> list[Span]:
+        return [*read_spans(self.tokenizer, self.tokenizer.prompt(call.prefix, text), text), (len(text), len(text))]
+
+    def target_spans(self, text: str) -> list[Span]:
+        return read_spans(self.tokenizer, text, text, target=True)
+
+    def search(self, index: int, text: str, call: Call) -> Job[BeamSearch]:
+        search = BeamSearch(self.source_tokens(index, text, call), self.rules, call.search)
+        yield [search]
+        if not search.finished:
+            raise HeedfulError(f"{self.name} gave no usable scores. Its weights are damaged: replace it")
+        return search
+
+    def translate(self, index: int, text: str, call: Call) -> Job[Translation]:
+        check_text(index, text)
+        if not text.strip():
+            return Translation(text, [], [])
+        search = yield from self.search(index, text, call)
+        n_best = [Alternative(self.tokenizer.decode(each.tokens), each.score) for each in search.finished]
+        best, written, links = search.finished[0], n_best[0].text, None
+        if call.readings:
+            attention = attention_along(search.trail, len(best.tokens) + 1, best.row)
+            spans = written_spans(self.tokenizer, best.tokens, written)
+            links = links_of(self._between_words(attention, text, written, spans, call).mean(0))
+        sentence = Sentence(text, written, best.score, len(best.tokens), n_best, links)
+        return Translation(written, [sentence], [] if call.raw else self._check(text, search.source, best))
+
+    def _check(self, text: str, source: Sequence[int], best: Hypothesis) -> list[TranslationWarning]:
+        warnings = []
+        if self.tokenizer.unknown(target=False) in source:
+            lacking = [letter for letter in dict.fromkeys(text) if not self.tokenizer.knows(letter)]
+            warnings.append(TranslationWarning("unknown_source", f"the model cannot read {' '.join(lacking) or 'it'}"))
+        if self.tokenizer.unknown(target=True) in best.tokens:
+            warnings.append(TranslationWarning("unknown_target", "⁇ stands for a letter that the model cannot write"))
+        if best.cut:
+            message = f"the translation reached the length limit of {len(best.tokens)} tokens, and may be incomplete"
+            warnings.append(TranslationWarning("length_limit", message))
+        return warnings
+
+    def score(self, index: int, text: str, translation: str, call: Call) -> Job[float]:
+        scoring = Scoring(self.source_tokens(index, text, call), self.target_tokens(index, translation), self.rules)
+        yield [scoring]
+        return scoring.hypothesis(call.search.length_penalty).score
+
+    def weigh(self, index: int, text: str, translation: str, call: Call) -> Job[Floats]:
+        """[readings, target words, source words]"""
+        source, target = self.source_tokens(index, text, call), self.target_tokens(index, translation)
+        reading = Scoring(source, target, self.rules, scored=False)
+        yield [reading]
+        attention = attention_along(reading.trail, len(target) + 1, 0)
+        return self._between_words(attention, text, translation, self.target_spans(translation), call)
+
+    def align(self, index: int, text: str, translation: str, call: Call) -> Job[list[Link]]:
+        return links_of((yield from self.weigh(index, text, translation, call)).mean(0))
+
+    def _between_words(self, attention: Floats, text: str, translation: str, spans: list[Span], call: Call) -> Floats:
+        source = word_membership(text, self.source_spans(text, call))
+        return between_words(attention, call.readings, source, word_membership(translation, spans))

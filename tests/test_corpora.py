@@ -155,7 +155,7 @@ def test_xliff_gives_only_real_translations_sentence_by_sentence(read):
 def test_po_has_its_own_charset_plurals_and_unfinished_entries(read):
     catalogue = """msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\n
         msgid "door"\nmsgid_plural "doors"\nmsgstr[0] "Tür"\nmsgstr[1] "Türen"\n
-        #, fuzzy\nmsgid "wall"\nmsgstr "Wal"\n\n#~ msgid "old"\n#~ msgstr "alt"\n"""
+        #No space\n#,fuzzy\nmsgid"wall"\nmsgstr "Wal"\n\n#~ msgid "old"\n#~ msgstr "alt"\n"""
     assert read("de.po", catalogue, encoding="latin-1") == [("door", "Tür"), ("doors", "Türen"), ("wall", "")]
 
 
@@ -175,6 +175,7 @@ BOMB = "<!DOCTYPE tmx [<!ENTITY a0 'ha'>" + "".join(f"<!ENTITY a{n + 1} '{f'&a{n
         ("a.xlf", FILES["new.xliff"].replace("de-AT", "it"), "Its languages: en, it"),
         ("a.po", FILES["de.po"].replace("de_DE", "fr"), "Its languages: fr"),
         ("a.po", 'msgid "a"\nmsgstr "b"\nnonsense\n', "line 3"),
+        ("a.po", 'msgid "a"\nmsgstr "cut sho', "line 2: a string has no closing quote"),
         ("a.csv", as_table([("en", "fr"), *PAIRS]), "Its languages: en, fr"),
         ("a.csv", "en,de\nYes,Ja\nWell, no,Nein\n", "line 3: 3 cells"),
         ("a.csv", 'en,de\nYes,Ja\n"Open,Auf\nNo,Nein\n', "line 3: broken quoting"),

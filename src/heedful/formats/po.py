@@ -33,6 +33,11 @@ def decode(content: bytes, path: Path) -> str:
 
 
 def parse(text: str, path: Path) -> polib.POFile:
+    # polib wants spaces that gettext does not, and takes the last letter of an unclosed string for its quote.
+    text = re.sub(r"^[ \t]*+(#~\|?+|#[,:.|]?+|msg[\w\[\]]++)(?=\S)", r"\1 ", text, flags=re.MULTILINE)
+    if unclosed := re.search(r'^[ \t]*(?:msg\S+[ \t]+)?"(?:[^"\\\n]|\\.)*+\\?$', text, re.MULTILINE):
+        line = text.count("\n", 0, unclosed.start()) + 1
+        raise HeedfulError(f"{path}, line {line}: a string has no closing quote. Repair it, or copy the file again")
     # polib takes any line of a string for a path, and splits a string at U+2028, so it gets a file.
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "catalogue.po"
@@ -40,9 +45,9 @@ def parse(text: str, path: Path) -> polib.POFile:
         try:
             return polib.pofile(str(copy), encoding="utf-8")
         except (OSError, ValueError, IndexError) as error:
-            line = re.search(r"\(line (\d+)\)", str(error))
+            place = re.search(r"\(line (\d+)\)", str(error))
             raise HeedfulError(
-                f"{path}{f', line {line[1]}' if line else ''}: not valid PO syntax. msgfmt --check says more"
+                f"{path}{f', line {place[1]}' if place else ''}: not valid PO syntax. msgfmt --check says more"
             ) from None
 
 

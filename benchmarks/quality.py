@@ -23,7 +23,18 @@ def main() -> None:
     rows = []
     for model, target, precision in RUNS:
         source, reference = (data / f"newstest2014.en-{target}.{side}" for side in ("en", target))
-        command = [sys.executable, "-m", "heedful", "evaluate", "--json", "--source", source, "--reference", reference]
+        command = [
+            sys.executable,
+            "-m",
+            "heedful",
+            "evaluate",
+            "--raw",
+            "--json",
+            "--source",
+            source,
+            "--reference",
+            reference,
+        ]
         report = json.loads(run([*command, "--model", model, "--to", target, "--precision", precision]).output)
         rows.append(
             {"model": model, "target": target, "precision": precision} | {m: report[m] for m in ("bleu", "chrf")}

@@ -123,7 +123,7 @@ class Bench:
     def memory_by_length(self, lines: list[str]) -> Settings:
         def peak(count: int) -> int:
             path = self.file_of((lines * (count // len(lines) + 1))[:count])
-            return round(run([*HEEDFUL, "--beam", 1, "-i", path, "-o", self.work / "out"]).peak_megabytes)
+            return round(run([*HEEDFUL, "--raw", "--beam", 1, "-i", path, "-o", self.work / "out"]).peak_megabytes)
 
         return {count: peak(count) for count in (3_000, 30_000)}
 
@@ -136,6 +136,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--avx2", action="store_true", help="hold both to AVX2")
     parser.add_argument("--long-input", action="store_true", help="only our memory, for 3,000 and 30,000 lines, greedy")
+    parser.add_argument("--start-up", action="store_true", help="only the time to the first translation")
     arguments = parser.parse_args()
     tuning, test = (list(read_lines(arguments.data / f"newstest{year}.en-de.en")) for year in (2013, 2014))
     results = {"machine": machine("heedful", "ctranslate2"), "command": sys.argv[2:]}
@@ -151,12 +152,14 @@ def main() -> None:
             note("peak megabytes by input lines", bench.memory_by_length(test))
             return save("long_input", results)
         run([sys.executable, HERE / "speed_models.py", folder])
+        if arguments.start_up:
+            run([*HEEDFUL, "Hello."])
+            note("seconds to the first translation", bench.start_up())
+            return save("start_up", results)
         for name, mode in MODES.items():
             thinning = 10 if mode["single"] else 1
             tuning_lines = tuning[:: (200 if mode["single"] else 5 if mode["beam"] == 1 else 15)]
             note(name, bench.compare(mode, tuning_lines, test[:: arguments.every * thinning], arguments.rounds))
-        if arguments.model == "t5-small":
-            note("seconds to the first translation", bench.start_up())
     save(f"speed_{arguments.model}{'_avx2' if arguments.avx2 else ''}", results)
 
 

@@ -10,8 +10,7 @@ from folders import save_marian, save_t5
 from helpers import SENTENCES, T5_SMALL, assert_refused, heedful
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from heedful import Translator
-from heedful.alignment import heads
+from heedful import Translator, calibration
 from heedful.alignment.offsets import read_spans, written_spans
 from heedful.checkpoints import open_checkpoint
 from heedful.engine.backend import EngineDecoder
@@ -66,7 +65,7 @@ def test_spans_cover_the_text_in_order_whether_it_was_read_or_written(tmp_path, 
 def test_nothing_is_watched_unless_links_are_asked_for(t5, monkeypatch):
     step, asked = EngineDecoder.step, []
     monkeypatch.setattr(EngineDecoder, "step", lambda *given: asked.extend(given[-1].heads) or step(*given))
-    assert t5.translate(SENTENCES[:1])[0].sentences[0].links is None and not asked
+    assert t5.translate(SENTENCES[:1], raw=True)[0].sentences[0].links is None and not asked
     assert t5.translate(SENTENCES[:1], links=True)[0].sentences[0].links and asked
 
 
@@ -93,14 +92,15 @@ def test_a_translations_links_are_those_of_aligning_it_and_change_nothing(t5):
     results = t5.translate(SENTENCES, links=True)
     assert [result.text for result in results] == [result.text for result in t5.translate(SENTENCES)]
     assert results == [t5.translate([sentence], links=True)[0] for sentence in SENTENCES]
+    results = t5.translate(SENTENCES, links=True, raw=True)
     aligned = t5.align((sentence, result.text) for sentence, result in zip(SENTENCES, results, strict=True))
     assert list(aligned) == [result.sentences[0].links for result in results]
 
 
 def test_heads_are_chosen_once_and_again_if_the_cache_is_damaged(marian, tmp_path, monkeypatch):
-    choose, calls = heads.choose_readings, []
+    choose, calls = calibration.choose_readings, []
     monkeypatch.setenv("HEEDFUL_CACHE", str(tmp_path))
-    monkeypatch.setattr(heads, "choose_readings", lambda *given: calls.append(1) or choose(*given))
+    monkeypatch.setattr(calibration, "choose_readings", lambda *given: calls.append(1) or choose(*given))
 
     def links():
         return list(Translator.load(marian).align([(SENTENCES[0], "Das Tier war zu müde.")]))

@@ -27,7 +27,7 @@ def folder(marian, tmp_path):
 
 
 def translations(model, **options):
-    return Translator.load(model, target="de", **options).translate(SENTENCES[:2])
+    return Translator.load(model, target="de", raw=True, **options).translate(SENTENCES[:2])
 
 
 def refusal(model):
@@ -135,7 +135,7 @@ def replace_with_bin(folder, zipped, **more):
 @pytest.mark.parametrize("zipped", [True, False])
 def test_a_bin_loads_without_torch_and_is_refused_if_truncated(folder, marian, zipped):
     path = replace_with_bin(folder, zipped)
-    done = heedful("translate", "--model", folder, *SENTENCES[:2], without=["torch"])
+    done = heedful("translate", "--raw", "--model", folder, *SENTENCES[:2], without=["torch"])
     assert done.stdout.splitlines() == [result.text for result in translations(marian)]
     path.write_bytes(path.read_bytes()[:-100])
     assert_refused(heedful("translate", "--model", folder, "Hello"), path, "truncated")

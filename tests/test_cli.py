@@ -102,7 +102,7 @@ def test_json_n_best_and_strict():
     done = heedful(*TO_GERMAN, "--json", "--n-best", "2", "--max-length", "3", "--strict", SENTENCES[0])
     result = json.loads(done.stdout)
     assert done.returncode == 1 and "warning: text 1" in done.stderr
-    assert [warning["kind"] for warning in result["warnings"]] == ["length_limit"]
+    assert "length_limit" in [warning["kind"] for warning in result["warnings"]]
     plain = heedful(*TO_GERMAN, "--n-best", "2", "--max-length", "3", SENTENCES[0])
     expected = [f"0 ||| {each['text']} ||| {each['score']:.6f}" for each in result["sentences"][0]["n_best"]]
     assert (plain.returncode, plain.stdout.splitlines()) == (0, expected)
@@ -160,7 +160,7 @@ def test_evaluate(t5, marian, tmp_path):
     (tmp_path / "en").write_text("\n".join(SENTENCES))
     (tmp_path / "de").write_text("\n".join(references))
     command = ["evaluate", "--to", "de", "--source", tmp_path / "en", "--reference", tmp_path / "de"]
-    report = json.loads(heedful(*command, "--against", marian, "--json").stdout)
+    report = json.loads(heedful(*command, "--against", marian, "--raw", "--json").stdout)
     assert report["bleu"]["score"] == sacrebleu.corpus_bleu(lines, [references]).score
     assert report["chrf"]["score"] == sacrebleu.corpus_chrf(lines, [references]).score
     assert "tok:13a" in report["bleu"]["signature"] and report["tokens_per_second"] > 0

@@ -62,7 +62,7 @@ def test_transformers_gives_the_same_tokens_logits_and_text(tmp_path, name):
         torch.testing.assert_close(model(input_ids=source, decoder_input_ids=output).logits, ours, atol=1e-4, rtol=1e-5)
     expected = tokenizer.decode(output[0, 1:], skip_special_tokens=True).split()
     for each in (folder, out):
-        (result,) = Translator.load(each, precision="float32").translate([TEXT], beam=1, max_length=10)
+        (result,) = Translator.load(each, precision="float32", raw=True).translate([TEXT], beam=1, max_length=10)
         assert result.text.split() == expected
 
 

@@ -36,7 +36,7 @@ def assert_parity(ours, theirs=None, prefix="", target="de", sentences=SENTENCES
         steps = stepped(backend_for(kind, spec, weights), source[0].tolist(), output[0].tolist())
         np.testing.assert_allclose(steps, expected[0].log_softmax(-1), atol=1e-4, rtol=1e-5)
     for backend in ("native", "torch"):
-        translator = Translator.load(ours, target=target, backend=backend, precision="float32")
+        translator = Translator.load(ours, target=target, backend=backend, precision="float32", raw=True)
         results = translator.translate(sentences, beam=1, max_length=max_length)
         assert [result.text.replace("⁇", "").split() for result in results] == texts
 
@@ -117,7 +117,7 @@ def test_marian(tmp_path, trap):
 def test_marian_with_a_tag_for_each_target(tmp_path):
     folder = save_marian(tmp_path, tags=[">>fra<<", ">>pt_br<<", ">>pt<<"], languages=("en", "ROMANCE"))
     assert_parity(folder, prefix=">>fra<< ", target="fr")
-    translator = Translator.load(folder, max_length=5)
+    translator = Translator.load(folder, max_length=5, raw=True)
     by_code = {code: translator.translate(["Yes."], target=code)[0].sentences[0].score for code in ("pt", "pt-BR")}
     assert by_code["pt"] != by_code["pt-BR"]
     assert translator.translate([">>pt_br<< Yes."], target="fr")[0].sentences[0].score == by_code["pt-BR"]

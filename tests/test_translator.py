@@ -53,7 +53,7 @@ def test_blank_text_comes_back_as_it_is(t5):
 @pytest.mark.parametrize("text", ["word " * 600, "x" * 10_000_000])
 def test_text_past_the_limit_is_refused_and_never_cut(t5, text):
     with pytest.raises(HeedfulError, match=r"text 2: .* takes 512 tokens"):
-        t5.translate(["Hello.", text])
+        t5.translate(["Hello.", text], raw=True)
 
 
 def test_what_may_be_lost_is_a_warning(t5):
@@ -61,7 +61,7 @@ def test_what_may_be_lost_is_a_warning(t5):
         return [warning.kind for warning in t5.translate([text], **options)[0].warnings]
 
     assert kinds("Good morning.") == []
-    assert kinds(SENTENCES[0], max_length=3) == ["length_limit"]
+    assert "length_limit" in kinds(SENTENCES[0], max_length=3)
     assert kinds(SENTENCES[0], max_length=3, raw=True) == []
 
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from heedful.errors import HeedfulError, first_line
+from heedful.errors import HeedfulError, UsageError, first_line
 
 
 def user_cache() -> Path:
@@ -60,6 +60,17 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         partial.replace(path.resolve())
     finally:
         shutil.rmtree(partial, ignore_errors=True)
+
+
+def check_distinct(input_file: Path | None, output_file: Path | None) -> None:
+    if (
+        input_file
+        and output_file
+        and input_file.is_file()
+        and output_file.is_file()
+        and output_file.samefile(input_file)
+    ):
+        raise UsageError(f"{output_file} is both the input and the output. Write to another file")
 
 
 def read_json(path: Path) -> dict[str, Any]:

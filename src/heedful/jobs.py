@@ -1,19 +1,22 @@
 """What is done for one text: each job yields its searches to a running batch, and returns its result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeVar
 
 from heedful.alignment.links import Link, Reading, between_words, links_of, word_membership
 from heedful.alignment.offsets import read_spans, written_spans
 from heedful.checkpoints import Checkpoint
 from heedful.checkpoints.tokenizer import Span
-from heedful.decoding import Floats, SearchSettings
+from heedful.decoding import Backend, Floats, SearchSettings
 from heedful.errors import HeedfulError, TextError
-from heedful.results import Alternative, Sentence, Translation, TranslationWarning
-from heedful.search import BeamSearch, Hypothesis, Rules, Scoring, attention_along
+from heedful.results import Alternative, Sentence, Translation
+from heedful.search import BeamSearch, Rules, RunningBatch, Scoring, attention_along
 from heedful.spec import Spec
-from heedful.streaming import Job
+from heedful.streaming import Feed, Job, SlowFeed, run_in_order
+
+T = TypeVar("T")
 
 MOST_CHARACTERS_PER_TOKEN = 100  # past this, a text is refused without the cost of cutting it into tokens
 
@@ -22,7 +25,6 @@ MOST_CHARACTERS_PER_TOKEN = 100  # past this, a text is refused without the cost
 class Call:
     prefix: str
     search: SearchSettings
-    raw: bool = False
     readings: Sequence[Reading] = ()  # the heads to link words by, if links are wanted
 
 
@@ -48,6 +50,20 @@ class Jobs:
             banned=checkpoint.banned_tokens(spec),
             is_blank=cache(lambda token: not checkpoint.tokenizer.decode([token])),
         )
+        self.survives = cache(self._survives)
+
+    def run(self, backend: Backend, call: Call, jobs: Iterable[Job[T]], *, slow: bool = False) -> Iterator[T]:
+        """`slow` is for jobs whose input may keep us waiting."""
+        batch = RunningBatch(backend, self.rules.banned, [(each.layer, each.head) for each in call.readings])
+        yield from run_in_order(batch, SlowFeed(jobs) if slow else Feed(jobs))
+
+    def _survives(self, character: str, target: bool) -> bool:
+        """A tokenizer may lack a character, or turn it into another, as it does ² into 2."""
+        tokens = self.tokenizer.encode(character, target=target)
+        if self.tokenizer.unknown(target=target) in tokens:
+            return False
+        pieces = "".join(self.tokenizer.piece(token, target=target) for token in tokens)
+        return character in pieces or "<0x" in pieces or character in "…\xad" or character.isspace()
 
     def _encode(self, index: int, text: str, *, target: bool) -> list[int]:
         if len(text) > self.limit * MOST_CHARACTERS_PER_TOKEN:
@@ -83,6 +99,7 @@ class Jobs:
         return search
 
     def translate(self, index: int, text: str, call: Call) -> Job[Translation]:
+        """With the bare model."""
         check_text(index, text)
         if not text.strip():
             return Translation(text, [], [])
@@ -94,19 +111,7 @@ class Jobs:
             spans = written_spans(self.tokenizer, best.tokens, written)
             links = links_of(self._between_words(attention, text, written, spans, call).mean(0))
         sentence = Sentence(text, written, best.score, len(best.tokens), n_best, links)
-        return Translation(written, [sentence], [] if call.raw else self._check(text, search.source, best))
-
-    def _check(self, text: str, source: Sequence[int], best: Hypothesis) -> list[TranslationWarning]:
-        warnings = []
-        if self.tokenizer.unknown(target=False) in source:
-            lacking = [letter for letter in dict.fromkeys(text) if not self.tokenizer.knows(letter)]
-            warnings.append(TranslationWarning("unknown_source", f"the model cannot read {' '.join(lacking) or 'it'}"))
-        if self.tokenizer.unknown(target=True) in best.tokens:
-            warnings.append(TranslationWarning("unknown_target", "⁇ stands for a letter that the model cannot write"))
-        if best.cut:
-            message = f"the translation reached the length limit of {len(best.tokens)} tokens, and may be incomplete"
-            warnings.append(TranslationWarning("length_limit", message))
-        return warnings
+        return Translation(written, [sentence], [])
 
     def score(self, index: int, text: str, translation: str, call: Call) -> Job[float]:
         scoring = Scoring(self.source_tokens(index, text, call), self.target_tokens(index, translation), self.rules)

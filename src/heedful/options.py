@@ -1,5 +1,7 @@
 """The settings of a call, and the model that a pair of languages implies."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypedDict
 
@@ -17,6 +19,8 @@ class Options(TypedDict, total=False):
     n_best: int | None
     length_penalty: float | None
     max_length: int | None
+    format: str | None
+    glossary: Mapping[str, str] | str | os.PathLike[str] | None
     links: bool | None
     exact: bool | None
     raw: bool | None

@@ -9,6 +9,7 @@ class TranslationWarning:
 
     kind: str
     message: str
+    line: int = 1  # of the text or the document
 
 
 @dataclass(frozen=True)

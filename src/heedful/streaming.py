@@ -18,6 +18,23 @@ READ_AHEAD = 256  # inputs read before there is room for them
 MOST_UNFINISHED = 2048  # results held back while an earlier one is still running
 
 
+def together(jobs: Sequence[Job[T]]) -> Job[list[T]]:
+    """Several jobs as one, with their searches in the batch at the same time."""
+    results: dict[int, T] = {}
+    running = dict(enumerate(jobs))
+    while running:
+        searches: list[Search] = []
+        for index, job in list(running.items()):
+            try:
+                searches += next(job)
+            except StopIteration as end:
+                results[index] = end.value
+                del running[index]
+        if searches:
+            yield searches
+    return [results[index] for index in range(len(jobs))]
+
+
 class Feed(Generic[T]):
     """Inputs that are all at hand."""
 

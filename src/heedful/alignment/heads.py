@@ -4,23 +4,18 @@ One word of a sentence is swapped for another. Target words that then vanish fro
 it, so a good head links them to it. A good head also spreads over the source, rather than resting on a few words.
 """
 
-import json
 import random
 import tomllib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from xxhash import xxh3_64_hexdigest
 
 from heedful.alignment.links import Reading
 from heedful.checkpoints.tokenizer import Tokenizer
 from heedful.decoding import Floats
-from heedful.files import atomic_write, cache_folder
 from heedful.languages import base_language
 
-METHOD_VERSION = 1  # raise it with any change that could choose other heads
 MOST_HEADS = 6
 NEAR_THE_BEST = 0.7  # share of the best head's score that a head needs to be chosen
 
@@ -67,17 +62,3 @@ def choose_readings(
     scores = np.mean(hits, 0) * np.mean(spread, 0)
     best = np.argsort(-scores, kind="stable")[:MOST_HEADS]
     return [candidates[index] for index in best if scores[index] >= NEAR_THE_BEST * scores.max()]
-
-
-def remembered(model: object, candidates: Sequence[Reading], choose: Callable[[], list[Reading]]) -> list[Reading]:
-    """`model` is any JSON that changes when the model does."""
-    path = cache_folder() / "heads" / f"{xxh3_64_hexdigest(json.dumps([METHOD_VERSION, model]).encode())}.json"
-    with suppress(OSError, ValueError, TypeError):
-        if readings := [candidates[candidates.index(Reading(*each))] for each in json.loads(path.read_bytes())]:
-            return readings
-    readings = choose()
-    with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(path) as file:
-            file.write(json.dumps(readings).encode())
-    return readings

@@ -30,6 +30,14 @@ def word_membership(text: str, spans: Sequence[Span]) -> Floats:
     return (np.arange(len(starts))[:, None] == words).astype(np.float32)
 
 
+def span_membership(words: Sequence[Span], tokens: Sequence[Span]) -> Floats:
+    """[words, tokens], where a token such as `").` may belong to several."""
+    word, token = np.array(words).reshape(-1, 1, 2), np.array(tokens).reshape(1, -1, 2)
+    return ((token[..., 0] < word[..., 1]) & (token[..., 1] > word[..., 0]) & (token[..., 1] > token[..., 0])).astype(
+        np.float32
+    )
+
+
 def between_words(attention: Floats, readings: Sequence[Reading], source: Floats, target: Floats) -> Floats:
     """[steps, readings, source tokens] to [readings, target words, source words]. The sides are memberships."""
     tokens = target.shape[1]
@@ -39,8 +47,11 @@ def between_words(attention: Floats, readings: Sequence[Reading], source: Floats
     return np.einsum("vt,rtw->rvw", target / np.maximum(target.sum(1, keepdims=True), 1), by_source)
 
 
-def links_of(weights: Floats) -> list[Link]:
-    """[target words, source words]. Two words are linked if each has much of the other's weight."""
+def agreement(weights: Floats) -> Floats:
+    """[target words, source words]: high where each of two words has much of the other's weight."""
     weights = weights + 1e-9
-    agreement = weights / weights.sum(1, keepdims=True) * weights / weights.sum(0, keepdims=True)
-    return [(source, target) for source, target in np.argwhere(agreement.T > AGREEMENT).tolist()]
+    return weights / weights.sum(1, keepdims=True) * weights / weights.sum(0, keepdims=True)
+
+
+def links_of(weights: Floats) -> list[Link]:
+    return [(source, target) for source, target in np.argwhere(agreement(weights).T > AGREEMENT).tolist()]

@@ -6,9 +6,10 @@ from typing import Any
 import click
 
 from heedful.cli import options
-from heedful.cli.lines import check_distinct, lines_from
+from heedful.cli.lines import lines_from
 from heedful.cli.terminal import naming_the_place, output_to
 from heedful.errors import TextError
+from heedful.files import check_distinct
 
 
 @click.command()

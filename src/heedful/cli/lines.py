@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from heedful.cli.terminal import line_in, with_progress
-from heedful.errors import UsageError
 from heedful.formats.lines import lines_of, read_lines
 
 T = TypeVar("T")
@@ -36,14 +35,3 @@ def lines_from(path: Path | None) -> Lines:
     # Counting finds an unreadable line before any work is done. A pipe can be read only once.
     is_pipe = path.is_fifo() or path.is_char_device()
     return Lines(read_lines(path), line_in(str(path)), None if is_pipe else sum(1 for _ in read_lines(path)))
-
-
-def check_distinct(input_file: Path | None, output_file: Path | None) -> None:
-    if (
-        input_file
-        and output_file
-        and input_file.is_file()
-        and output_file.is_file()
-        and output_file.samefile(input_file)
-    ):
-        raise UsageError(f"{output_file} is both the input and the output. Write to another file")

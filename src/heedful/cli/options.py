@@ -35,7 +35,7 @@ search = _together(
     option("--length-penalty", type=float, metavar="A", help="The paper's alpha. Default: 0.6."),
     option("--max-length", type=int, metavar="N", help="Most tokens in a translation. Default: the source's + 50."),
     option("--exact", is_flag=True, help="Insist on the paper's search, with no shortcut."),
-    option("--raw", is_flag=True, help="The bare model, with no checks."),
+    option("--raw", is_flag=True, help="The bare model, with no splitting, protection or checks."),
 )
 runtime = _together(
     option("--threads", type=int, metavar="N", help="Default: the cores that this process may use."),

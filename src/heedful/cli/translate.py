@@ -1,58 +1,117 @@
 import json
 import sys
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 
 from heedful.cli import options
-from heedful.cli.lines import check_distinct, lines_from, lines_in_arguments
-from heedful.cli.terminal import naming_the_place, output_to, say
+from heedful.cli.lines import lines_from, lines_in_arguments
+from heedful.cli.terminal import naming_the_place, output_to, say, with_progress
 from heedful.errors import UsageError
-from heedful.results import Translation
+from heedful.files import check_distinct
+from heedful.formats.documents import FORMATS, LARGEST, Stored, format_of
+from heedful.formats.lines import read_whole
+from heedful.results import Translation, TranslationWarning
+
+Warnings = Iterator[tuple[str, TranslationWarning]]  # each with its place
 
 
 @click.command()
 @click.argument("text", nargs=-1)
 @options.files
-@click.option("--format", type=click.Choice(["lines"]), expose_value=False, help="One line out for each line in.")
+@click.option("--format", "kind", type=click.Choice(FORMATS), help="Default: by the extension, or else lines.")
 @options.model
-@click.option("--n-best", type=int, metavar="N", help="Write the N best, as: index ||| text ||| score.")
+@click.option("--glossary", type=options.FILE, metavar="FILE", help="Terms and their translations, as TSV or CSV.")
+@click.option("--n-best", type=int, metavar="N", help="Write each sentence's N best, as: line ||| text ||| score.")
 @options.search
 @options.runtime
 @options.as_json
 @click.option("--strict", is_flag=True, help="Exit with 1 if there was a warning.")
 def translate(
-    text: Sequence[str], input_file: Path | None, output_file: Path | None, as_json: bool, strict: bool, **settings: Any
+    text: Sequence[str],
+    input_file: Path | None,
+    output_file: Path | None,
+    kind: str | None,
+    as_json: bool,
+    strict: bool,
+    **settings: Any,
 ) -> None:
     """Translate TEXT, a file, or standard input."""
-    from heedful.translator import Translator
-
     if text and input_file:
         raise UsageError("give TEXT or --input, not both")
     check_distinct(input_file, output_file)
-    given = lines_in_arguments(text) if text else lines_from(input_file)
-    warnings = 0
-    with output_to(output_file) as output, naming_the_place(given.place):
-        translations = Translator.load(links=as_json, **settings).stream(given.texts)
-        with closing(given.watched(translations, "Translating", output)) as results:
-            for index, result in enumerate(results):
-                output.write(_written(index, result, as_json, settings["n_best"] is not None).encode())
-                output.flush()
-                for warning in result.warnings:
-                    say(f"warning: {given.place(index)}: {warning.message}")
-                    warnings += 1
-    if warnings and strict:
+    kind, settings["links"] = kind or (format_of(input_file) if input_file else "lines"), as_json
+    if kind != "lines" and settings["n_best"] and not as_json:
+        raise UsageError("a document has room for one translation. For the n best, add --json")
+    counts: Counter[str] = Counter()
+    with output_to(output_file) as output:
+        work = (
+            _lines(text, input_file, output, settings)
+            if kind == "lines"
+            else _document(text, input_file, output, kind, settings)
+        )
+        for place, warning in work:
+            say(f"warning: {place}: {warning.message} [{warning.kind}]")
+            counts[warning.kind] += 1
+    if counts or (not settings["raw"] and (kind != "lines" or output_file)):
+        kinds = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
+        say(f"{counts.total():,} warning{'s' * (counts.total() != 1)}{': ' * bool(counts)}{kinds}")
+    if counts and strict:
         sys.exit(1)
 
 
-def _written(index: int, result: Translation, as_json: bool, as_list: bool) -> str:
-    if as_json:
-        return json.dumps(asdict(result), ensure_ascii=False) + "\n"
-    if not as_list:
-        return result.text + "\n"
+def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: dict[str, Any]) -> Warnings:
+    from heedful.translator import Translator
+
+    given = lines_in_arguments(text) if text else lines_from(path)
+    translations = Translator.load(**settings).stream(given.texts)
+    with naming_the_place(given.place), closing(given.watched(translations, "Translating", output)) as results:
+        for index, result in enumerate(results):
+            written = (
+                _as_json(result, index)
+                if settings["links"]
+                else _as_list(result, index)
+                if settings["n_best"]
+                else result.text
+            )
+            output.write(written.encode() + b"\n")
+            output.flush()
+            yield from ((given.place(index), warning) for warning in result.warnings)
+
+
+def _document(
+    text: Sequence[str], path: Path | None, output: BinaryIO, kind: str, settings: dict[str, Any]
+) -> Warnings:
+    from heedful.translator import Translator
+
+    if text:
+        name = "the text"
+        stored = Stored.decode("\n".join([*text, ""]).encode(errors="surrogateescape"), kind, name)
+    elif path is None or str(path) == "-":
+        name = "standard input"
+        stored = Stored.decode(read_whole(sys.stdin.buffer, name, LARGEST), kind, name)
+    else:
+        name, stored = str(path), Stored.read(path, kind)
+    (result,) = Translator.load(**settings)._documents(
+        {name: stored.text}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
+    )
+    output.write(_as_json(result, 0).encode() + b"\n" if settings["links"] else stored.encoded(result.text))
+    output.flush()
+    yield from ((f"{name}, line {warning.line}", warning) for warning in result.warnings)
+
+
+def _as_json(result: Translation, lines_before: int) -> str:
+    record = asdict(result)
+    for warning in record["warnings"]:
+        warning["line"] += lines_before
+    return json.dumps(record, ensure_ascii=False)
+
+
+def _as_list(result: Translation, index: int) -> str:
     entries = [(each.text, each.score) for sentence in result.sentences for each in sentence.n_best]
-    return "".join(f"{index} ||| {text} ||| {score:.6f}\n" for text, score in entries or [(result.text, 0)])
+    return "\n".join(f"{index} ||| {text} ||| {score:.6f}" for text, score in entries or [(result.text, 0)])

@@ -10,7 +10,6 @@ from typing import IO
 from heedful.errors import HeedfulError
 
 LONGEST_LINE = 1_000_000  # characters
-LARGEST_WHOLE_FILE = 200_000_000  # bytes, for a format that cannot be read a piece at a time
 CHUNK = 1 << 16
 BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
     codecs.BOM_UTF32_LE: "utf-32-le",
@@ -31,12 +30,12 @@ def read_bytes(path: Path) -> Iterator[bytes]:
         yield from unpacked(iter(lambda: file.read(CHUNK), b""), str(path))
 
 
-def read_whole(path: Path) -> bytes:
+def read_whole(file: IO[bytes], name: str, largest: int) -> bytes:
     content = bytearray()
-    for chunk in read_bytes(path):
+    for chunk in unpacked(iter(lambda: file.read(CHUNK), b""), name):
         content += chunk
-        if len(content) > LARGEST_WHOLE_FILE:
-            raise HeedfulError(f"{path} is larger than {LARGEST_WHOLE_FILE:,} bytes. Split it")
+        if len(content) > largest:
+            raise HeedfulError(f"{name} is larger than {largest:,} bytes. Split it")
     return bytes(content)
 
 

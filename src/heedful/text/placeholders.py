@@ -3,12 +3,12 @@
 import re
 from collections import Counter
 
-_PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[diouxXeEfFgGaAcspr@]"
+PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[diouxXeEfFgGaAcspr@]"
 PLACEHOLDER = re.compile(
     "|".join(
         [
             "%%",
-            rf"(?<!\d){_PRINTF}",  # not the end of 20%ig
+            rf"(?<!\d){PRINTF}",  # not the end of 20%ig
             r"(?<!\d)%\d+",  # Qt
             r"\{\{[^{}]{1,100}\}\}",
             r"[$%]?\{[\w.\[\]-]{0,100}(?:[!:][^{}]{0,30})?\}",

@@ -2,4 +2,4 @@
 
 from heedful.errors import require_extra
 
-require_extra("train", "Training", "torch", "tensorboard", "matplotlib", "lxml", "polib", "babel")
+require_extra("train", "Training", "torch", "tensorboard", "matplotlib", "lxml")

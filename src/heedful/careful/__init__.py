@@ -1,0 +1,1 @@
+"""What `--raw` turns off: splitting, protection, recovery and checks, around any model."""

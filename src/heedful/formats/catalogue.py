@@ -1,0 +1,95 @@
+"""The syntax of gettext catalogues. No library gives an entry's place in the file, which splicing needs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from heedful.formats.document import Document
+
+ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
+_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_TOKEN = re.compile(
+    rf"(?P<comment>#[^\n]*)|(?P<keyword>msg(?:ctxt|id_plural|id|str(?:\[\d+\])?))(?P<strings>(?:\s*{_STRING})+)|\S"
+)
+
+
+@dataclass
+class Entry:
+    fields: dict[str, str] = field(default_factory=dict)  # by keyword
+    flags: list[str] = field(default_factory=list)
+    flags_at: int | None = None  # just after the `#,`
+    start: int | None = None  # of its first keyword, or of the `#|` lines before that
+    strings: tuple[int, int] = (0, 0)  # from the first msgstr to the end of the last
+
+    @property
+    def translations(self) -> list[str]:
+        return [text for keyword, text in self.fields.items() if keyword.startswith("msgstr")]
+
+    @property
+    def is_header(self) -> bool:
+        return self.fields["msgid"] == "" and "msgctxt" not in self.fields
+
+    def header_field(self, name: str) -> str:
+        found = re.search(rf"^{name}:(.*)$", self.translations[0], re.MULTILINE | re.IGNORECASE)
+        return found[1].strip() if found else ""
+
+
+def unquoted(strings: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        return (
+            chr(int(escape[1], 8))
+            if escape[1]
+            else chr(int(escape[2], 16))
+            if escape[2]
+            else ESCAPES.get(escape[3], escape[0])
+        )
+
+    return "".join(
+        re.sub(r"\\(?:([0-7]{1,3})|x([\da-fA-F]{1,2})|(.))", character, s[1:-1]) for s in re.findall(_STRING, strings)
+    )
+
+
+def quoted(text: str, newline: str) -> str:
+    table = {ord(character): f"\\{letter}" for letter, character in ESCAPES.items()}
+    lines = [f'"{line.translate(table)}"' for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
+    return lines[0] if len(lines) == 1 else newline.join(['""', *lines])
+
+
+def entries(document: Document) -> Iterator[Entry]:
+    """Without the obsolete ones."""
+    entry = Entry()
+    for token in _TOKEN.finditer(document.text):
+        keyword, comment = token["keyword"] or "", token["comment"] or ""
+        if entry.translations and not keyword.startswith("msgstr"):
+            yield entry
+            entry = Entry()
+        if comment.startswith("#~"):
+            entry = Entry()
+        elif comment.startswith("#,"):
+            entry.flags += [flag.strip() for flag in comment[2:].split(",")]
+            entry.flags_at = token.start() + 2
+        elif not comment and not _may_follow(entry, keyword):
+            is_cut = re.match(
+                r'[\w\[\] \t]*"(?:[^"\\\n]|\\.)*+\\?$', document.text[token.start() :][:10_000].partition("\n")[0]
+            )
+            raise document.error(
+                token.start(), f"{'a string has no closing quote' if is_cut else 'not valid PO syntax'}. Repair it"
+            )
+        if entry.start is None and (keyword or comment.startswith("#|")):
+            entry.start = token.start()
+        if keyword:
+            first = entry.strings[0] if entry.translations else token.start()
+            entry.fields[keyword], entry.strings = unquoted(token["strings"]), (first, token.end())
+    if entry.translations:
+        yield entry
+    elif entry.fields:
+        raise document.error(entry.start or 0, "this entry has no msgstr. Repair it, or copy the file again")
+
+
+def _may_follow(entry: Entry, keyword: str) -> bool:
+    last = next(reversed(entry.fields), "")
+    if keyword.startswith("msgstr["):
+        return keyword not in entry.fields and (last == "msgid_plural" or last.startswith("msgstr["))
+    return last in {"msgctxt": [""], "msgid": ["", "msgctxt"], "msgid_plural": ["msgid"], "msgstr": ["msgid"]}.get(
+        keyword, []
+    )

@@ -1,0 +1,73 @@
+"""A document as its segments, and the edits that put their translations back. The rest is never touched."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from heedful.errors import HeedfulError
+from heedful.languages import base_language
+from heedful.text.parts import Parts, Segment, has_words
+
+DEEPEST = 200  # levels of nesting
+
+Results = Sequence[Parts]  # a translation for each segment
+
+
+@dataclass
+class Document:
+    text: str
+    name: str
+    source: str  # the languages, or "" if nobody said
+    target: str
+    segments: list[Segment] = field(default_factory=list)
+    offsets: list[int] = field(default_factory=list)
+    _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)
+
+    def segment(self, parts: Parts, offset: int, *, may_renumber: bool = False) -> int:
+        """Gives its index among the results."""
+        self.segments.append(Segment(parts, may_renumber))
+        self.offsets.append(offset)
+        return len(self.segments) - 1
+
+    def edit(self, start: int, end: int, write: str | Callable[[Results], str]) -> None:
+        self._edits.append((start, end, (lambda _: write) if isinstance(write, str) else write))
+
+    def in_place(self, parts: Parts, start: int, end: int, write: Callable[[Parts], str]) -> None:
+        """A segment whose translation takes its place. If it comes back the same, so do its very bytes."""
+        if has_words(parts):
+            index = self.segment(parts, start)
+            self.edit(start, end, lambda done: self.text[start:end] if done[index] == parts else write(done[index]))
+
+    @property
+    def is_edited(self) -> bool:
+        return bool(self._edits)
+
+    def render(self, results: Results) -> str:
+        pieces, done = [], 0
+        for start, end, write in sorted(self._edits, key=lambda edit: edit[:2]):
+            pieces += [self.text[done:start], write(results)]
+            done = end
+        return "".join([*pieces, self.text[done:]])
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    @cached_property
+    def newline(self) -> str:
+        return "\r\n" if self.text.partition("\n")[0].endswith("\r") else "\n"
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def error(self, offset: int, message: str) -> HeedfulError:
+        return HeedfulError(f"{self.name}, line {self.line_of(offset)}: {message}")
+
+    def too_deep(self, offset: int) -> HeedfulError:
+        return self.error(offset, f"nested more than {DEEPEST} deep. Flatten it")
+
+    def check_language(self, offset: int, said: str, asked: str) -> None:
+        if said and asked and base_language(said) != base_language(asked):
+            raise self.error(offset, f"the file is for {said}, not {asked}. Check --from and --to")

@@ -1,0 +1,108 @@
+"""Markdown. A CommonMark parser finds the blocks; inline markup is cut out of the source, so that it stays as typed."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import partial
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import normalizeReference
+
+from heedful.formats import html
+from heedful.formats.document import DEEPEST, Document
+from heedful.text.parts import Parts, Tag, joined
+
+_FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\r?$", re.MULTILINE)
+_TARGET = r"""\((?:[^()\s]|\([^()\s]*\))*+(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)|\(<[^<>]*>[^()]*\)"""
+_INLINE = re.compile(
+    "|".join(
+        [
+            r"(?P<hard>(?: {2,}|\\)\r?\n[ \t>]*)",
+            r"(?P<soft>[ \t]*\r?\n[ \t>]*)",
+            r"(?P<atom>(?P<ticks>`++)[\s\S]{1,2000}?(?<!`)(?P=ticks)(?!`)|<\w[\w+.-]*[:@][^\s<>]*>|<!--[\s\S]{0,2000}?-->"
+            r"|<(?P<code>code|kbd|samp|var)\b[^<>]*>[\s\S]{0,2000}?</(?P=code)>"
+            r"|\\[^\w\s]|\\_|\$[^\s$](?:[^$\n]{0,300}[^\s$])?\$(?!\d))",
+            r"(?P<aside>\[\^[^\]\s]+\]:?|^\[[ xX]\](?= )|^\[![A-Z]+\]|\{#[\w-]+\})",
+            r"(?P<plain>https?://[^\s<>()\]*]+|</?[A-Za-z][^<>]{0,500}>)",  # whose underscores are no emphasis
+            r"(?P<open>!?\[)",
+            rf"(?P<close>\](?:{_TARGET}|\[[^\[\]]*\])?)",
+            r"(?P<run>\*+|_+|~~)",
+        ]
+    )
+)
+_CELL = re.compile(r"(?:[^|\\\r\n]|\\.)+")
+
+
+def find_segments(document: Document) -> None:
+    text, starts = document.text, [*document.line_starts, len(document.text)]
+    if deep := re.search(rf"^(?: *>| *[-*+] ){{{DEEPEST // 4}}}|^ {{{DEEPEST}}}", text, re.MULTILINE):
+        raise document.too_deep(deep.start())
+    front = _FRONT_MATTER.match(text)
+    body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
+    environment: dict[str, Any] = {}
+    parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST}).enable("table").disable("inline")
+    in_table = False
+    for token in parser.parse(re.sub(r"\r(?!\n)", " ", body), environment):
+        in_table = (in_table or token.type == "table_open") and token.type != "table_close"
+        if not token.map:
+            continue
+        start, end = (starts[min(line, len(starts) - 1)] for line in token.map)
+        spans = []
+        if token.type == "html_block" and not token.level:
+            html.find_segments(document, start, end)
+        elif token.type == "tr_open":
+            margin = len(text[start:end]) - len(text[start:end].lstrip(" \t>"))
+            cells = _CELL.finditer(text, start + margin, end)
+            spans = [(c.end() - len(c[0].lstrip()), c.start() + len(c[0].rstrip())) for c in cells if c[0].strip()]
+        elif token.type == "inline" and not in_table and token.content:
+            lines = token.content.split("\n")
+            last_line = starts[token.map[0] + len(lines) - 1]
+            first = text.rfind(lines[0].strip(), start, starts[token.map[0] + 1])
+            last = text.rfind(lines[-1].strip(), last_line, starts[token.map[0] + len(lines)])
+            spans = [(first, last + len(lines[-1].strip()))] * (min(first, last) >= 0)
+        for first, last in spans:
+            parts = joined(_inline(text[first:last], environment.get("references", {})))
+            document.in_place(parts, first, last, partial(_written, source=parts))
+
+
+def _inline(text: str, references: Collection[str]) -> Iterator[str | Tag]:
+    parts, brackets, runs, done = list[str | Tag](), list[tuple[int, int]](), list[tuple[int, str]](), 0
+    for match in _INLINE.finditer(text):
+        parts.append(text[done : match.start()])
+        kind, raw, done = match.lastgroup, match[0], match.end()
+        part: str | Tag = raw
+        if kind == "soft":
+            part = " "
+        elif kind in ("hard", "atom", "aside"):
+            part = Tag(raw, "break" if kind == "hard" else "atom" if kind == "atom" else "close")
+        elif kind == "open":
+            brackets.append((len(parts), match.end()))
+        elif kind == "close" and brackets:
+            index, opened = brackets.pop()
+            label = text[opened : match.start()]
+            is_shortcut = raw in ("]", "][]") and normalizeReference(label) in references
+            if is_shortcut or raw != "]":  # a link by its own text needs that text as a label once it is translated
+                parts[index], part = (
+                    Tag(str(parts[index]), "open", "["),
+                    Tag(f"][{label}]" if is_shortcut else raw, "close", "["),
+                )
+        elif kind == "run":
+            before, after = text[match.start() - 1 : match.start()] or " ", text[done : done + 1] or " "
+            if raw[0] == "_" and before.isalnum() and after.isalnum():
+                pass
+            elif not before.isspace() and any(run == raw for _, run in runs):
+                while (opening := runs.pop())[1] != raw:
+                    pass
+                parts[opening[0]], part = Tag(raw, "open", raw), Tag(raw, "close", raw)
+            elif not after.isspace():
+                runs.append((len(parts), raw))
+        parts.append(part)
+    yield from [*parts, text[done:]]
+
+
+def _written(parts: Parts, source: Parts) -> str:
+    """A character that could be markup is escaped if the model brought it in."""
+    own = "".join(part for part in source if isinstance(part, str))
+    new = {ord(mark): f"\\{mark}" for mark in "*[]|`" if mark not in own}
+    text = "".join(part.translate(new) if isinstance(part, str) else part.raw for part in parts)
+    return text if re.match(r"\d+[.)] ", own) else re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # "1. Mai" is no list

@@ -1,0 +1,43 @@
+"""A menu's shortcut letter, as in _File or &File."""
+
+import re
+from collections.abc import Sequence
+
+from heedful.text.protected import PROTECTED
+
+
+def marker_of(messages: Sequence[str]) -> str:
+    """The sign that this catalogue uses, or "" if it has none."""
+    counts = {m: sum(bool(re.search(rf"(?<![\w{m}]){m}[A-Za-z]+(?![\w;])", text)) for text in messages) for m in "_&"}
+    counts = {
+        m: count + sum(bool(re.fullmatch(rf"[A-Z][a-z]*{m}[a-z]+", text)) for text in messages)
+        for m, count in counts.items()
+    }
+    return max(counts, key=lambda marker: counts[marker]) if any(counts.values()) else ""
+
+
+def without(text: str, marker: str) -> tuple[str, str]:
+    """The text with no marker, and the marked letter. A name like LC_ALL or a placeholder like {file_name} has none."""
+    found = []
+    for word in re.finditer(rf"\S*{marker}\S*", text) if marker else ():
+        plain = re.fullmatch(rf"[(“\"]?([^\W_]*(?:['’-][^\W_]*)?){marker}([^\W_]+)(?:['’-]\w+)*[).:,…?!”\"]*", word[0])
+        if (
+            plain
+            and not (plain[1] and plain[2].isupper() and len(plain[2]) > 1)
+            and not (marker == "&" and plain[1].isupper() and plain[2].isupper())
+        ):
+            found.append(word.start() + plain.end(1))
+    if len(found) != 1:
+        return text, ""
+    return text[: found[0]] + text[found[0] + 1 :], text[found[0] + 1]
+
+
+def restored(text: str, marker: str, letter: str) -> str:
+    """Before the same letter if the translation has it, or else before the first."""
+    if not letter:
+        return text
+    free = PROTECTED.sub(lambda match: " " * len(match[0]), text)
+    for pattern in (rf"\b{letter}", letter, "[A-Za-z]"):
+        if match := re.search(pattern, free, re.IGNORECASE | re.ASCII):
+            return text[: match.start()] + marker + text[match.start() :]
+    return f"{text}({marker}{letter.upper()})"  # as in scripts that have no such keys

@@ -1,0 +1,50 @@
+"""A segment: text with a document's inline markup in it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Tag:
+    """Markup, which comes through as it is.
+
+    An open and a close with one key follow their words. An atom stands in the sentence like a word.
+    No sentence runs across a break.
+    """
+
+    raw: str
+    role: Literal["open", "close", "atom", "break"]
+    key: str = ""
+    is_text: bool = False  # it was found in the text, and goes back into it
+
+
+Parts = tuple[str | Tag, ...]
+
+
+@dataclass(frozen=True)
+class Segment:
+    parts: Parts
+    may_renumber: bool = False  # whether %s may become %2$s
+
+
+def joined(parts: Iterable[str | Tag]) -> Parts:
+    """With no empty text, and no two texts in a row."""
+    runs: list[list[str] | Tag] = []
+    for part in parts:
+        if isinstance(part, Tag) and not part.is_text:
+            runs.append(part)
+        elif text := part if isinstance(part, str) else part.raw:
+            if not runs or isinstance(runs[-1], Tag):
+                runs.append([])
+            assert isinstance(runs[-1], list)
+            runs[-1].append(text)
+    return tuple(run if isinstance(run, Tag) else "".join(run) for run in runs)
+
+
+def as_string(parts: Iterable[str | Tag]) -> str:
+    return "".join(part if isinstance(part, str) else part.raw for part in parts)
+
+
+def has_words(parts: Iterable[str | Tag]) -> bool:
+    return any(isinstance(part, str) and any(map(str.isalpha, part)) for part in parts)

@@ -1,0 +1,82 @@
+"""Models that need no weights: one that only marks its input, and one that misbehaves on purpose."""
+
+import random
+import re
+
+import numpy as np
+
+from heedful.careful.model import Attempt
+from heedful.careful.segment import translate_segment
+from heedful.formats.documents import parse
+from heedful.text.glossary import Glossary
+from heedful.text.parts import Segment, as_string
+
+
+def marked(text, kind, source="en", target="de"):
+    document = parse(text, kind, "doc", source, target)
+    return document.render([("«", *segment.parts, "»") for segment in document.segments])
+
+
+class StandIn:
+    """`write` turns a list of words into a list of (word, the place of the word that it came from)."""
+
+    source, target, ratio, links, n_best = "en", "de", 1.0, True, 1
+
+    def __init__(self, write, glossary=None):
+        self.write, self.glossary = write, Glossary(glossary or {})
+
+    def knows(self, character):
+        return character.isascii()
+
+    writes = knows
+
+    def load(self, text):
+        return len(text) / 120
+
+    def attempts(self, text, at_least):
+        yield []
+        return [self._attempt(text) for _ in range(at_least)]
+
+    def _attempt(self, text):
+        words = self.write(text.split())
+        written = " ".join(word for word, _ in words)
+
+        def weigh(source, target):
+            def places(whole, spans):
+                return np.array([len(whole[: start + 1].split()) - 1 for start, _ in spans], int)
+
+            origins = np.array([origin for _, origin in words], int)[places(written, target)]
+            return (origins[:, None] == places(text, source)).astype(np.float32)
+
+        return Attempt(written, -1.0, len(words), False, weigh)
+
+
+def foreign(word):
+    return word if re.search(r"\d", word) else re.sub("[a-z]+", lambda match: match[0] + "o", word)
+
+
+def unruly(seed, **options):
+    """It drops, doubles and reorders words."""
+    choose = random.Random(seed)
+
+    def write(words):
+        written = [(foreign(word), n) for n, word in enumerate(words) for _ in range(choose.choice([0, 1, 1, 1, 2]))]
+        return choose.sample(written, len(written)) if choose.random() < 0.5 else written
+
+    return StandIn(write, **options)
+
+
+def result_of(job):
+    while True:
+        try:
+            next(job)
+        except StopIteration as end:
+            return end.value
+
+
+def through(model, text, kind="lines", **options):
+    if kind == "lines":
+        done = result_of(translate_segment(Segment((text,), **options), model))
+        return as_string(done.parts), [warning.kind for warning in done.warnings]
+    document = parse(text, kind, "doc", "en", "de")
+    return document.render([result_of(translate_segment(segment, model)).parts for segment in document.segments])

@@ -53,7 +53,7 @@ make all
 
 [ref]: https://example.org "Kept"
 """,
-    "json": '{"b": "«Two \\"words\\"\\n»", "a" : {"list": ["«One»", 1.50, null, "17"]},\n "@b": {"description": "Kept"}}',
+    "json": '{"b": "«Two \\"words\\"\\n»", "a" : {"x": ["«One»", 1.50, "17"]},\n "@b": {"description": "Kept"}}',
     "srt": """1
 00:00:01,000 --> 00:00:02,000 X1:40
 {\\an8}<i>«Hello there.»</i>

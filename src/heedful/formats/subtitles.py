@@ -123,7 +123,8 @@ def _written(
     if document.text.startswith("WEBVTT"):
         text = re.sub(r"&(?![#\w]+;)", "&amp;", text)
     share = _shared(text, [" ".join(each.text.split()) for each in group], repeat=True)[place]
-    return document.newline.join(_shared(share, [line.strip() for line in speech.text.split("\n")], repeat=False))
+    lines = _shared(share, [line.strip() for line in speech.text.split("\n")], repeat=False)
+    return "".join(gap + line for gap, line in zip(["", *re.findall(r"\s*\n\s*", speech.text)], lines, strict=False))
 
 
 def _shared(text: str, originals: Sequence[str], *, repeat: bool) -> list[str]:

@@ -66,6 +66,9 @@ def hardware(device_name: str | None, threads: int | None) -> Iterator[Hardware]
     if device.type == "cuda":
         torch.cuda.set_device(device)
     _keep_freed_memory()
+    # oneDNN keeps code for each shape that it has multiplied. Ours seldom recur, and gigabytes would pile up.
+    for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(name, "64")
     if ranks > 1:  # the others wait while the first prepares a large corpus
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=12))
     yield Hardware(device, threads, rank, ranks)

@@ -32,7 +32,7 @@ from heedful.text.glossary import Glossary
 
 class Echo:
     source, target, ratio, links, n_best, glossary = "en", "de", 1.0, False, 1, Glossary({})
-    knows = writes = staticmethod(lambda character: True)
+    knows = writes = is_common = staticmethod(lambda character: True)
     load = staticmethod(lambda text: len(text) / 500)
     def attempts(self, text, at_least):
         yield []

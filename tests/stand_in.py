@@ -28,7 +28,7 @@ class StandIn:
     def knows(self, character):
         return character.isascii()
 
-    writes = knows
+    writes = is_common = knows
 
     def load(self, text):
         return len(text) / 120

@@ -20,6 +20,7 @@ from heedful.text.protected import mask
 SPANS = [
     *["%1$s", "%(name)s", "%.2f", "{count}", "{0:>4}", "{{ user.name }}", "${HOME}", "$PATH", "{n, number, percent}"],
     *["https://example.org/a_(b)?c=d&e", "ops@example.org", "/etc/hosts", r"C:\Temp\log.txt", "docs/index.md"],
+    *[r"C:\Program Files\App\x.exe", "{first name}", "%<count>d", "%#@files@", "%L1", "$t(a.b)", "example.com/a?q=1"],
     *["`ls -l`", "--dry-run", "max_size", "👩🏽‍🍳", "🇫🇷", "Kraków"],
 ]
 WORDS = ["the", "red", "door", "opens", "slowly", "and", "then", "closes,", "now.", "Later", "X1"]
@@ -35,6 +36,8 @@ WORDS = ["the", "red", "door", "opens", "slowly", "and", "then", "closes,", "now
         ),
         ("  Good morning.\t Thank you.  ", "de", ["  Guten Morgen.\t ", ".  "]),
         ("DO NOT OPEN THE WINDOW", "de", ["FENSTER", "NICHT"]),
+        ("OPEN FILE", "de", ["DATEI"]),
+        ("It is 10\xa0km to <your home town>.", "de", ["10\xa0km", "Heimat"]),
         ("close the window after work", "de", ["Fenster"]),
         ("The UN and NATO met.", "de", ["NATO", "und"]),
         ("%(user)s sent %(count)d messages to {room}.", "de", ["%(user)s", "%(count)d", "{room}", "Nachrichten"]),
@@ -180,6 +183,39 @@ def backwards(words):
 def test_unnumbered_placeholders_keep_their_order_or_are_renumbered():
     assert through(StandIn(backwards), "%s has %d", may_renumber=True) == ("%2$d haso %1$s", [])
     assert through(StandIn(backwards), "%s has %d") == ("%s haso %d", ["fallback"])
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "expected"),
+    [
+        (
+            "html",
+            "{n, plural, one {<b>one</b> cat} other {<img> cats}}",
+            "{n, plural, one {<b>oneo</b> cato} other {<img> catso}}",
+        ),
+        ("html", "Use H<sub>2</sub>O, see<sup>1</sup> it", "Useo H<sub>2</sub>O, seeo<sup>1</sup> ito"),
+        ("html", "{% if a > b %} Go to http://a.org/?b&copy=3", "{% if a > b %} Goo too http://a.org/?b&copy=3"),
+        ("markdown", "> [!NOTE]\n> Hi\n\n::: tip\nHi\n:::\n\n[^1]: Hi 1\n[^2]: Hi 2\n\n$$\nab\n$$\n", None),
+        (
+            "markdown",
+            '[Hi]( a/b ) <i translate="no">no</i>\n\n<div translate="no">\n\nno\n\n</div>\n\n- <p>Hi</p>',
+            None,
+        ),
+        ("text", "Hi:    1\nHi:    2\n", None),
+        ("lines", "Hi 2%s and %1%2", "Hio 2%s ando %1%2"),
+        (
+            "po",
+            'msgid "<b>_Hi</b>"\nmsgstr ""\nmsgid "_Hi"\nmsgstr ""\nmsgid "Hi max_size"\nmsgstr ""',
+            '"<b>_Hio</b>"*"Hio max_size"',
+        ),
+    ],
+)
+def test_markup_that_is_easily_damaged(kind, text, expected):
+    written = through(StandIn(lambda words: [(foreign(word), n) for n, word in enumerate(words)]), text, kind)
+    if kind == "po":
+        assert all(string in written for string in expected.split("*"))
+    else:
+        assert (written[0] if kind == "lines" else written) == (expected or text.replace("Hi", "Hio"))
 
 
 def test_a_dropped_span_goes_between_its_neighbours_with_a_warning():

@@ -154,7 +154,7 @@ def test_xliff_gives_only_real_translations_sentence_by_sentence(read):
 
 def test_po_has_its_own_charset_plurals_and_unfinished_entries(read):
     catalogue = """msgid ""\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\n
-        msgid "door"\nmsgid_plural "doors"\nmsgstr[0] "Tür"\nmsgstr[1] "Türen"\n
+        msgid "door"\nmsgid_plural "doors"\nmsgstr[0] "Tür"\nmsgstr[1] "T\\303\\274ren"\n
         #No space\n#,fuzzy\nmsgid"wall"\nmsgstr "Wal"\n\n#~ msgid "old"\n#~ msgstr "alt"\n"""
     assert read("de.po", catalogue, encoding="latin-1") == [("door", "Tür"), ("doors", "Türen"), ("wall", "")]
 

@@ -131,7 +131,7 @@ def test_xliff_2_0():
     frame = (
         '<xliff srcLang="en" trgLang="de"><file><unit><segment{}><source>{}</source>{}</segment></unit></file></xliff>'
     )
-    source = 'A <pc id="1">cat</pc> <mrk translate="no">Tom</mrk>'
+    source = 'Look.\nA <pc id="1">cat</pc> <mrk translate="no">Tom</mrk>'
     expected = frame.format(' state="translated"', source, f"<target>«{source}»</target>")
     assert marked(frame.format(' state="initial"', source, ""), "xliff") == expected
 
@@ -218,6 +218,7 @@ def test_a_repeated_segment_is_translated_once(t5, monkeypatch):
         ("xliff", '<xliff srcLang="en" trgLang="fr"/>', "is for fr, not de"),
         ("po", 'msgid "a"\nmsgstr ""\n\nmsgid "b"\n', "line 4: this entry has no msgstr"),
         ("srt", "1\n00:00:01,000 --> 00:00:02,000\nHi\n\n2\n00:00:03 -> 4\nHo\n", "line 5: expected a cue's timing"),
+        ("vtt", "WEBVTT\n00:01.000 --> 00:02.000\nHi\n", "line 2: a cue begins with no blank line"),
         ("text", "a\n\0", "line 2: holds a NUL"),
     ],
     ids=lambda value: value[:20],

@@ -33,6 +33,9 @@ class BoundModel:
     def writes(self, character: str) -> bool:
         return self.jobs.survives(character, True)
 
+    def is_common(self, word: str) -> bool:
+        return len(self.jobs.tokenizer.encode(word)) == 1
+
     def load(self, text: str) -> float:
         # Half of the model's limit at most, which leaves room for the prefix, stand-ins and a longer translation.
         most = min(LONGEST_SENTENCE, self.jobs.limit // 2 - 4)

@@ -33,6 +33,8 @@ class Model(Protocol):
 
     def writes(self, character: str) -> bool: ...
 
+    def is_common(self, word: str) -> bool: ...
+
     def load(self, text: str) -> float:
         """The text's length, where 1 is the most that the model translates well."""
 

@@ -44,8 +44,7 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
     ]
     letter = letters[style % len(letters)] if letters else "XQ" + "Z" * len(max(re.findall("Z+", sentence), default=""))
     prompt = Prompt("", [], [], re.compile(rf"{letter}\d+|(?:(?!{letter}\d)[\w⁇])+|\S"))
-    shown = casing.capitalised(casing.lower(sentence)) if casing.is_shouted(sentence) else sentence
-    shown = casing.capitalised(shown) if casing.is_fragment(shown) else shown
+    shown = casing.capitalised(sentence) if casing.is_fragment(sentence) else sentence
 
     replaced: dict[int, int | Term] = {match.start(): match.start() for match in re.finditer(MASK, sentence)}
     replaced |= {term.start: term for term in terms}

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from itertools import accumulate, groupby
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,7 +17,7 @@ from heedful.results import Alternative, Sentence, TranslationWarning
 from heedful.streaming import Job, together
 from heedful.text import icu
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
-from heedful.text.protected import MASK, Masked, Pair, mask, numbered
+from heedful.text.protected import MASK, Item, Masked, Pair, mask, numbered
 from heedful.text.sentences import clause_spans, halves, sentence_spans
 from heedful.text.tags import Placement
 
@@ -41,14 +41,15 @@ class _Stretch:
 
 
 def translate_segment(segment: Segment, model: Model) -> Job[Translated]:
-    parts, branches = yield from _translate_choices(segment.parts, model)
-    masked = mask(parts, model.knows)
+    pieces, branches = yield from _translate_choices(segment.parts, model)
+    masked = mask(pieces, model.knows)
     found = yield from together([_translate_span(masked, *span, model) for span in _spans(masked, model)])
     stretches = [stretch for each in found for stretch in each]
     sentences = [sentence for branch in branches for sentence in branch.sentences]
     warnings = [warning for branch in branches for warning in branch.warnings]
     if not stretches:
-        return Translated(joined(parts), sentences, warnings)
+        flat = (part for each in pieces for part in (each.parts if isinstance(each, Item) else [each]))
+        return Translated(joined(flat), sentences, warnings)
 
     for stretch in stretches:
         warnings += stretch.rendering.warnings
@@ -64,34 +65,40 @@ def _guess(parts: Sequence[str | Tag]) -> TranslationWarning:
     return TranslationWarning("fallback", f"the place of {as_string(parts):.60} is a guess")
 
 
-def _translate_choices(parts: Parts, model: Model) -> Job[tuple[Parts, list[Translated]]]:
-    """Each ICU plural or select becomes one atom of the sentence around it, with its branches translated."""
-    result, branches = list[str | Tag](), list[Translated]()
-    for part in parts:
-        done = 0
-        for choice in icu.choices(part) if isinstance(part, str) else ():
-            assert isinstance(part, str)
-            texts = [_with_numbers(part[start:end], choice.counts) for start, end in choice.branches]
-            translated = yield from together([translate_segment(Segment(text), model) for text in texts])
-            frame, place = [], choice.start
-            for (start, end), branch in zip(choice.branches, translated, strict=True):
-                # In ICU an apostrophe before a brace or a # would quote it.
-                frame += [part[place:start], re.sub(r"(?<=\w)'(?=[{#]|$)", "’", as_string(branch.parts))]
-                place = end
-            result += [part[done : choice.start], Tag("".join(frame) + part[place : choice.end], "atom", is_text=True)]
-            branches += translated
-            done = choice.end
-        result.append(part[done:] if isinstance(part, str) else part)
-    return tuple(filter(None, result)), branches
+def _translate_choices(parts: Parts, model: Model) -> Job[tuple[Sequence[str | Tag | Item], list[Translated]]]:
+    """Each ICU plural or select becomes one item of the sentence around it, with its branches translated."""
+    text = "".join(part if isinstance(part, str) else MASK for part in parts)
+    if not (choices := list(icu.choices(text))):
+        return parts, []
+    units = [unit for part in parts for unit in (part if isinstance(part, str) else [part])]  # one for each character
+    result, branches, done = list[str | Tag | Item](), list[Translated](), 0
+    for choice in choices:
+        segments = [
+            Segment(_branch(units[start:end], text[start:end], choice.counts)) for start, end in choice.branches
+        ]
+        translated = yield from together([translate_segment(segment, model) for segment in segments])
+        frame, place = list[str | Tag](), choice.start
+        for (start, end), branch in zip(choice.branches, translated, strict=True):
+            # In ICU an apostrophe before a brace or a # would quote it.
+            safe = (re.sub(r"(?<=\w)'(?=[{#]|$)", "’", p) if isinstance(p, str) else p for p in branch.parts)
+            frame += [*units[place:start], *safe]
+            place = end
+        result += [*_runs(units[done : choice.start]), Item(list(joined([*frame, *units[place : choice.end]])))]
+        branches += translated
+        done = choice.end
+    return [*result, *_runs(units[done:])], branches
 
 
-def _with_numbers(branch: str, counts: bool) -> Parts:
-    if not counts:
-        return (branch,)
-    inner = [range(choice.start, choice.end) for choice in icu.choices(branch)]
-    cuts = [match.start() for match in re.finditer("#", branch) if not any(match.start() in each for each in inner)]
-    texts = [branch[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, len(branch)], strict=True)]
-    return tuple(part for text in texts for part in (Tag("#", "atom", is_text=True), text))[1:]
+def _runs(units: Sequence[str | Tag]) -> Iterator[str | Tag]:
+    for is_text, group in groupby(units, lambda unit: isinstance(unit, str)):
+        run = list(group)
+        yield from [as_string(run)] if is_text else run
+
+
+def _branch(units: Sequence[str | Tag], text: str, counts: bool) -> Parts:
+    inner = {place for choice in icu.choices(text) for place in range(choice.start, choice.end)}
+    number = Tag("#", "atom", is_text=True)
+    return tuple(_runs([number if counts and unit == "#" and n not in inner else unit for n, unit in enumerate(units)]))
 
 
 def _spans(masked: Masked, model: Model) -> Iterator[tuple[int, int, bool]]:

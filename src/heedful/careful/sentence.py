@@ -1,7 +1,9 @@
 """One sentence: translate it, try again while that may help, and repair what is left."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from heedful.careful.draft import Draft
 from heedful.careful.model import Model, Span
@@ -40,7 +42,10 @@ def translate_sentence(sentence: str, ordered: Collection[int], model: Model, *,
         term for term in terms if not all(model.knows(c) and model.writes(c) for c in term.target if c != " ")
     ]
     drafts: list[Draft] = []
-    for prompt, count in _tries(sentence, terms, unwritable, drafts):
+    shouted = casing.is_shouted(sentence, model.is_common)
+    for prompt, count in _tries(
+        casing.capitalised(casing.lower(sentence)) if shouted else sentence, terms, unwritable, drafts
+    ):
         drafts += [
             Draft(attempt, prompt, ordered, model) for attempt in (yield from model.attempts(prompt.text, count))
         ]
@@ -87,7 +92,7 @@ def _finish(draft: Draft, sentence: str, model: Model, whole: bool) -> Job[Rende
     draft.cut_loops()
     if letters.UNKNOWN in draft.attempt.text:
         warnings += yield from _recover_letters(draft, model)
-    if casing.is_shouted(sentence):
+    if casing.is_shouted(sentence, model.is_common):
         for word in draft.words:
             word.text = word.text.upper()
     guessed = draft.settle_spans()
@@ -149,6 +154,11 @@ def _match_edges(draft: Draft, sentence: str, model: Model, whole: bool) -> None
     may_lower = model.target != "de" or (not whole and len(first) <= 5)
     if sentence[0].islower() and may_lower and first.istitle() and first not in sentence:
         words[0].text = first.lower()
+    if "\xa0" in sentence:  # a no-break space stays beside a word that came through, as in 10 km
+        bound = re.findall(r"(\w*)\xa0(?=(\w*))", sentence)
+        for before, word in pairwise(words):
+            if word.gap == " " and any(before.text == first or word.text == second for first, second in bound):
+                word.gap = "\xa0"
     for index, word in enumerate(words):
         if word.item is not None:
             if sentence[word.item - 1 : word.item].isalnum() and index and words[index - 1].text[-1:].isalnum():

@@ -35,18 +35,14 @@ class Entry:
 
 
 def unquoted(strings: str) -> str:
-    def character(escape: re.Match[str]) -> str:
-        return (
-            chr(int(escape[1], 8))
-            if escape[1]
-            else chr(int(escape[2], 16))
-            if escape[2]
-            else ESCAPES.get(escape[3], escape[0])
-        )
+    def characters(escape: re.Match[str]) -> str:
+        if escape[1]:
+            return ESCAPES.get(escape[1], escape[0])
+        codes = bytes(int(n[1:], 16) if n[0] == "x" else int(n, 8) % 256 for n in escape[0].split("\\")[1:])
+        return codes.decode("latin-1" if "\ufffd" in codes.decode(errors="replace") else "utf-8")
 
-    return "".join(
-        re.sub(r"\\(?:([0-7]{1,3})|x([\da-fA-F]{1,2})|(.))", character, s[1:-1]) for s in re.findall(_STRING, strings)
-    )
+    escapes = r"(?:\\[0-7]{1,3}|\\x[\da-fA-F]{1,2})+|\\(.)"
+    return "".join(re.sub(escapes, characters, string[1:-1]) for string in re.findall(_STRING, strings))
 
 
 def quoted(text: str, newline: str) -> str:

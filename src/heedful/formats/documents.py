@@ -101,7 +101,7 @@ class Stored:
             return cls(
                 content.removeprefix(mark).decode(encoding),
                 kind,
-                "ascii" if "ASCII" in said.upper() else encoding,
+                "ascii" if "ASCII" in said.upper() and content.isascii() else encoding,
                 mark,
             )
         except LookupError:

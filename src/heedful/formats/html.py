@@ -16,11 +16,11 @@ def _names(names: str) -> set[str]:
     return set(names.split())
 
 
-INLINE = _names("a abbr b bdi bdo big cite data del dfn em font i ins label mark q s small span strike strong sub sup")
+INLINE = _names("a abbr b bdi bdo big cite data del dfn em font i ins label mark q s small span strike strong")
 INLINE |= {"time", "u"}
-INLINE_ATOMS = {"img", "input", "wbr", "code", "kbd", "samp", "var", "tt", "svg", "math"}
+INLINE_ATOMS = {"img", "input", "wbr", "code", "kbd", "samp", "var", "tt", "svg", "math", "sub", "sup"}
 VOID = _names("area base br col embed hr img input link meta param source track wbr")
-NEVER = {"script", "style", "pre", "code", "kbd", "samp", "var", "tt", "svg", "math", "textarea"}
+NEVER = {"script", "style", "pre", "textarea", *INLINE_ATOMS - VOID}
 # An element that may be left open, and the tags that then end it.
 ENDED_BY = {
     "p": _names("p div ul ol dl table pre section h1 h2 h3 h4 h5 h6 blockquote li td th tr hr form"),
@@ -32,6 +32,8 @@ ENDED_BY = {
 }
 TEXT_ATTRIBUTES = {"alt", "title", "placeholder", "aria-label"}
 DESCRIPTIONS = {"description", "og:title", "og:description"}
+# A template's code and an address must not have their & and > escaped.
+_VERBATIM = re.compile(r"(\{\{[^{}]*[&>\"'][^{}]*\}\}|\{%.{0,300}?%\}|\bhttps?://[^\s\"'&]*&[^\s\"']*\w)")
 _ATTRIBUTE = re.compile(r"""([^\s"'=<>/]+)(?:\s*=\s*("[^"]*"|'[^']*'|[^\s>]+))?""")
 
 
@@ -74,7 +76,7 @@ class _Events(HTMLParser):
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 
 
-class _Reader:
+class Reader:
     """Gathers each run of text and inline elements into a segment."""
 
     def __init__(self, document: Document) -> None:
@@ -83,6 +85,23 @@ class _Reader:
         self.run: list[tuple[int, int, str | Tag]] = []
         self.writers: dict[str, Callable[[Results], str]] = {}  # for tags whose attributes change
         self.atom_depth = 0  # of the inline element that is being swallowed whole
+
+    @property
+    def is_translating(self) -> bool:
+        return self.open[-1][1]
+
+    def read(self, start: int, end: int) -> None:
+        text = self.document.text[start:end]
+        try:
+            events = _Events(text).events
+        except AssertionError as error:  # how the parser reports a broken declaration
+            raise self.document.error(
+                start + max(0, text.find("<![")), f"not usable HTML ({error}). Repair it"
+            ) from None
+        for event, stop in zip(events, [*(event.start for event in events[1:]), len(text)], strict=False):
+            self.take(event, start + event.start, start + stop)
+        self.flush()
+        self.atom_depth = 0
 
     def take(self, event: _Event, start: int, end: int) -> None:
         raw, name, in_atom = self.document.text[start:end], event.name, bool(self.atom_depth)
@@ -106,7 +125,9 @@ class _Reader:
         if in_atom and len(self.open) >= self.atom_depth - 1:
             self.run[-1] = self.run[-1][0], end, Tag("", "atom")
         elif event.kind == "text" and self.open[-1][1]:
-            self.run.append((start, end, unescape(raw)))
+            for index, piece in enumerate(_VERBATIM.split(raw)):
+                self.run.append((start, start + len(piece), Tag("", "atom") if index % 2 else unescape(piece)))
+                start += len(piece)
         elif name == "br":
             self.run.append((start, end, Tag("", "break")))
         elif name in INLINE_ATOMS or self.atom_depth == len(self.open) or (name in INLINE and event.kind == "void"):
@@ -156,8 +177,9 @@ class _Reader:
                 tag.edit(*match.span(2), quote + self.document.target.replace("_", "-") + quote)
             elif name in names and value:
                 count = len(tag.offsets)
-                text = unescape(value.removeprefix(quote).removesuffix(quote))
-                tag.in_place((re.sub(r"\s*\n\s*", " ", text),), *match.span(2), partial(_attribute, quote=quote))
+                pieces = _VERBATIM.split(re.sub(r"\s*\n\s*", " ", value.removeprefix(quote).removesuffix(quote)))
+                parts = joined(Tag(piece, "atom") if n % 2 else unescape(piece) for n, piece in enumerate(pieces))
+                tag.in_place(parts, *match.span(2), partial(_attribute, quote=quote))
                 tag.offsets[count:] = [start] * (len(tag.offsets) - count)
         if tag.is_edited:
             self.writers[raw] = tag.render
@@ -201,15 +223,9 @@ def _escaped(text: str) -> str:
 
 
 def _attribute(parts: Parts, quote: str) -> str:
-    return quote + _escaped("".join(map(str, parts))).replace(quote, "&quot;" if quote == '"' else "&#39;") + quote
+    entity = "&quot;" if quote == '"' else "&#39;"
+    return quote + "".join(_escaped(p).replace(quote, entity) if isinstance(p, str) else p.raw for p in parts) + quote
 
 
-def find_segments(document: Document, start: int = 0, end: int | None = None) -> None:
-    text, reader = document.text[start:end], _Reader(document)
-    try:
-        events = _Events(text).events
-    except AssertionError as error:  # how the parser reports a broken declaration
-        raise document.error(start + max(0, text.find("<![")), f"not usable HTML ({error}). Repair it") from None
-    for event, stop in zip(events, [*(event.start for event in events[1:]), len(text)], strict=False):
-        reader.take(event, start + event.start, start + stop)
-    reader.flush()
+def find_segments(document: Document) -> None:
+    Reader(document).read(0, len(document.text))

@@ -22,6 +22,8 @@ def find_segments(document: Document) -> None:
             del keys[max(1, len(keys) - 1) :]
         elif token[2]:
             keys[-1] = token[1]
+        elif keys[-1] == '"@@locale"' and document.target:
+            document.edit(*token.span(), json.dumps(document.target.replace("-", "_")))
         elif not any(key.startswith(('"@', '"$')) for key in keys):  # Flutter's notes for translators, and $schema
             values.append(token)
     try:

@@ -13,16 +13,20 @@ from heedful.formats.document import DEEPEST, Document
 from heedful.text.parts import Parts, Tag, joined
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\r?$", re.MULTILINE)
-_TARGET = r"""\((?:[^()\s]|\([^()\s]*\))*+(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)|\(<[^<>]*>[^()]*\)"""
+_TARGET = r"""\(\s*(?:[^()\s]|\([^()\s]*\))*+(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)|\(<[^<>]*>[^()]*\)"""
 _INLINE = re.compile(
     "|".join(
         [
-            r"(?P<hard>(?: {2,}|\\)\r?\n[ \t>]*)",
+            # Besides hard breaks: alerts, admonitions, containers and footnotes, which all depend on their lines.
+            r"(?P<hard>(?: {2,}|\\)\r?\n[ \t>]*"
+            r"|(?:^|\r?\n[ \t>]*)(?:\[![A-Z]+\]|(?::::|!!!|\?\?\?)[^\r\n]*|\[\^[^\]\s]+\]:)"
+            r"(?:[ \t]*\r?\n[ \t>]*)?)",
             r"(?P<soft>[ \t]*\r?\n[ \t>]*)",
             r"(?P<atom>(?P<ticks>`++)[\s\S]{1,2000}?(?<!`)(?P=ticks)(?!`)|<\w[\w+.-]*[:@][^\s<>]*>|<!--[\s\S]{0,2000}?-->"
-            r"|<(?P<code>code|kbd|samp|var)\b[^<>]*>[\s\S]{0,2000}?</(?P=code)>"
+            r"|<(?P<code>code|kbd|samp|var|su[bp]|\w+(?=[^<>]*(?:translate=.?no|notranslate)))\b[^<>]*>"
+            r"[\s\S]{0,2000}?</(?P=code)>|\$\$[\s\S]{1,5000}?\$\$"
             r"|\\[^\w\s]|\\_|\$[^\s$](?:[^$\n]{0,300}[^\s$])?\$(?!\d))",
-            r"(?P<aside>\[\^[^\]\s]+\]:?|^\[[ xX]\](?= )|^\[![A-Z]+\]|\{#[\w-]+\})",
+            r"(?P<aside>\[\^[^\]\s]+\]:?|^\[[ xX]\](?= )|\{#[\w-]+\})",
             r"(?P<plain>https?://[^\s<>()\]*]+|</?[A-Za-z][^<>]{0,500}>)",  # whose underscores are no emphasis
             r"(?P<open>!?\[)",
             rf"(?P<close>\](?:{_TARGET}|\[[^\[\]]*\])?)",
@@ -35,21 +39,25 @@ _CELL = re.compile(r"(?:[^|\\\r\n]|\\.)+")
 
 def find_segments(document: Document) -> None:
     text, starts = document.text, [*document.line_starts, len(document.text)]
-    if deep := re.search(rf"^(?: *>| *[-*+] ){{{DEEPEST // 4}}}|^ {{{DEEPEST}}}", text, re.MULTILINE):
+    if deep := re.search(rf"^(?: *>| *[-*+] ){{{DEEPEST // 4}}}", text, re.MULTILINE):
         raise document.too_deep(deep.start())
     front = _FRONT_MATTER.match(text)
     body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     environment: dict[str, Any] = {}
     parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST}).enable("table").disable("inline")
-    in_table = False
+    in_table, raw_html = False, html.Reader(document)
     for token in parser.parse(re.sub(r"\r(?!\n)", " ", body), environment):
         in_table = (in_table or token.type == "table_open") and token.type != "table_close"
         if not token.map:
             continue
+        if token.level >= DEEPEST - 2:
+            raise document.too_deep(starts[token.map[0]])
         start, end = (starts[min(line, len(starts) - 1)] for line in token.map)
         spans = []
-        if token.type == "html_block" and not token.level:
-            html.find_segments(document, start, end)
+        if token.type == "html_block" and not re.search(r"^[ \t]*>", text[start:end], re.MULTILINE):
+            raw_html.read(start, end)
+        elif not raw_html.is_translating:
+            continue
         elif token.type == "tr_open":
             margin = len(text[start:end]) - len(text[start:end].lstrip(" \t>"))
             cells = _CELL.finditer(text, start + margin, end)

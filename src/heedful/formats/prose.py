@@ -11,6 +11,7 @@ from heedful.text.parts import Parts, as_string
 _LINE = re.compile(
     r"^(?P<margin>[ \t>]*)(?P<bullet>(?:[-*•+]|\d{1,3}[.)])[ \t]+)?(?P<text>\S(?:[^\n]*\S)?)?[^\n]*$", re.M
 )
+_LAID_OUT = re.compile(r"\t|\S {3,}\S| = |[;{}]$|\w\(.*\)$", re.MULTILINE)  # columns, or code
 NARROWEST = 40  # a block with no longer line is a list or an address, unless a sentence plainly goes on
 
 
@@ -45,7 +46,12 @@ def _split(block: Sequence[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
         was_full = before.end("text") - before.start() + 1 + len(line["text"].split()[0]) > max(0.8 * width, NARROWEST)
         goes_on = line["text"][0].islower() and before["text"][-1] not in ".!?:"
         same_margin = line["margin"] == before["margin"] or len(lines) == 1
-        if (was_full or goes_on) and same_margin and not line["bullet"] and "\t" not in line["text"] + before["text"]:
+        if (
+            (was_full or goes_on)
+            and same_margin
+            and not line["bullet"]
+            and not _LAID_OUT.search(f"{before['text']}\n{line['text']}")
+        ):
             lines.append(line)
         else:
             yield lines

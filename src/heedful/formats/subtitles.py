@@ -49,6 +49,7 @@ def _speeches(document: Document) -> Iterator[_Speech]:
     text, times = document.text, None
     for block in _BLOCK.finditer(text):
         if re.match(r"WEBVTT|NOTE\b|STYLE\s|REGION\s", block[0]):
+            _check_no_cue(document, *block.span())
             continue
         start = block.start()
         for line in list(re.finditer(r"[^\n]*\n?", block[0]))[:2]:
@@ -63,8 +64,7 @@ def _speeches(document: Document) -> Iterator[_Speech]:
             if times is None or "->" in block[0] or re.match(r"\d+\s*\n", block[0]):
                 raise document.error(block.start(), "expected a cue's timing, like 00:00:01,000 --> 00:00:02,500")
         assert times
-        if stray := re.search(r"\d\s*-->\s*\d", text[start : block.end()]):
-            raise document.error(start + stray.start(), "a cue begins with no blank line before it. Add one")
+        _check_no_cue(document, start, block.end())
         cuts = sorted({start, block.end(), *(match.start() for match in _TURN.finditer(text, start, block.end()))})
         for first, last in pairwise(cuts):
             is_turn, last = bool(_TURN.match(text, first, last)), first + len(text[first:last].rstrip())
@@ -75,6 +75,11 @@ def _speeches(document: Document) -> Iterator[_Speech]:
                 first, last = wrapped.start("inside"), wrapped.start("inside") + len(wrapped["inside"].rstrip())
             if has_words(_parts(text[first:last])):
                 yield _Speech(first, last, text[first:last], times[0], times[1], is_turn)
+
+
+def _check_no_cue(document: Document, start: int, end: int) -> None:
+    if stray := _TIMING.search(document.text, start, end):
+        raise document.error(stray.start(), "a cue begins with no blank line before it. Add one")
 
 
 def _goes_on(before: _Speech, after: _Speech, is_punctuated: bool) -> bool:

@@ -115,7 +115,8 @@ def _parts(document: Document, node: _Node, preserve: bool) -> Iterator[str | Ta
         said, raw = child.attributes, text[child.start : child.end]
         is_locked = said.get("translate") == "no" or said.get("mtype") == "protected"
         if child.text is not None:
-            yield child.text if preserve else re.sub(r"[ \t\r]*\n\s*", " ", child.text)
+            is_layout = not preserve and not raw.startswith("<")  # a line break with indentation after it
+            yield unescape(re.sub(r"[ \t\r]*\n[ \t]\s*", " ", raw)) if is_layout else child.text
         elif child.name in SPANS and child.children and not is_locked:
             yield Tag(text[child.start : child.inside], "break" if child.is_sentence else "open", child.name)
             yield from _parts(document, child, preserve)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from heedful.text import icu
 from heedful.text.protected import PROTECTED
 
 
@@ -18,14 +19,21 @@ def marker_of(messages: Sequence[str]) -> str:
 
 def without(text: str, marker: str) -> tuple[str, str]:
     """The text with no marker, and the marked letter. A name like LC_ALL or a placeholder like {file_name} has none."""
-    found = []
-    for word in re.finditer(rf"\S*{marker}\S*", text) if marker else ():
-        plain = re.fullmatch(rf"[(“\"]?([^\W_]*(?:['’-][^\W_]*)?){marker}([^\W_]+)(?:['’-]\w+)*[).:,…?!”\"]*", word[0])
-        if (
-            plain
-            and not (plain[1] and plain[2].isupper() and len(plain[2]) > 1)
-            and not (marker == "&" and plain[1].isupper() and plain[2].isupper())
-        ):
+    found, untagged = [], re.sub(r"</?\w[^<>]*>", lambda tag: " " * len(tag[0]), text)
+    for word in re.finditer(rf"\S*{marker}\S*", untagged) if marker else ():
+        plain = re.fullmatch(
+            rf"[(“\"]?([^\W_]*(?:['’/-][^\W_]*)?){marker}([^\W_]+)(?:['’/-][^\W_]+)*[).:,…?!”\"]*", word[0]
+        )
+        if not plain:
+            continue
+        before, after = plain[1], plain[2]
+        # Inside a word it is a name's own, as in max_size, LC_ALL or R&D, unless one side is no word by itself.
+        is_name = (
+            after.isupper()
+            if marker == "&" or before.isupper()
+            else before.islower() and min(len(before), len(after)) > 2
+        )
+        if not (before and is_name and len(before + after) > 1):
             found.append(word.start() + plain.end(1))
     if len(found) != 1:
         return text, ""
@@ -37,6 +45,8 @@ def restored(text: str, marker: str, letter: str) -> str:
     if not letter:
         return text
     free = PROTECTED.sub(lambda match: " " * len(match[0]), text)
+    for choice in icu.choices(text):
+        free = free[: choice.start] + " " * (choice.end - choice.start) + free[choice.end :]
     for pattern in (rf"\b{letter}", letter, "[A-Za-z]"):
         if match := re.search(pattern, free, re.IGNORECASE | re.ASCII):
             return text[: match.start()] + marker + text[match.start() :]

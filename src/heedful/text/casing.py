@@ -1,12 +1,17 @@
 """Models translate ordinary sentences best, so other casing is taken off and put back."""
 
 import re
+from collections.abc import Callable
 
 
-def is_shouted(text: str) -> bool:
+def is_shouted(text: str, is_common: Callable[[str], bool]) -> bool:
     """ALL CAPS, as opposed to an acronym or two."""
+    if not text.isupper():
+        return False
     words = re.findall(r"[^\W\d_]+", text)
-    return text.isupper() and (max(map(len, words)) > 4 or len(words) > 2 or text.rstrip().endswith("!"))
+    return (
+        max(map(len, words)) > 4 or len(words) > 2 or any(len(word) > 2 and is_common(word.lower()) for word in words)
+    )
 
 
 def lower(text: str) -> str:

@@ -8,8 +8,8 @@ PLACEHOLDER = re.compile(
     "|".join(
         [
             "%%",
-            rf"(?<!\d){PRINTF}",  # not the end of 20%ig
-            r"(?<!\d)%\d+",  # Qt
+            rf"(?<!\d){PRINTF}|{PRINTF}(?![A-Za-z])",  # not the end of 20%ig
+            r"(?:(?<!\d)|(?<=%\d))%\d+",  # Qt
             r"\{\{[^{}]{1,100}\}\}",
             r"[$%]?\{[\w.\[\]-]{0,100}(?:[!:][^{}]{0,30})?\}",
             r"\$[A-Z_][A-Z0-9_]+",

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from heedful.text.parts import Parts, Tag, as_string
+from heedful.text.parts import Tag, as_string
 from heedful.text.placeholders import PLACEHOLDER, PRINTF
 
 MASK = "\ufffc"
@@ -23,12 +23,14 @@ PROTECTED = re.compile(
             rf"\b(?:[A-Za-z][\w+.-]{{1,20}}://|mailto:|www\.){_END}",
             r"(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
             rf"(?<![\w/<])(?:~|\.{{1,2}}|\$\w+)?(?:/{_NAME})+/?(?<!/s)",  # /usr/bin, but not and/or
-            rf"(?:\b[A-Za-z]:|\\|%\w+%)(?:\\{_NAME})+\\?|%[A-Z_]{{2,}}%",
-            r"(?<![\w/.-])(?:[\w.*-]{1,100}/){0,30}[\w*][\w.*-]{0,100}\.[a-z][a-z0-9]{1,4}\b(?<![a-z]\.[a-z]{5})",
+            rf"(?:\b[A-Za-z]:|\\|%\w+%)(?:\\{_NAME}(?:(?: [\w()]{{1,30}}){{1,3}}(?=\\))?)+\\?|%[A-Z_]{{2,}}%",
+            r"(?<![\w/.-])(?:[\w.*-]{1,100}/){0,30}[\w*][\w.*-]{0,100}\.[a-z][a-z0-9]{1,4}\b(?:/[^\s<>\"]*[\w/])?",
             r"\{\{\{[^{}]{1,200}\}\}\}|\{%[^{}]{1,200}%\}|\$\{[^{}]{1,200}\}|\$\([^()\n]{1,100}\)",
             r"\{\s*\w+\s*(?:,\s*\w+\s*(?:,[^{}]{1,100})?)?\}",  # ICU, without branches
+            r"%<\w+>\w|%#@\w+@",  # Ruby's and Apple's
             PLACEHOLDER.pattern,
-            r"\$[A-Za-z_]\w*|%\w+\$@?|&(?:\w{2,10}|#\d{1,7}|#x[\da-fA-F]{1,6});|\\[nrt]",
+            r"\{[\w.-]{1,30}(?: [\w.-]{1,30}){1,3}\}|%\([\w ]{1,50}\)[a-z]|(?<!\d)%L?(?:[A-Za-z]|\d+)\b",
+            r"\$[A-Za-z_]\w*(?:\([\w.:-]+\))?|\$@|%\w+\$@?|&(?:\w{2,10}|#\d{1,7}|#x[\da-fA-F]{1,6});|\\[nrt]",
             r"(?<![\w-])--[a-z][\w-]*|(?<!\w)[^\W_]*(?:_+[^\W_]+){1,}_*(?<=\w)(?:\(\))?",  # --option, snake_case
             EMOJI.pattern,
         ]
@@ -36,6 +38,26 @@ PROTECTED = re.compile(
 )
 _MAY_HOLD_ONE = re.compile(r"[`/@\\%{$<&_\u2190-\U000fffff]|\w\.\w\w|--\w|mailto:")
 _TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]*)(?:\s[^<>]{0,500})?(?<!/)>")
+_HTML = {
+    "a",
+    "b",
+    "br",
+    "div",
+    "em",
+    "hr",
+    "i",
+    "img",
+    "li",
+    "p",
+    "span",
+    "strong",
+    "td",
+    "tr",
+    "u",
+    "ul",
+    "body",
+    "html",
+}
 _UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
 _COUNT = re.compile(r"#|%\S*[diu]|\{+\s*(?:n|\w*(?:count|num|total)\w*)\b.*", re.IGNORECASE)
 _BREAK = re.compile(r"\s*[\n\t]\s*| {3,}")
@@ -82,7 +104,7 @@ class Masked:
             yield from self.items[place].parts if place in self.items else [self.text[place]]
 
 
-def mask(parts: Parts, knows: Callable[[str], bool]) -> Masked:
+def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Masked:
     """`knows` says whether a character survives the model's tokenizer."""
     pieces = [piece for part in parts for piece in (_pieces(part, knows) if isinstance(part, str) else [part])]
     closes = _matched(pieces)
@@ -107,7 +129,11 @@ def mask(parts: Parts, knows: Callable[[str], bool]) -> Masked:
             text.append(MASK)
             length += 1
         else:
-            item = piece if isinstance(piece, Item) else Item([piece], is_word=piece.role == "atom")
+            item = (
+                Item([*piece.parts], piece.is_word)
+                if isinstance(piece, Item)
+                else Item([piece], is_word=piece.role == "atom")
+            )
             if last:  # %d:%02d is one thing to the model
                 while text[-1] != MASK:
                     length -= len(text[-1])
@@ -126,14 +152,9 @@ def mask(parts: Parts, knows: Callable[[str], bool]) -> Masked:
 def _pieces(text: str, knows: Callable[[str], bool]) -> Iterator[str | Tag | Item]:
     done = 0
     for match in re.finditer(f"{_TAG.pattern}|{PROTECTED.pattern}", text) if _MAY_HOLD_ONE.search(text) else ():
-        if (
-            match[2]
-            and not match[1]
-            and len(match[2]) > 2
-            and f"</{match[2]}>" not in text
-            and match[0][1:-1].isalpha()
-        ):
-            continue  # <none> is for translating
+        is_markup = match[1] or "=" in match[0] or (match[2] or "").lower() in _HTML or f"</{match[2]}>" in text
+        if match[2] and not is_markup:
+            continue  # <your name> is for translating
         yield from _around_unknown(text[done : match.start()], knows)
         if match[2]:
             yield Tag(match[0], "close" if match[1] else "open", match[2], is_text=True)

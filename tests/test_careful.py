@@ -269,3 +269,7 @@ def test_warnings_have_their_place_and_are_counted(tmp_path):
         f"heedful: {len(warnings)} warning"
     )
     assert_refused(heedful("translate", "--to", "de", "--raw", "-i", page), "--raw", status=2)
+
+
+def test_in_a_script_without_spaces_only_the_unknown_character_is_hidden():
+    assert mask(("我喜欢猫。",), lambda character: character != "猫").text == "我喜欢\ufffc。"

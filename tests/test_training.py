@@ -55,7 +55,7 @@ def test_a_toy_task_is_really_learnt_through_the_command_line(tmp_path):
     done = heedful(*arguments(corpus, out, "--steps", 500, changes=[*SMALL, "dropout=0", "rate=0.02"]))
     assert done.returncode == 0 and "BLEU" in done.stdout, done.stderr
     stdin = "\n".join(source for source, _ in pairs[:100]).encode()
-    lines = heedful("translate", "--raw", "--model", out, stdin=stdin, without=["torch"]).stdout.splitlines()
+    lines = heedful("translate", "--model", out, stdin=stdin, without=["torch"]).stdout.splitlines()
     assert sum(line == target for line, (_, target) in zip(lines, pairs, strict=False)) >= 95
 
     logs = EventAccumulator(str(out / "training/logs")).Reload()

@@ -63,7 +63,8 @@ class Jobs:
         if self.tokenizer.unknown(target=target) in tokens:
             return False
         pieces = "".join(self.tokenizer.piece(token, target=target) for token in tokens)
-        return character in pieces or "<0x" in pieces or character in "…\xad" or character.isspace()
+        # What a model spells in bytes it has hardly seen, so it would not copy that, though it can write it.
+        return character in pieces or (target and "<0x" in pieces) or character in "…\xad" or character.isspace()
 
     def _encode(self, index: int, text: str, *, target: bool) -> list[int]:
         if len(text) > self.limit * MOST_CHARACTERS_PER_TOKEN:

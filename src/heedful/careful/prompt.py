@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from heedful.careful.model import Span
-from heedful.text import casing
 from heedful.text.glossary import Term
 from heedful.text.protected import MASK
 
@@ -44,7 +43,6 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
     ]
     letter = letters[style % len(letters)] if letters else "XQ" + "Z" * len(max(re.findall("Z+", sentence), default=""))
     prompt = Prompt("", [], [], re.compile(rf"{letter}\d+|(?:(?!{letter}\d)[\w⁇])+|\S"))
-    shown = casing.capitalised(sentence) if casing.is_fragment(sentence) else sentence
 
     replaced: dict[int, int | Term] = {match.start(): match.start() for match in re.finditer(MASK, sentence)}
     replaced |= {term.start: term for term in terms}
@@ -52,7 +50,7 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
     for start, what in [*sorted(replaced.items()), (len(sentence), None)]:
         if start < done:
             continue
-        pieces.append(shown[done:start])
+        pieces.append(sentence[done:start])
         origins += ((place, place + 1) for place in range(done, start))
         if what is None:
             break

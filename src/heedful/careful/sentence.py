@@ -16,6 +16,7 @@ from heedful.text.glossary import Term
 
 WIDER_SEARCH = 6  # hypotheses to choose from on a second try
 GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.12  # below this a second try is more often a loss than a gain
+DOUBT = 1.5  # gravity for each unit of score, so that a fault is not traded for nonsense
 MOST_GAPS = 12  # unknown tokens in one sentence that are worth working out
 
 
@@ -42,22 +43,31 @@ def translate_sentence(sentence: str, ordered: Collection[int], model: Model, *,
         term for term in terms if not all(model.knows(c) and model.writes(c) for c in term.target if c != " ")
     ]
     drafts: list[Draft] = []
-    shouted = casing.is_shouted(sentence, model.is_common)
-    for prompt, count in _tries(
-        casing.capitalised(casing.lower(sentence)) if shouted else sentence, terms, unwritable, drafts
-    ):
+    for prompt, count in _tries(_in_usual_case(sentence, model), terms, unwritable, drafts):
         drafts += [
             Draft(attempt, prompt, ordered, model) for attempt in (yield from model.attempts(prompt.text, count))
         ]
     # The model's first choice stands unless a fault speaks against it.
     usable = [draft for draft in drafts if "term" not in draft.faults]
-    best = min(usable, key=lambda draft: draft.gravity) if _is_faulty(drafts[0]) else drafts[0]
+    best = (
+        min(usable, key=lambda draft: draft.gravity - DOUBT * draft.attempt.score)
+        if _is_faulty(drafts[0])
+        else drafts[0]
+    )
     rest = [draft for draft in usable if draft is not best and draft.prompt is best.prompt][: model.n_best - 1]
     renderings = []
     for draft in [best, *rest]:
         renderings.append((yield from _finish(draft, sentence, model, whole)))
     renderings[0].others = renderings[1:]
     return renderings[0]
+
+
+def _in_usual_case(sentence: str, model: Model) -> str:
+    """Unless the model knows only one case."""
+    usual = casing.lower(sentence) if casing.is_shouted(sentence, model.is_common) else sentence
+    if usual != sentence or casing.is_fragment(sentence):
+        usual = casing.capitalised(usual)
+    return usual if all(model.knows(new) for old, new in zip(sentence, usual, strict=True) if new != old) else sentence
 
 
 def _is_faulty(draft: Draft) -> bool:

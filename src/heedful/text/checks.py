@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -70,7 +71,10 @@ def loop_in(source: str, target: str) -> re.Match[str] | None:
 
 
 def is_untranslated(source: str, target: str) -> bool:
-    """Names are often the same in both languages, so only words in lower case count, and the first."""
-    words = [word for n, word in enumerate(re.findall(r"[^\W\d_]{2,}", source)) if word.islower() or n == 0]
-    kept = set(re.findall(r"[^\W\d_]{2,}", target))
-    return len(words) >= 2 and sum(word in kept for word in words) > 0.8 * len(words)
+    """The same words in the same order. Names often are, so only words in lower case count, and the first."""
+    read, written = (
+        [word for n, word in enumerate(re.findall(r"[^\W\d_]{2,}", text)) if word.islower() or n == 0]
+        for text in (source, target)
+    )
+    kept = set(pairwise(written))
+    return sum(pair in kept for pair in pairwise(read)) > 0.7 * max(len(read) - 1, 1)

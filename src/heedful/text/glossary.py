@@ -7,8 +7,8 @@ from typing import NamedTuple
 from heedful.errors import UsageError
 from heedful.text.casing import like
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+|\S")
+UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\S")
 
 
 class Term(NamedTuple):

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from heedful.text.glossary import UNSPACED
 from heedful.text.parts import Tag, as_string
 from heedful.text.placeholders import PLACEHOLDER, PRINTF
 
@@ -171,7 +172,7 @@ def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | I
         yield from filter(None, [text])
         return
     marks = re.escape("".join(c for c in set(text) if unicodedata.category(c)[0] == "M"))
-    for run in re.findall(rf"[\w{marks}]+|.", text, re.DOTALL):
+    for run in re.findall(rf"(?:(?![{UNSPACED}])[\w{marks}])+|.", text, re.DOTALL):
         if unknown.isdisjoint(run) or (marks and all(map(knows, unicodedata.normalize("NFC", run)))):
             yield run
         else:

@@ -32,7 +32,7 @@ def error_rate(found: list[str], gold: list[str]) -> dict[str, float]:
     return {name: round(100 * share, 1) for name, share in shares.items()}
 
 
-def cost(lines: list[str], beam: int, rounds: int = 7) -> float:
+def cost(lines: list[str], beam: int, rounds: int = 5) -> float:
     """Percent more time with links: the median over rounds in which the two take turns."""
     translator, ratios = Translator.load(target="de", beam=beam, raw=True), []
     translator.translate(lines[:20], links=True)

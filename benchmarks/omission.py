@@ -1,6 +1,6 @@
 """How well the omission check finds a reference with a run of a third of its words cut out, beside length alone.
 
-Thresholds give 5% false alarms on whole references of newstest2013, and are then applied to newstest2014.
+Each threshold is the highest that finds 80% of the cuts in newstest2013 en-de, and is then applied to newstest2014.
 """
 
 import argparse
@@ -56,19 +56,19 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=WMT_HELP)
     parser.add_argument("--every", type=int, default=4, help="use every Nth line")
     arguments, translator, results = parser.parse_args(), Translator.load(target="de"), {}
+    scores = {"check": checks.omission_score, "length alone": lambda shortness, _: shortness}
+    _, tuning = measure(translator, arguments.data, 2013, "de", arguments.every)
+    fitted = {name: round(float(np.quantile(score(*tuning.T), 0.2)), 3) for name, score in scores.items()}
     for target in ("de", "fr"):
-        (tuning, _), test = (
-            measure(translator, arguments.data, year, target, arguments.every) for year in (2013, 2014)
-        )
-        for name, score in {"check": checks.omission_score, "length alone": lambda shortness, _: shortness}.items():
-            fitted = float(np.quantile(score(*tuning.T), 0.95))
-            threshold = checks.OMISSION_THRESHOLD if name == "check" else fitted
-            alarms, found = (round(100 * float((score(*each.T) > threshold).mean()), 1) for each in test)
+        test = measure(translator, arguments.data, 2014, target, arguments.every)
+        for name, threshold in (fitted | {"check": checks.OMISSION_THRESHOLD}).items():
+            whole, shortened = (scores[name](*each.T) for each in test)
             results[f"en-{target}, {name}"] = {
-                "threshold": round(threshold, 3),
-                "fitted_on_2013": round(fitted, 3),
-                "false_alarms": alarms,
-                "found": found,
+                "threshold": threshold,
+                "fitted_on_2013": fitted[name],
+                "false_alarms": round(100 * float((whole > threshold).mean()), 1),
+                "found": round(100 * float((shortened > threshold).mean()), 1),
+                "found_at_exactly_5_percent": round(100 * float((shortened > np.quantile(whole, 0.95)).mean()), 1),
             }
     print(results)
     save("omission", {"every": arguments.every} | results)

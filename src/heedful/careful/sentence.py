@@ -15,7 +15,7 @@ from heedful.text import casing, checks, letters
 from heedful.text.glossary import Term
 
 WIDER_SEARCH = 6  # hypotheses to choose from on a second try
-GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.12  # below this a second try is more often a loss than a gain
+GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.08  # below this a second try is more often a loss than a gain
 DOUBT = 1.5  # gravity for each unit of score, so that a fault is not traded for nonsense
 MOST_GAPS = 12  # unknown tokens in one sentence that are worth working out
 

@@ -11,8 +11,8 @@ import numpy as np
 from heedful.decoding import Floats
 from heedful.text.tags import best_run
 
-# Set on newstest2013 by benchmarks/omission.py.
-SHORTNESS_WEIGHT, OMISSION_THRESHOLD = 0.3, 0.15
+# The highest threshold that finds 80% of the cuts in newstest2013 (benchmarks/omission.py).
+SHORTNESS_WEIGHT, OMISSION_THRESHOLD = 0.3, 0.19
 FEWEST_WORDS = 4  # in a shorter source, a missing word cannot be told from a compound
 
 _NUMBER = re.compile(r"(?<![\w])\d+(?:[.,'’:]\d+|[ \xa0\u202f]\d{3}\b)*")

@@ -22,6 +22,7 @@ from heedful.text.placeholders import same_placeholders
 
 DATA_HELP = """a folder with wmt/ (as for speed.py) and formats/po/transmission_de.po (po/de.po from
 https://github.com/transmission/transmission)"""
+TURN = 190  # lines
 # All that is done to a document but the model: it is parsed, cut, protected, checked, tagged and written again.
 WITHOUT_A_MODEL = """
 import sys, time, numpy as np
@@ -54,14 +55,15 @@ print(time.process_time() - start)
 
 def news(data: Path, every: int, rounds: int) -> dict[str, Any]:
     lines, references = (list(read_lines(data / f"wmt/newstest2014.en-de.{side}"))[::every] for side in ("en", "de"))
-    translator, ratios, results = Translator.load(target="de"), [], {}
+    translator, ratios = Translator.load(target="de"), []
     translator.translate(lines[:20])
-    for turn in range(rounds):
-        seconds = {}
-        for raw in (turn % 2 == 0, turn % 2 == 1):
-            start = time.perf_counter()
-            results[raw] = translator.translate(lines, raw=raw)
-            seconds[raw] = time.perf_counter() - start
+    for _ in range(rounds):  # in short turns, since a shared machine's speed drifts
+        seconds, results = Counter(), {True: [], False: []}
+        for turn, first in enumerate(range(0, len(lines), TURN)):
+            for raw in (turn % 2 == 0, turn % 2 == 1):
+                start = time.perf_counter()
+                results[raw] += translator.translate(lines[first : first + TURN], raw=raw)
+                seconds[raw] += time.perf_counter() - start
         ratios.append(round(100 * (seconds[False] / seconds[True] - 1), 1))
     chrf = {raw: corpus_chrf([result.text for result in each], [references]).score for raw, each in results.items()}
     kinds = Counter(kind for result in results[False] for kind in {warning.kind for warning in result.warnings})

@@ -75,7 +75,9 @@ class Calibration:
 
         def weigh(texts: Sequence[str], translations: Sequence[str]) -> list[Floats]:
             pairs = zip(texts, translations, strict=True)
-            return list(self._jobs.run(self._backend, call, (self._jobs.weigh(0, *each, call) for each in pairs)))
+            return list(
+                self._jobs.run(self._backend, call, (self._jobs.weigh(0, *pair, call, each=True) for pair in pairs))
+            )
 
         return choose_readings(candidates, self._probes(pair), lambda texts: self._translate(pair, texts), weigh)
 

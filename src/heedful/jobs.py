@@ -110,7 +110,7 @@ class Jobs:
         if call.readings:
             attention = attention_along(search.trail, len(best.tokens) + 1, best.row)
             spans = written_spans(self.tokenizer, best.tokens, written)
-            links = links_of(self._between_words(attention, text, written, spans, call).mean(0))
+            links = links_of(self._between_words(attention, text, written, spans, call)[0])
         sentence = Sentence(text, written, best.score, len(best.tokens), n_best, links)
         return Translation(written, [sentence], [])
 
@@ -119,17 +119,19 @@ class Jobs:
         yield [scoring]
         return scoring.hypothesis(call.search.length_penalty).score
 
-    def weigh(self, index: int, text: str, translation: str, call: Call) -> Job[Floats]:
-        """[readings, target words, source words]"""
+    def weigh(self, index: int, text: str, translation: str, call: Call, *, each: bool = False) -> Job[Floats]:
+        """[1 or readings, target words, source words]"""
         source, target = self.source_tokens(index, text, call), self.target_tokens(index, translation)
         reading = Scoring(source, target, self.rules, scored=False)
         yield [reading]
         attention = attention_along(reading.trail, len(target) + 1, 0)
-        return self._between_words(attention, text, translation, self.target_spans(translation), call)
+        return self._between_words(attention, text, translation, self.target_spans(translation), call, each)
 
     def align(self, index: int, text: str, translation: str, call: Call) -> Job[list[Link]]:
-        return links_of((yield from self.weigh(index, text, translation, call)).mean(0))
+        return links_of((yield from self.weigh(index, text, translation, call))[0])
 
-    def _between_words(self, attention: Floats, text: str, translation: str, spans: list[Span], call: Call) -> Floats:
+    def _between_words(
+        self, attention: Floats, text: str, translation: str, spans: list[Span], call: Call, each: bool = False
+    ) -> Floats:
         source = word_membership(text, self.source_spans(text, call))
-        return between_words(attention, call.readings, source, word_membership(translation, spans))
+        return between_words(attention, call.readings, source, word_membership(translation, spans), each=each)

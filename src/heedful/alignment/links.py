@@ -38,10 +38,15 @@ def span_membership(words: Sequence[Span], tokens: Sequence[Span]) -> Floats:
     )
 
 
-def between_words(attention: Floats, readings: Sequence[Reading], source: Floats, target: Floats) -> Floats:
-    """[steps, readings, source tokens] to [readings, target words, source words]. The sides are memberships."""
-    tokens = target.shape[1]
-    by_token = np.stack([attention[each.delay :][:tokens, n, : source.shape[1]] for n, each in enumerate(readings)])
+def between_words(
+    attention: Floats, readings: Sequence[Reading], source: Floats, target: Floats, *, each: bool = False
+) -> Floats:
+    """[steps, readings, source tokens] to [1, target words, source words], or one such for `each` reading.
+
+    The sides are memberships.
+    """
+    by_token = np.stack([attention[r.delay :][: target.shape[1], n, : source.shape[1]] for n, r in enumerate(readings)])
+    by_token = by_token if each else by_token.mean(0, keepdims=True)
     # Not a matrix product: a BLAS may sum in another order with other threads, and its threads would crowd ours.
     by_source = np.einsum("rts,ws->rtw", by_token, source)
     return np.einsum("vt,rtw->rvw", target / np.maximum(target.sum(1, keepdims=True), 1), by_source)

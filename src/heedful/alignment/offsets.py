@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from heedful.checkpoints.tokenizer import Span, Tokenizer
 
@@ -25,15 +26,19 @@ def read_spans(tokenizer: Tokenizer, prompt: str, text: str, *, target: bool = F
 def written_spans(tokenizer: Tokenizer, tokens: Sequence[int], text: str) -> list[Span]:
     """For the tokens that were decoded into `text`, by counting the characters that each of them shows."""
     shown = [place for place, character in enumerate(text) if not character.isspace()] or [0]
-    unknown, done, last, spans = tokenizer.unknown(target=True), 0, len(shown) - 1, []
+    done, last, spans = 0, len(shown) - 1, []
     for token in tokens:
-        piece = tokenizer.piece(token, target=True)
-        if byte := BYTE.fullmatch(piece):
-            value = int(byte[1], 16)
-            done -= 0x80 <= value < 0xC0 and done > 0  # it goes on with the last character
-            count = int(value > 0x20)
-        else:
-            count = 1 if token == unknown else len("".join(piece.replace("▁", " ").split()))
+        count, goes_on = _width(tokenizer, token)
+        done -= goes_on and done > 0
         spans.append((shown[min(done, last)], shown[min(done + max(count, 1) - 1, last)] + 1))
         done += count
     return spans
+
+
+@lru_cache(1 << 15)
+def _width(tokenizer: Tokenizer, token: int) -> tuple[int, bool]:
+    """The characters that a token shows, and whether it is a later byte of the one before."""
+    piece = tokenizer.piece(token, target=True)
+    if byte := BYTE.fullmatch(piece):
+        return int(int(byte[1], 16) > 0x20), 0x80 <= int(byte[1], 16) < 0xC0
+    return 1 if token == tokenizer.unknown(target=True) else len("".join(piece.replace("▁", " ").split())), False

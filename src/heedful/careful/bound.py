@@ -67,7 +67,7 @@ class BoundModel:
         attention = attention_along(search.trail, len(chosen.tokens) + 1, chosen.row)
         columns = span_membership(source, self.jobs.source_spans(text, self.call))
         rows = span_membership(target, written_spans(self.jobs.tokenizer, chosen.tokens, written))
-        return between_words(attention, self.call.readings, columns, rows).mean(0)
+        return between_words(attention, self.call.readings, columns, rows)[0]
 
     def scores(self, text: str, translations: Sequence[str]) -> Job[list[float]]:
         if max(len(self.jobs.tokenizer.encode(each, target=True)) for each in translations) >= self.jobs.limit:

@@ -62,9 +62,10 @@ def _repeats(match: re.Match[str]) -> int:
 
 def loop_in(source: str, target: str) -> re.Match[str] | None:
     """A repetition that is longer than any in the source."""
-    words = target.casefold().split()
-    if len(words) - len(set(words)) < 2 and max(map(len, words), default=0) < 25 and len(words) > 3:
-        return None  # the common case, without the search
+    words = re.findall(r"\w+", target.casefold())
+    pairs = Counter(pairwise(words))
+    if all(count < 3 and a != b for (a, b), count in pairs.items()) and max(map(len, words), default=0) < 25:
+        return None  # the common case, without the slow search
     loops = [match for match in _REPEATED.finditer(target) if any(map(str.isalpha, match[0]))]
     allowed = max(map(_repeats, _REPEATED.finditer(source)), default=1) + 1 if loops else 0
     return next((match for match in loops if _repeats(match) > allowed), None)

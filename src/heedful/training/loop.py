@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 MOST_BAD_STEPS = 5  # in a row. A single batch with an overflow is only skipped
 LEAST_LEARNING = 1 / 3  # of a budget in minutes. If the rest takes more, the run goes over its time
+EXIT_SECONDS = 3  # that Python takes to start and to unload PyTorch
 DEAREST_VALIDATION = 0.08  # of a budget in minutes. If one takes longer, only the last is made
 
 
@@ -140,7 +141,7 @@ class Loop:
             self._save()  # a validation may outlast the grace that comes with a SIGTERM
             self._validate()
             self._save()
-            progress.closing_seconds = (time.monotonic() - began) * (1 + (recipe.average_last > 1)) + 1
+            progress.closing_seconds = (time.monotonic() - began) * (1 + (recipe.average_last > 1)) + EXIT_SECONDS
         elif progress.seconds - self.saved_at >= 60 * recipe.save_minutes:
             self._save()
 

@@ -69,6 +69,8 @@ def parse(text: str, kind: str, name: str, source: str, target: str) -> Document
     document = Document(text, name, source, target)
     if "\0" in text:
         raise document.error(text.index("\0"), "holds a NUL, so it is not text. Check the file and its format")
+    if kind not in ("html", "json", "xliff") and "\n" not in text and "\r" in text.rstrip():
+        raise document.error(0, "lines seem to end in CR alone. Save the file with LF or CRLF line ends")
     import_module(f"heedful.formats.{MODULES[kind]}").find_segments(document)
     return document
 

@@ -12,6 +12,7 @@ from heedful.jobs import Call, Jobs
 from heedful.search import BeamSearch, Hypothesis, attention_along
 from heedful.streaming import Job, together
 from heedful.text.glossary import Glossary
+from heedful.text.protected import MASK
 
 LONGEST_SENTENCE = 128  # tokens. Models take more, but were trained on few such, and drop parts of them
 
@@ -41,7 +42,7 @@ class BoundModel:
         most = min(LONGEST_SENTENCE, self.jobs.limit // 2 - 4)
         if len(text) > 50 * most:
             return 2
-        return (len(self.jobs.tokenizer.encode(text)) + 3 * text.count("\ufffc")) / max(most, 1)
+        return (len(self.jobs.tokenizer.encode(text)) + 3 * text.count(MASK)) / max(most, 1)
 
     def attempts(self, text: str, at_least: int) -> Job[list[Attempt]]:
         search = self.call.search

@@ -11,6 +11,7 @@ from heedful.careful.prompt import Prompt, Word, spelt
 from heedful.results import TranslationWarning
 from heedful.text import checks
 from heedful.text.glossary import Term
+from heedful.text.protected import MASK
 
 # Of two drafts, the one whose faults weigh less is kept.
 GRAVITY = {
@@ -118,7 +119,7 @@ class Draft:
             if isinstance(what, Term):
                 chosen[name].text = what.target
             else:
-                chosen[name].text, chosen[name].item = "\ufffc", what
+                chosen[name].text, chosen[name].item = MASK, what
         return guessed
 
     def _insert(self, source: int) -> Word:
@@ -131,7 +132,7 @@ class Draft:
         elif place == len(self.words) and place and not self.words[-1].text.isalnum():
             place -= 1  # before the full stop
         word = Word(" " if place else "", "")
-        if place < len(self.words) and re.match(r"\w|\ufffc", self.words[place].text):
+        if place < len(self.words) and re.match(rf"\w|{MASK}", self.words[place].text):
             self.words[place].gap = self.words[place].gap or " "
         self.words.insert(place, word)
         self.weights = np.insert(self.weights, place, np.arange(self.weights.shape[1]) == source, axis=0)

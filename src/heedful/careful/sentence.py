@@ -13,6 +13,7 @@ from heedful.results import TranslationWarning
 from heedful.streaming import Job
 from heedful.text import casing, checks, letters
 from heedful.text.glossary import Term
+from heedful.text.protected import MASK
 
 WIDER_SEARCH = 6  # hypotheses to choose from on a second try
 GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.08  # below this a second try is more often a loss than a gain
@@ -88,7 +89,7 @@ def _tries(
         yield first, WIDER_SEARCH
     if all(map(_is_faulty, drafts)) and all_have("omission", "untranslated", "loop", "span", "term"):
         # Small models are oddly sensitive to a final full stop.
-        ending = "" if sentence.endswith(".") else "." if sentence[-1].isalnum() or sentence[-1] == "\ufffc" else None
+        ending = "" if sentence.endswith(".") else "." if sentence[-1].isalnum() or sentence[-1] == MASK else None
         if ending is not None:
             yield build_prompt(sentence, terms, unwritable, 0, ending), 1
     if all_have("term"):
@@ -152,7 +153,7 @@ def _recover_letters(draft: Draft, model: Model) -> Job[list[TranslationWarning]
 def _match_edges(draft: Draft, sentence: str, model: Model, whole: bool) -> None:
     """The translation begins and ends as the source does, and a span stays attached where it was."""
     words = draft.words
-    if len(words) > 1 and words[-1].text == "." and (sentence[-1].isalnum() or sentence[-1] == "\ufffc"):
+    if len(words) > 1 and words[-1].text == "." and (sentence[-1].isalnum() or sentence[-1] == MASK):
         draft.keep(list(range(len(words) - 1)))
     elif words and sentence.endswith(".") and not draft.prompt.text.endswith(".") and words[-1].text not in ".!?。":
         words[-1].text += "." * (words[-1].item is None)

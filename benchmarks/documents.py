@@ -27,7 +27,7 @@ TURN = 190  # lines
 WITHOUT_A_MODEL = """
 import sys, time, numpy as np
 from heedful.careful.model import Attempt
-from heedful.careful.whole import translate_documents
+from heedful.careful.whole import plan_documents
 from heedful.formats.documents import parse
 from heedful.text.glossary import Glossary
 
@@ -48,7 +48,8 @@ def finished(job):
 
 start = time.process_time()
 document = parse(open(sys.argv[1], encoding="utf-8").read(), "html", "page", "en", "de")
-translate_documents([document], Echo(), lambda jobs, count: map(finished, jobs))
+plan = plan_documents([document], Echo())
+plan.finish([finished(plan.job(index)) for index in range(plan.count)])
 print(time.process_time() - start)
 """
 

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 from common import WMT_HELP, save
 
-from heedful import Translator
 from heedful.alignment.links import between_words, span_membership
 from heedful.careful.bound import BoundModel
 from heedful.careful.prompt import build_prompt
 from heedful.formats.lines import read_lines
+from heedful.planning import Planner
 from heedful.search import Scoring, attention_along
 from heedful.streaming import Job
 from heedful.text import checks
@@ -41,12 +41,12 @@ def cut(reference: str, choose: random.Random) -> str:
     return " ".join(words[:first] + words[first + count :]) or reference
 
 
-def measure(translator: Translator, data: Path, year: int, target: str, every: int) -> tuple[np.ndarray, np.ndarray]:
+def measure(planner: Planner, data: Path, year: int, target: str, every: int) -> tuple[np.ndarray, np.ndarray]:
     """[sentences, signs], whole and cut. A source too short for the check gets signs that never warn."""
     sides = (list(read_lines(data / f"newstest{year}.en-{target}.{side}"))[::every] for side in ("en", target))
-    pairs, choose, model = list(zip(*sides, strict=True)), random.Random(0), translator._model({"target": target})
+    pairs, choose, model = list(zip(*sides, strict=True)), random.Random(0), planner.model({"target": target})
     both = [*pairs, *((source, cut(reference, choose)) for source, reference in pairs)]
-    found = np.array(list(model.jobs.run(translator._backend, model.call, (signs(model, *pair) for pair in both))))
+    found = np.array(list(planner.run((signs(model, *pair) for pair in both), model.call)))
     found[[len(source.split()) < checks.FEWEST_WORDS for source, _ in both]] = -9
     return found[: len(pairs)], found[len(pairs) :]
 
@@ -55,12 +55,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=WMT_HELP)
     parser.add_argument("--every", type=int, default=4, help="use every Nth line")
-    arguments, translator, results = parser.parse_args(), Translator.load(target="de"), {}
+    arguments, planner, results = parser.parse_args(), Planner.load(target="de"), {}
     scores = {"check": checks.omission_score, "length alone": lambda shortness, _: shortness}
-    _, tuning = measure(translator, arguments.data, 2013, "de", arguments.every)
+    _, tuning = measure(planner, arguments.data, 2013, "de", arguments.every)
     fitted = {name: round(float(np.quantile(score(*tuning.T), 0.2)), 3) for name, score in scores.items()}
     for target in ("de", "fr"):
-        test = measure(translator, arguments.data, 2014, target, arguments.every)
+        test = measure(planner, arguments.data, 2014, target, arguments.every)
         for name, threshold in (fitted | {"check": checks.OMISSION_THRESHOLD}).items():
             whole, shortened = (scores[name](*each.T) for each in test)
             results[f"en-{target}, {name}"] = {

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 
@@ -23,3 +24,23 @@ def marian(tmp_path_factory):
     from folders import save_marian
 
     return save_marian(tmp_path_factory.mktemp("marian"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """t5-small, and a random model from German to English."""
+    from folders import save_marian
+    from helpers import T5_SMALL
+    from serving import Server
+
+    back = save_marian(tmp_path_factory.mktemp("back"), languages=("de", "en"))
+    with Server("--model", T5_SMALL, "--model", back) as running:
+        yield running

@@ -30,7 +30,7 @@ def test_results_are_identical_alone_batched_streamed_and_from_many_threads(t5):
 def test_each_instruction_set_can_be_forced(t5, monkeypatch, name):
     monkeypatch.setenv("HEEDFUL_KERNELS", name)
     forced = Translator.load(target="de")
-    assert forced._backend.cpu.instruction_set == name
+    assert forced._planner.backend.cpu.instruction_set == name
     if name == "portable":  # it has no fused multiply-add, so its last bits differ
         assert forced.translate(SENTENCES[1:2])[0].text == t5.translate(SENTENCES[1:2])[0].text
     else:

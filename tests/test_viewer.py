@@ -1,13 +1,10 @@
 """The page in a real browser, and the figures."""
 
-import os
-import shutil
-
 import numpy as np
 import pytest
 from helpers import SENTENCES, assert_refused, heedful
 from lxml import etree
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from heedful import HeedfulError
 from heedful.results import Token
@@ -15,12 +12,6 @@ from heedful.viewer import Attention
 
 HOSTILE = '</script><script>window.hacked=1</script><img src=x onerror="window.hacked=1"> <!-- $x$ ${data} &amp;'
 INKED = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((v, i) => i % 4 == 3 && v).length"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -58,6 +58,9 @@ class Calibration:
 
         return self._remembered(f"ratio {pair.prefix}", measure, float)
 
+    def has_ratio(self, pair: Pair) -> bool:
+        return f"ratio {pair.prefix}" in self._known
+
     def _probes(self, pair: Pair) -> list[str]:
         return probe_sentences(pair.source, self._jobs.tokenizer, self._spec.max_length // 2)
 
@@ -82,6 +85,8 @@ class Calibration:
         return choose_readings(candidates, self._probes(pair), lambda texts: self._translate(pair, texts), weigh)
 
     def _remembered(self, name: str, measure: Callable[[], T], checked: Callable[[Any], T]) -> T:
+        if name in self._known:  # without waiting for another measurement
+            return self._known[name]
         with self._lock:
             if name not in self._known:
                 key = json.dumps([METHOD_VERSION, self._checkpoint.fingerprint(), self._backend.precision, name])

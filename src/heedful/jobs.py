@@ -52,10 +52,12 @@ class Jobs:
         )
         self.survives = cache(self._survives)
 
+    def batch(self, backend: Backend, readings: Sequence[Reading]) -> RunningBatch:
+        return RunningBatch(backend, self.rules.banned, [(each.layer, each.head) for each in readings])
+
     def run(self, backend: Backend, call: Call, jobs: Iterable[Job[T]], *, slow: bool = False) -> Iterator[T]:
         """`slow` is for jobs whose input may keep us waiting."""
-        batch = RunningBatch(backend, self.rules.banned, [(each.layer, each.head) for each in call.readings])
-        yield from run_in_order(batch, SlowFeed(jobs) if slow else Feed(jobs))
+        yield from run_in_order(self.batch(backend, call.readings), SlowFeed(jobs) if slow else Feed(jobs))
 
     def _survives(self, character: str, target: bool) -> bool:
         """A tokenizer may lack a character, or turn it into another, as it does ² into 2."""

@@ -1,13 +1,15 @@
 """Language codes, and the pairs that a model translates."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from heedful.errors import HeedfulError, UsageError
 from heedful.records import check_types
 
 
+@lru_cache(1024)
 def base_language(code: str) -> str:
     """`de`, `de-DE`, `DE_de`, `deu` and `ger` are all `de`."""
     base = re.split(r"[-_.@]", code.strip())[0].lower()
@@ -31,6 +33,16 @@ def distance(first: str, second: str) -> int:
     if not langcodes.tag_is_valid(base_language(first)):
         return 0
     return langcodes.tag_distance(tag(first), tag(second)) or int(("-" in tag(first)) != ("-" in tag(second)))
+
+
+def standard_code(code: str) -> str:
+    """As BCP 47 writes it: `deu_Latn` is `de`, and `pt_br` is `pt-BR`."""
+    import langcodes
+
+    rest = plain(code).partition("-")[2]
+    if rest and langcodes.tag_is_valid(whole := f"{base_language(code)}-{rest}"):
+        return langcodes.standardize_tag(whole)
+    return base_language(code)
 
 
 def check_code(code: str) -> str:
@@ -84,23 +96,28 @@ class Pair:
         return f"{self.source or 'any'} to {self.target or 'any'}"
 
 
+def fitting_pairs(pairs: Sequence[Pair], source: str | None, target: str | None) -> Sequence[Pair]:
+    """Among codes of the right language, the nearest in script and region wins."""
+    for side, code in (("source", source), ("target", target)):
+        if code is not None:
+            nearest = _nearest(check_code(code), {getattr(pair, side) for pair in pairs} - {None}) or {None}
+            pairs = [pair for pair in pairs if getattr(pair, side) in nearest]
+    return pairs
+
+
+def _nearest(code: str, known: Collection[str]) -> Collection[str]:
+    if exact := {each for each in known if plain(each) == plain(code)}:
+        return exact
+    loose = {each for each in known if base_language(each) == base_language(code)}
+    if len(loose) < 2:
+        return loose
+    least = min(distance(code, each) for each in loose)
+    return {each for each in loose if distance(code, each) == least}
+
+
 def choose_pair(pairs: Sequence[Pair], source: str | None, target: str | None, model: str) -> Pair:
-    """The one pair that fits. Among codes of the right language, the nearest in script and region wins."""
-
-    def narrow(pairs: Sequence[Pair], side: str, code: str | None) -> Sequence[Pair]:
-        if code is None:
-            return pairs
-        check_code(code)
-        named = [(pair, getattr(pair, side)) for pair in pairs if getattr(pair, side)]
-        if exact := [pair for pair, known in named if plain(known) == plain(code)]:
-            return exact
-        loose = [(pair, known) for pair, known in named if base_language(known) == base_language(code)]
-        if len(loose) > 1 and len({known for _, known in loose}) > 1:
-            nearest = min(distance(code, known) for _, known in loose)
-            loose = [(pair, known) for pair, known in loose if distance(code, known) == nearest]
-        return [pair for pair, _ in loose] or [pair for pair in pairs if not getattr(pair, side)]
-
-    fitting = narrow(narrow(pairs, "source", source), "target", target)
+    """The one pair that fits."""
+    fitting = fitting_pairs(pairs, source, target)
     if len(fitting) == 1:
         return fitting[0]
     offered = fitting or pairs

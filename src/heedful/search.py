@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Protocol
@@ -180,7 +180,7 @@ class RunningBatch:
     def __init__(self, backend: Backend, banned: Sequence[int], heads: Sequence[Head] = ()) -> None:
         self._heads = heads
         self._decoder = backend.decoder()
-        self._capacity = backend.batch_rows * TOKENS_PER_ROW
+        self.capacity = backend.batch_rows * TOKENS_PER_ROW
         self._banned = np.array(sorted(banned), np.int32)
         self._waiting: deque[Search] = deque()
         self._seats: list[_Seat] = []
@@ -191,11 +191,21 @@ class RunningBatch:
 
     @property
     def has_room(self) -> bool:
-        return self._seated_load + self._waiting_load < self._capacity
+        return self._seated_load + self._waiting_load < self.capacity
 
     def add(self, search: Search) -> None:
         self._waiting.append(search)
-        self._waiting_load += _load(search)
+        self._waiting_load += load_of(search)
+
+    def remove(self, searches: Collection[Search]) -> None:
+        """Before their end. The others go on as if these had never been there."""
+        self._waiting = deque(search for search in self._waiting if search not in searches)
+        self._waiting_load = sum(map(load_of, self._waiting))
+        for seat in self._seats:
+            if seat.search in searches:
+                self._decoder.release(seat.handle)
+                self._seated_load -= load_of(seat.search)
+        self._seats = [seat for seat in self._seats if seat.search not in searches]
 
     def step(self) -> list[Search]:
         """Advances every seated search by one token, and gives back those that are over."""
@@ -222,19 +232,19 @@ class RunningBatch:
             if not seat.search.tokens:
                 over.append(seat.search)
                 self._decoder.release(seat.handle)
-                self._seated_load -= _load(seat.search)
+                self._seated_load -= load_of(seat.search)
         if over:
             self._seats = [seat for seat in self._seats if seat.search.tokens]
         return over
 
     def _admit(self) -> None:
-        if not self._waiting or self._seated_load > REFILL_BELOW * self._capacity:
+        if not self._waiting or self._seated_load > REFILL_BELOW * self.capacity:
             return
         joining = []
-        while self._waiting and self._seated_load < self._capacity:
+        while self._waiting and self._seated_load < self.capacity:
             joining.append(self._waiting.popleft())
-            self._waiting_load -= _load(joining[-1])
-            self._seated_load += _load(joining[-1])
+            self._waiting_load -= load_of(joining[-1])
+            self._seated_load += load_of(joining[-1])
         handles = self._decoder.admit([search.source for search in joining])
         self._seats += map(_Seat, joining, handles)
 
@@ -246,5 +256,5 @@ class RunningBatch:
         return Want(best=max(search.best for search in searches), banned=self._banned, named=named, heads=self._heads)
 
 
-def _load(search: Search) -> int:
+def load_of(search: Search) -> int:
     return max(search.width * TOKENS_PER_ROW, len(search.source))

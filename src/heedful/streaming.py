@@ -3,8 +3,9 @@
 import queue
 import threading
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from heedful.search import RunningBatch, Search
@@ -16,13 +17,24 @@ Job = Generator[Sequence[Search], None, T]
 
 READ_AHEAD = 256  # inputs read before there is room for them
 MOST_UNFINISHED = 2048  # results held back while an earlier one is still running
+MOST_TOGETHER = 256  # so that a paragraph of a thousand sentences is not prepared, and held, all at once
+
+
+@dataclass(frozen=True)
+class Plan(Generic[T]):
+    """Jobs that may run in any order, and how their results become one."""
+
+    count: int
+    job: Callable[[int], Job[Any]]
+    finish: Callable[[Sequence[Any]], T]
 
 
 def together(jobs: Sequence[Job[T]]) -> Job[list[T]]:
     """Several jobs as one, with their searches in the batch at the same time."""
     results: dict[int, T] = {}
-    running = dict(enumerate(jobs))
-    while running:
+    waiting, running = enumerate(jobs), dict[int, Job[T]]()
+    while len(results) < len(jobs):
+        running.update(islice(waiting, MOST_TOGETHER - len(running)))
         searches: list[Search] = []
         for index, job in list(running.items()):
             try:

@@ -43,7 +43,8 @@ class _Stretch:
 def translate_segment(segment: Segment, model: Model) -> Job[Translated]:
     pieces, branches = yield from _translate_choices(segment.parts, model)
     masked = mask(pieces, model.knows)
-    found = yield from together([_translate_span(masked, *span, model) for span in _spans(masked, model)])
+    spans = _spans(masked, model, segment.is_one_sentence)
+    found = yield from together([_translate_span(masked, *span, model) for span in spans])
     stretches = [stretch for each in found for stretch in each]
     sentences = [sentence for branch in branches for sentence in branch.sentences]
     warnings = [warning for branch in branches for warning in branch.warnings]
@@ -101,11 +102,12 @@ def _branch(units: Sequence[str | Tag], text: str, counts: bool) -> Parts:
     return tuple(_runs([number if counts and unit == "#" and n not in inner else unit for n, unit in enumerate(units)]))
 
 
-def _spans(masked: Masked, model: Model) -> Iterator[tuple[int, int, bool]]:
+def _spans(masked: Masked, model: Model, is_one_sentence: bool) -> Iterator[tuple[int, int, bool]]:
     """What is to be translated, and whether each is a whole sentence."""
     text, done = masked.text, 0
     for end, after in [*masked.breaks, (len(text), len(text))]:
-        for first, last in sentence_spans(text[done:end].replace(MASK, "X"), model.source or "en"):
+        run = text[done:end].replace(MASK, "X")
+        for first, last in [(0, len(run))] if is_one_sentence else sentence_spans(run, model.source or "en"):
             span = _trimmed(masked, done + first, done + last)
             if model.load(text[slice(*span)]) <= 1:
                 spans = [span]

@@ -1,6 +1,6 @@
 """A whole text or document, from its segments."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from heedful.careful.model import Model
@@ -8,7 +8,7 @@ from heedful.careful.segment import Translated, translate_segment
 from heedful.formats.document import Document
 from heedful.jobs import check_text
 from heedful.results import Translation, TranslationWarning
-from heedful.streaming import Job, together
+from heedful.streaming import Job, Plan, together
 from heedful.text.parts import Segment, as_string
 
 
@@ -19,20 +19,23 @@ def translate_text(index: int, text: str, model: Model) -> Job[Translation]:
     return _gathered("\n".join(as_string(line.parts) for line in lines), lines, range(1, len(lines) + 1))
 
 
-def translate_documents(
-    documents: Sequence[Document], model: Model, run: Callable[[Iterable[Job[Translated]], int], Iterable[Translated]]
-) -> list[Translation]:
+def plan_documents(documents: Sequence[Document], model: Model) -> Plan[list[Translation]]:
     """A segment that occurs again is translated once."""
     distinct = list(dict.fromkeys(segment for document in documents for segment in document.segments))
-    done = dict(zip(distinct, run((translate_segment(each, model) for each in distinct), len(distinct)), strict=True))
-    results = []
-    for document in documents:
-        segments = [done[segment] for segment in document.segments]
-        text = document.render([segment.parts for segment in segments])
-        results.append(_gathered(text, segments, map(document.line_of, document.offsets)))
-        if not results[-1].sentences:
-            results[-1].warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
-    return results
+
+    def finish(translated: Sequence[Translated]) -> list[Translation]:
+        done = dict(zip(distinct, translated, strict=True))
+        return [_rendered(document, [done[segment] for segment in document.segments]) for document in documents]
+
+    return Plan(len(distinct), lambda index: translate_segment(distinct[index], model), finish)
+
+
+def _rendered(document: Document, segments: Sequence[Translated]) -> Translation:
+    text = document.render([segment.parts for segment in segments])
+    result = _gathered(text, segments, map(document.line_of, document.offsets))
+    if not result.sentences:
+        result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
+    return result
 
 
 def _gathered(text: str, segments: Sequence[Translated], lines: Iterable[int]) -> Translation:

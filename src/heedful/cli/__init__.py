@@ -12,7 +12,7 @@ import click
 from heedful.cli.terminal import say
 from heedful.errors import HeedfulError, UsageError
 
-COMMANDS = ["translate", "evaluate", "train", "export", "align", "inspect"]
+COMMANDS = ["translate", "evaluate", "train", "export", "align", "inspect", "serve"]
 
 
 class _Commands(click.Group):

@@ -12,7 +12,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path, readable=False)  # a file that cannot be read is a failure, not wrong usage
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def add(command: Command) -> Command:
         for each in reversed(options):
             command = each(command)
@@ -21,23 +21,23 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return add
 
 
-files = _together(
+files = together(
     option("-i", "--input", "input_file", type=FILE, metavar="FILE", help="Read this file. Default: standard input."),
     option("-o", "--output", "output_file", type=FILE, metavar="FILE", help="Write this file."),
 )
-model = _together(
+model = together(
     option("--from", "source", metavar="LANG", help="Source language. Default: the model's, or en."),
     option("--to", "target", metavar="LANG", help="Target language."),
     option("-m", "--model", metavar="M", help="A folder or a Hugging Face id. Default: chosen by the languages."),
 )
-search = _together(
+search = together(
     option("--beam", type=int, metavar="N", help="Beam width; 1 is greedy. Default: 4."),
     option("--length-penalty", type=float, metavar="A", help="The paper's alpha. Default: 0.6."),
     option("--max-length", type=int, metavar="N", help="Most tokens in a translation. Default: the source's + 50."),
     option("--exact", is_flag=True, help="Insist on the paper's search, with no shortcut."),
     option("--raw", is_flag=True, help="The bare model, with no splitting, protection or checks."),
 )
-runtime = _together(
+runtime = together(
     option("--threads", type=int, metavar="N", help="Default: the cores that this process may use."),
     option("--precision", type=Choice(["int8", "float32"]), help="Default: int8 on the native back end."),
     option("--backend", type=Choice(["native", "torch"]), help="Default: native on a CPU."),

@@ -87,7 +87,7 @@ def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: d
 def _document(
     text: Sequence[str], path: Path | None, output: BinaryIO, kind: str, settings: dict[str, Any]
 ) -> Warnings:
-    from heedful.translator import Translator
+    from heedful.planning import Planner
 
     if text:
         name = "the text"
@@ -97,7 +97,7 @@ def _document(
         stored = Stored.decode(read_whole(sys.stdin.buffer, name, LARGEST), kind, name)
     else:
         name, stored = str(path), Stored.read(path, kind)
-    (result,) = Translator.load(**settings)._documents(
+    (result,) = Planner.load(**settings).documents(
         {name: stored.text}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
     )
     output.write(_as_json(result, 0).encode() + b"\n" if settings["links"] else stored.encoded(result.text))

@@ -21,12 +21,15 @@ class Document:
     name: str
     source: str  # the languages, or "" if nobody said
     target: str
+    most_segments: int | None = None
     segments: list[Segment] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)
 
     def segment(self, parts: Parts, offset: int, *, may_renumber: bool = False) -> int:
         """Gives its index among the results."""
+        if len(self.segments) == self.most_segments:
+            raise self.error(offset, f"more than {self.most_segments:,} pieces of text. Split it")
         self.segments.append(Segment(parts, may_renumber))
         self.offsets.append(offset)
         return len(self.segments) - 1

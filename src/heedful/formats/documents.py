@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,8 @@ from pathlib import Path
 from heedful.errors import HeedfulError, UsageError
 from heedful.formats.document import Document
 from heedful.formats.lines import encoding_of, read_whole
+
+Finder = Callable[[Document], None]  # finds a document's segments
 
 LARGEST = 50_000_000  # bytes, or characters
 MODULES = {
@@ -61,17 +64,19 @@ def format_of(path: Path) -> str:
     return EXTENSIONS.get(extension, "lines")
 
 
-def parse(text: str, kind: str, name: str, source: str, target: str) -> Document:
-    if kind not in MODULES:
+def parse(
+    text: str, kind: str | Finder, name: str, source: str, target: str, most_segments: int | None = None
+) -> Document:
+    if isinstance(kind, str) and kind not in MODULES:
         raise UsageError(f"format must be {', '.join(FORMATS)}, not {kind!r}")
     if len(text) > LARGEST:
         raise HeedfulError(f"{name} has more than {LARGEST:,} characters. Split it")
-    document = Document(text, name, source, target)
+    document = Document(text, name, source, target, most_segments)
     if "\0" in text:
         raise document.error(text.index("\0"), "holds a NUL, so it is not text. Check the file and its format")
-    if kind not in ("html", "json", "xliff") and "\n" not in text and "\r" in text.rstrip():
+    if kind in ("text", "markdown", "po", "srt", "vtt") and "\n" not in text and "\r" in text.rstrip():
         raise document.error(0, "lines seem to end in CR alone. Save the file with LF or CRLF line ends")
-    import_module(f"heedful.formats.{MODULES[kind]}").find_segments(document)
+    (import_module(f"heedful.formats.{MODULES[kind]}").find_segments if isinstance(kind, str) else kind)(document)
     return document
 
 

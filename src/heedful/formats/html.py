@@ -1,7 +1,7 @@
 """HTML, whole or a fragment, tidy or not."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 from html import escape, unescape
@@ -21,9 +21,10 @@ INLINE |= {"time", "u"}
 INLINE_ATOMS = {"img", "input", "wbr", "code", "kbd", "samp", "var", "tt", "svg", "math", "sub", "sup"}
 VOID = _names("area base br col embed hr img input link meta param source track wbr")
 NEVER = {"script", "style", "pre", "textarea", *INLINE_ATOMS - VOID}
+BLOCKS = _names("p div ul ol dl table pre section h1 h2 h3 h4 h5 h6 blockquote li td th tr hr form")
 # An element that may be left open, and the tags that then end it.
 ENDED_BY = {
-    "p": _names("p div ul ol dl table pre section h1 h2 h3 h4 h5 h6 blockquote li td th tr hr form"),
+    "p": BLOCKS,
     "li": {"li"},
     "option": {"option", "optgroup"},
     "tr": {"tr"},
@@ -79,8 +80,9 @@ class _Events(HTMLParser):
 class Reader:
     """Gathers each run of text and inline elements into a segment."""
 
-    def __init__(self, document: Document) -> None:
-        self.document = document
+    def __init__(self, document: Document, ignored: Collection[str] = ()) -> None:
+        self.document, self.ignored = document, set(ignored)
+        self.atoms = INLINE_ATOMS | (self.ignored - INLINE - BLOCKS)
         self.open: list[tuple[str, bool]] = [("", True)]  # each element, and whether its text is translated
         self.run: list[tuple[int, int, str | Tag]] = []
         self.writers: dict[str, Callable[[Results], str]] = {}  # for tags whose attributes change
@@ -116,7 +118,7 @@ class Reader:
                 self.open.append((name, translated))
                 if len(self.open) > DEEPEST:
                     raise self.document.too_deep(start)
-                if not in_atom and self.open[-2][1] and not translated and name in INLINE | INLINE_ATOMS:
+                if not in_atom and self.open[-2][1] and not translated and name in INLINE | self.atoms:
                     self.atom_depth = len(self.open)
         elif event.kind == "close" and any(each == name for each, _ in reversed(self.open)):
             while self.open.pop()[0] != name:
@@ -130,7 +132,7 @@ class Reader:
                 start += len(piece)
         elif name == "br":
             self.run.append((start, end, Tag("", "break")))
-        elif name in INLINE_ATOMS or self.atom_depth == len(self.open) or (name in INLINE and event.kind == "void"):
+        elif name in self.atoms or self.atom_depth == len(self.open) or (name in INLINE and event.kind == "void"):
             self.run.append((start, end, Tag("", "atom")))
         elif name in INLINE or raw.startswith("<!--"):
             self.run.append((start, end, Tag("", "open" if event.kind == "open" else "close", name)))
@@ -151,7 +153,7 @@ class Reader:
     def _is_translated(self, event: _Event) -> bool:
         attributes = event.attributes
         language, source = attributes.get("lang"), self.document.source
-        if event.name in NEVER or "notranslate" in attributes.get("class", "").split():
+        if event.name in NEVER or event.name in self.ignored or "notranslate" in attributes.get("class", "").split():
             return False
         if "translate" in attributes:
             return attributes["translate"].lower() != "no"
@@ -227,5 +229,5 @@ def _attribute(parts: Parts, quote: str) -> str:
     return quote + "".join(_escaped(p).replace(quote, entity) if isinstance(p, str) else p.raw for p in parts) + quote
 
 
-def find_segments(document: Document) -> None:
-    Reader(document).read(0, len(document.text))
+def find_segments(document: Document, ignored: Collection[str] = ()) -> None:
+    Reader(document, ignored).read(0, len(document.text))

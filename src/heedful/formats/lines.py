@@ -2,12 +2,15 @@
 
 import codecs
 import itertools
+import re
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
 from heedful.errors import HeedfulError
+from heedful.formats.document import Document
+from heedful.text.parts import as_string
 
 LONGEST_LINE = 1_000_000  # characters
 CHUNK = 1 << 16
@@ -23,6 +26,11 @@ BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
 def read_lines(path: Path) -> Iterator[str]:
     with path.open("rb", buffering=0) as file:
         yield from lines_of(file, str(path))
+
+
+def find_lines(document: Document) -> None:
+    for line in re.finditer(r"[^\n]+", document.text):
+        document.in_place((line[0],), *line.span(), as_string)
 
 
 def read_bytes(path: Path) -> Iterator[bytes]:

@@ -26,6 +26,7 @@ Parts = tuple[str | Tag, ...]
 class Segment:
     parts: Parts
     may_renumber: bool = False  # whether %s may become %2$s
+    is_one_sentence: bool = False  # the caller has split the text already
 
 
 def joined(parts: Iterable[str | Tag]) -> Parts:

@@ -10,6 +10,7 @@ from heedful.engine import Engine
 from heedful.engine.packing import pack_model
 from heedful.evaluation import metrics
 from heedful.nn.backend import TorchBackend, build_model
+from heedful.planning import Planner
 from heedful.spec import Spec
 from heedful.training.hardware import Hardware
 from heedful.translator import Translator
@@ -28,6 +29,7 @@ def score(
     else:
         backend = TorchBackend(build_model(spec, weights).to(hardware.device))
     sources, references = zip(*pairs, strict=True)
-    lines = [result.text for result in Translator(checkpoint, spec, backend, {"raw": True}).translate(sources)]
+    translator = Translator(Planner(checkpoint, spec, backend, {"raw": True}))
+    lines = [result.text for result in translator.translate(sources)]
     used = metrics(checkpoint.pairs[0].target)
     return {name: metric.corpus_score(lines, [references]).score for name, metric in used.items()}

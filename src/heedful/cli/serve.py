@@ -1,0 +1,73 @@
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+from click import IntRange, option
+
+from heedful.cli import options
+from heedful.cli.terminal import say
+from heedful.errors import require_extra
+
+LIMITS = {
+    "max_body": (5_000_000, "Most bytes in a request, and so in a file."),
+    "max_characters": (100_000, "Most characters in a request's texts."),
+    "max_texts": (1000, "Most texts in a request."),
+    "max_queue": (256, "Most requests in progress."),
+    "keep_files": (900, "Seconds for which a translated file can be fetched."),
+}
+_limits = options.together(
+    *(
+        option(f"--{name.replace('_', '-')}", type=IntRange(1), default=default, show_default=True, help=about)
+        for name, (default, about) in LIMITS.items()
+    )
+)
+
+
+@click.command()
+@option("-m", "--model", "models", multiple=True, metavar="M", help="A folder or a Hugging Face id. May be repeated.")
+@option("--from", "source", metavar="LANG", help="With --to: chooses a model, or names a model's unnamed language.")
+@option("--to", "target", metavar="LANG", help="Default: t5-small's German, French and Romanian.")
+@option("--host", default="127.0.0.1", show_default=True)
+@option("--port", type=IntRange(0, 65535), default=5000, show_default=True, help="0 takes any free one.")
+@option("--api-key-file", type=options.FILE, metavar="FILE", help="A key on each line. Also: $HEEDFUL_API_KEYS.")
+@option("--allow-origin", "origins", multiple=True, metavar="URL", help="A site whose pages may call the server.")
+@_limits
+@options.runtime
+def serve(
+    models: Sequence[str],
+    source: str | None,
+    target: str | None,
+    host: str,
+    port: int,
+    api_key_file: Path | None,
+    origins: Sequence[str],
+    **rest: Any,
+) -> None:
+    """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
+    modules = "fastapi", "fastapi_offline", "prometheus_client", "py3langid", "python_multipart", "uvicorn"
+    require_extra("serve", "The server", *modules)
+    from heedful.languages import check_code
+    from heedful.options import default_model
+    from heedful.planning import Planner
+    from heedful.server import guard, process
+    from heedful.server.service import Service
+    from heedful.server.settings import Settings, checked_origin, read_keys
+
+    source, target = (code and check_code(code) for code in (source, target))
+    names = list(dict.fromkeys(models)) or [default_model(source, target or (None if source else "de"))]
+    keys, origins = read_keys(api_key_file), [checked_origin(origin) for origin in origins]
+    with process.bind(host, port) as bound:
+        is_loopback = guard.is_loopback(bound.getsockname()[0])
+        limits = {name: rest.pop(name) for name in LIMITS}
+        settings = Settings(keys=keys, origins=origins, is_loopback=is_loopback, **limits)
+        service = Service([Planner.load(name, **rest) for name in names], settings, source, target)
+        for name, model in zip(names, service.routes.models, strict=True):
+            if not all(pair.source and pair.target for pair in model.pairs):
+                say(f"warning: {name} does not name its languages, so they are not listed. Give --from and --to")
+        if not is_loopback and not keys:
+            say(f"warning: anyone who can reach {host} may use the server. Give it keys with --api-key-file")
+        if not process.run(service, bound):
+            say("error: stopped before all accepted requests were finished")
+            sys.exit(1)

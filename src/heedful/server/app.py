@@ -1,0 +1,98 @@
+"""All the routes, and those that are ours alone."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from pydantic import Field
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
+
+from heedful.errors import HeedfulError
+from heedful.server import deepl, libretranslate
+from heedful.server.guard import Guard
+from heedful.server.parameters import Code, Parameters, in_body, read, service_of
+from heedful.server.replies import documented_errors, error_reply
+from heedful.server.service import Service
+from heedful.server.settings import Refusal
+
+PAGE = Path(__file__).with_name("page")
+POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+ABOUT = """LibreTranslate's and DeepL's protocols. Parameters may come as JSON, as a form, or in the query string.
+If the server has keys, send one as `api_key`, as `auth_key`, or in the `Authorization` header."""
+
+router = APIRouter(tags=["Heedful"])
+
+
+@router.head("/", include_in_schema=False)
+@router.get("/", include_in_schema=False)
+async def page() -> Response:
+    return HTMLResponse((PAGE / "index.html").read_bytes(), headers={"Content-Security-Policy": POLICY})
+
+
+@router.get("/page.css", include_in_schema=False)
+async def style() -> Response:
+    return Response((PAGE / "page.css").read_bytes(), media_type="text/css")
+
+
+@router.get("/page.js", include_in_schema=False)
+async def script() -> Response:
+    return Response((PAGE / "page.js").read_bytes(), media_type="text/javascript")
+
+
+class Inspect(Parameters):
+    q: str = Field(max_length=1000, pattern=r"\S", examples=["Good morning."])
+    translation: str | None = Field(None, max_length=2000, description="Default: the bare model's.")
+    source: Code = Field("auto", examples=["en"])
+    target: Code = Field(examples=["de"])
+    api_key: str = ""
+
+
+@router.get("/inspect", include_in_schema=False)
+@router.post(
+    "/inspect",
+    response_class=HTMLResponse,
+    responses=documented_errors(libretranslate.Error),
+    openapi_extra=in_body(Inspect),
+)
+async def inspect(request: Request) -> Response:
+    """The attention page for one sentence."""
+    asked = await read(request, Inspect)
+    source = None if asked.source.lower() == "auto" else asked.source
+    return HTMLResponse(await service_of(request).attention_page(asked.q, asked.translation, source, asked.target))
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+async def metrics(request: Request) -> Response:
+    """For Prometheus."""
+    return Response(generate_latest(service_of(request).metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _refused(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        reply = error_reply(request.scope["path"], error.status_code, error.detail)
+        reply.headers.update(error.headers or {})
+        return reply
+    return error_reply(request.scope["path"], error.status if isinstance(error, Refusal) else 400, f"{error!s:.500}")
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    return error_reply(request.scope["path"], 500, "The server failed on this request")
+
+
+def build_app(service: Service) -> ASGIApp:
+    handlers = dict.fromkeys([Refusal, HeedfulError, HTTPException], _refused) | {Exception: _failed}
+    app = FastAPIOffline(
+        title="Heedful", description=ABOUT, version=version("heedful"), redoc_url=None, exception_handlers=handlers
+    )
+    app.state.service = service
+    for each in (libretranslate.router, deepl.router, router):
+        app.include_router(each)
+    guarded, origins = Guard(app, service), service.settings.origins
+    if not origins:
+        return guarded
+    return CORSMiddleware(guarded, origins, ["GET", "POST"], ["*"], expose_headers=["Content-Disposition"])

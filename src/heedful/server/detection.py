@@ -1,0 +1,42 @@
+"""Which of the served languages a text is in."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from heedful.languages import base_language
+
+SAMPLE = 1000  # characters
+# A few words look like many languages. A source that can be translated is believed unless it is this much less likely.
+BENEFIT_OF_THE_DOUBT = 0.05
+
+
+class Guess(NamedTuple):
+    language: str
+    confidence: float  # from 0 to 100
+
+
+class Detector:
+    def __init__(self, languages: Iterable[str]) -> None:
+        self._languages = list(dict.fromkeys(map(base_language, languages)))
+        self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+        self._known = [label for label in self._identifier.labels if base_language(label) in self._languages]
+        if self._known:
+            self._identifier.set_languages(self._known)
+
+    def rank(self, text: str) -> list[Guess]:
+        """Likeliest first. With nothing to go on, the first served language, at no confidence."""
+        sample = text.lstrip()[:SAMPLE]
+        if not self._known or not any(map(str.isalpha, sample)):
+            return [Guess(language, 0.0) for language in self._languages[:1]]
+        return [Guess(base_language(label), 100 * float(p)) for label, p in self._identifier.rank(sample)]
+
+    def choose(self, text: str, sources: Sequence[str]) -> Guess:
+        """One of `sources`, unless the text is plainly in another language."""
+        ranking = self.rank(text)
+        usable = next((guess for guess in ranking if guess.language in sources), None)
+        if usable and usable.confidence >= BENEFIT_OF_THE_DOUBT * ranking[0].confidence:
+            return usable
+        unseen = [each for each in sources if all(guess.language != each for guess in ranking)]  # it has no way to tell
+        return Guess(unseen[0], 0.0) if unseen else ranking[0]

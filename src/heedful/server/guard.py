@@ -1,0 +1,143 @@
+"""Stands before every route: checks origin and size, notices a caller who leaves, and counts."""
+
+import asyncio
+import ipaddress
+import logging
+import time
+import traceback
+from contextlib import suppress
+from pathlib import Path
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from heedful.server.replies import error_reply
+from heedful.server.service import Service
+from heedful.server.settings import Refusal
+
+PATIENCE = 30  # seconds for the next piece of a body
+LINGER = 5  # seconds to go on reading a refused body: most clients listen only once they have sent it all
+CALLER_LEFT = 499
+HEADERS = [
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+
+log = logging.getLogger(__name__)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+class _Exchange:
+    """One request and its reply."""
+
+    def __init__(self, receive: Receive, send: Send) -> None:
+        self._receive, self._send = receive, send
+        self.status, self.is_read, self.is_answered = CALLER_LEFT, False, False
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self.status, message["headers"] = message["status"], [*message.get("headers", []), *HEADERS]
+        else:
+            self.is_answered = not message.get("more_body")
+        await self._send(message)
+
+    async def piece(self) -> bytes:
+        message = await self._receive()
+        if message["type"] == "http.disconnect":
+            raise ConnectionError
+        self.is_read = not message.get("more_body")
+        return message.get("body", b"")
+
+    async def refuse(self, path: str, status: int, message: str) -> None:
+        reply = error_reply(path, status, message)
+        headers = reply.raw_headers + [(b"connection", b"close")] * (not self.is_read)
+        await self.send({"type": "http.response.start", "status": status, "headers": headers})
+        await self.send({"type": "http.response.body", "body": reply.body, "more_body": True})
+        with suppress(TimeoutError, ConnectionError):
+            async with asyncio.timeout(LINGER):
+                while not self.is_read:
+                    await self.piece()
+        await self.send({"type": "http.response.body"})
+
+    async def run(self, app: ASGIApp, scope: Scope, body: bytes) -> None:
+        """The route is cancelled if its caller leaves."""
+
+        async def receive() -> Message:
+            return {"type": "http.request", "body": body}
+
+        async def watch() -> None:
+            await self._receive()
+            if not self.is_answered:
+                deadline.reschedule(0)
+
+        try:
+            async with asyncio.timeout(None) as deadline:
+                watcher = asyncio.create_task(watch())
+                try:
+                    await app(scope, receive, self.send)
+                finally:
+                    watcher.cancel()
+        except TimeoutError:
+            raise ConnectionError from None
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._service, self._settings = app, service, service.settings
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        exchange, start, headers = _Exchange(receive, send), time.perf_counter(), Headers(scope=scope)
+        try:
+            self._check_origin(headers)
+            if self._service.is_stopping and not scope["path"].startswith(("/download_file/", "/metrics")):
+                raise Refusal(503, "The server is stopping")
+            await exchange.run(self._app, scope, await self._body(exchange, headers))
+        except Refusal as refusal:
+            await exchange.refuse(scope["path"], refusal.status, str(refusal))
+        except ConnectionError:
+            pass
+        except Exception as error:
+            _report(error)
+            if exchange.status == CALLER_LEFT:
+                await exchange.refuse(scope["path"], 500, "The server failed on this request")
+        route = getattr(scope.get("route"), "path", "other")
+        self._service.metrics.requests.labels(route, exchange.status).inc()
+        self._service.metrics.seconds.labels(route).observe(time.perf_counter() - start)
+
+    def _check_origin(self, headers: Headers) -> None:
+        """A browser sends a form to any address, and hides only the reply. Extensions have their own permissions."""
+        origin, allowed = headers.get("origin", "").lower(), self._settings.origins
+        scheme, _, place = origin.partition("://")
+        if scheme not in ("http", "https", "null") or origin in allowed or "*" in allowed:
+            return
+        # Any site can point its own name at 127.0.0.1, and would then seem to be this server's page.
+        is_own_name = not self._settings.is_loopback or is_loopback(place.rpartition(":")[0] or place)
+        if place != headers.get("host", "").lower() or not is_own_name:
+            raise Refusal(403, "Pages of this origin may not call the server. Name it in --allow-origin")
+
+    async def _body(self, exchange: _Exchange, headers: Headers) -> bytes:
+        body, most = bytearray(), self._settings.max_body
+        declared = int(headers.get("content-length", 0))
+        while max(declared, len(body)) <= most:
+            if exchange.is_read:
+                return bytes(body)
+            try:
+                async with asyncio.timeout(PATIENCE):
+                    body += await exchange.piece()
+            except TimeoutError:
+                raise Refusal(408, "The rest of the request did not arrive") from None
+        raise Refusal(413, f"The request is larger than the limit of {most:,} bytes. Split it")
+
+
+def _report(error: BaseException) -> None:
+    """Where it happened, without the error's own words, which may quote a user's text."""
+    error = error.__cause__ or error
+    places = [f"{Path(each.filename).name}:{each.lineno}" for each in traceback.extract_tb(error.__traceback__)[-5:]]
+    log.error("error: a request failed with %s in %s", type(error).__name__, " > ".join(places))

@@ -22,7 +22,7 @@ class Server:
             assert line, self.log
             self.log += line
         self.url, self.port = found[0], int(found[1])
-        self.client = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        self.client = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         self.get, self.post = self.client.get, self.client.post
 
     def __enter__(self):

@@ -100,8 +100,8 @@ def fitting_pairs(pairs: Sequence[Pair], source: str | None, target: str | None)
     """Among codes of the right language, the nearest in script and region wins."""
     for side, code in (("source", source), ("target", target)):
         if code is not None:
-            nearest = _nearest(check_code(code), {getattr(pair, side) for pair in pairs} - {None}) or {None}
-            pairs = [pair for pair in pairs if getattr(pair, side) in nearest]
+            nearest = _nearest(check_code(code), {getattr(pair, side) for pair in pairs} - {None})
+            pairs = [pair for pair in pairs if getattr(pair, side) in (nearest or [None])]
     return pairs
 
 

@@ -21,7 +21,7 @@ class Document:
     name: str
     source: str  # the languages, or "" if nobody said
     target: str
-    most_segments: int | None = None
+    most_segments: int | None = field(default=None, kw_only=True)
     segments: list[Segment] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)

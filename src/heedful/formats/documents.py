@@ -71,7 +71,7 @@ def parse(
         raise UsageError(f"format must be {', '.join(FORMATS)}, not {kind!r}")
     if len(text) > LARGEST:
         raise HeedfulError(f"{name} has more than {LARGEST:,} characters. Split it")
-    document = Document(text, name, source, target, most_segments)
+    document = Document(text, name, source, target, most_segments=most_segments)
     if "\0" in text:
         raise document.error(text.index("\0"), "holds a NUL, so it is not text. Check the file and its format")
     if kind in ("text", "markdown", "po", "srt", "vtt") and "\n" not in text and "\r" in text.rstrip():

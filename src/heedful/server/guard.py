@@ -68,9 +68,8 @@ class _Exchange:
 
     async def run(self, app: ASGIApp, scope: Scope, body: bytes) -> None:
         """The route is cancelled if its caller leaves."""
-
-        async def receive() -> Message:
-            return {"type": "http.request", "body": body}
+        inbox: asyncio.Queue[Message] = asyncio.Queue()  # a route that listens for more waits for ever
+        inbox.put_nowait({"type": "http.request", "body": body})
 
         async def watch() -> None:
             await self._receive()
@@ -81,7 +80,7 @@ class _Exchange:
             async with asyncio.timeout(None) as deadline:
                 watcher = asyncio.create_task(watch())
                 try:
-                    await app(scope, receive, self.send)
+                    await app(scope, inbox.get, self.send)
                 finally:
                     watcher.cancel()
         except TimeoutError:

@@ -58,7 +58,7 @@ async def read(request: Request, model: type[Model], *, guarded: bool = True) ->
         return await service.aside(len(body), lambda: model.model_validate(given))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        name = first["loc"][0]
+        name = str(first["loc"][0])
         problem = f"missing {name} parameter" if first["type"] == "missing" else f"{name}: {first['msg']:.200}"
         raise Refusal(400, f"Invalid request: {problem}") from None
 

@@ -113,20 +113,6 @@ def test_pooled_dropout_drops_its_share_and_keeps_the_mean():
     assert model.eval()(torch.ones(9)).tolist() == [1] * 9
 
 
-def test_token_dropout_hides_its_share_only_in_training():
-    dropout, tokens = SharedDropout(torch.nn.Identity()), torch.ones(100, 100, dtype=torch.long)
-    dropout.prepare(0.0, 1, torch.device("cpu"))
-    assert (dropout.blank(tokens, 0.2, 7) == 7).float().mean() == pytest.approx(0.2, abs=0.02)
-    assert torch.equal(dropout.eval().blank(tokens, 0.2, 7), tokens)
-
-
-def test_a_swapped_corpus_goes_from_target_to_source(tmp_path):
-    write_corpus(tmp_path / "corpus", [([1, 2, 3], [4]), ([5], [6, 7])])
-    corpus, both = Corpus(tmp_path / "corpus"), np.arange(2)
-    assert corpus.swapped().padded(both, 0, 0).tolist() == corpus.padded(both, 1, 0).tolist() == [[4, 0], [6, 7]]
-    assert corpus.swapped().lengths(both).tolist() == [[1, 3], [2, 1]]
-
-
 def test_an_epoch_has_each_pair_once_and_can_be_taken_up_anywhere(tmp_path, monkeypatch):
     monkeypatch.setattr(batches, "WINDOW", 300)
     lengths = np.random.default_rng(0).integers(1, 30, 1001)

@@ -1,10 +1,9 @@
 """The encoded corpus on disk, mapped into memory."""
 
-import copy
 import mmap
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +31,6 @@ def write_corpus(stem: Path, pairs: Iterable[Encoded]) -> None:
 class Corpus:
     def __init__(self, stem: Path) -> None:
         self._maps: list[mmap.mmap] = []
-        self._sides = [0, 1]
         try:
             self._tokens = self._map(stem.with_suffix(".tokens"), "<i4")
             self._offsets = self._map(stem.with_suffix(".offsets"), "<i8")
@@ -54,12 +52,6 @@ class Corpus:
             if len(each) > STAYS_IN_MEMORY and hasattr(mmap, "MADV_DONTNEED"):
                 each.madvise(mmap.MADV_DONTNEED)
 
-    def swapped(self) -> Self:
-        """The same pairs, from target to source."""
-        other = copy.copy(self)
-        other._sides = self._sides[::-1]
-        return other
-
     def __len__(self) -> int:
         return len(self._offsets) // 2
 
@@ -67,11 +59,11 @@ class Corpus:
         """[pairs, 2]"""
         lengths = np.diff(self._offsets[2 * pairs[:, None] + np.arange(3)])
         self._let_go()
-        return lengths[:, self._sides]
+        return lengths
 
     def padded(self, pairs: NDArray[np.int64], side: int, pad: int) -> NDArray[np.int64]:
         """[pairs, longest]"""
-        starts, ends = (self._offsets[2 * pairs + self._sides[side] + n][:, None] for n in (0, 1))
+        starts, ends = (self._offsets[2 * pairs + side + n][:, None] for n in (0, 1))
         places = starts + np.arange((ends - starts).max())
         tokens = np.where(places < ends, self._tokens[np.minimum(places, ends - 1)], pad).astype(np.int64)
         self._let_go()

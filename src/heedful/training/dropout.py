@@ -32,13 +32,6 @@ class SharedDropout(nn.Module):
         if device.type != "cpu":
             torch.manual_seed(seed)
 
-    def blank(self, tokens: Tensor, share: float, blank: int) -> Tensor:
-        """Token dropout: whole tokens are hidden, so the model learns not to lean on any one."""
-        if not self.training or not share:
-            return tokens
-        draws = torch.rand(tokens.shape, generator=torch.Generator().manual_seed(self._random.getrandbits(63)))
-        return tokens.masked_fill(draws.to(tokens.device) < share, blank)
-
     def forward(self, x: Tensor) -> Tensor:
         if not self.training or not self.share:
             return x

@@ -52,33 +52,30 @@ class Learner:
         self.dropout = SharedDropout(model)
         self.optimisers = Optimisers(model, recipe, self.dtype, new_rows)
 
-    def _loss(self, corpus: Corpus, pairs: Pairs, smoothing: float, token_dropout: float = 0.0) -> Tensor:
+    def _loss(self, corpus: Corpus, pairs: Pairs, smoothing: float) -> Tensor:
         model, device = self.model, self.hardware.device
         batch = collate(corpus, pairs, self.tokens, device)
-        source, target = (self.dropout.blank(x, token_dropout, self.tokens.pad) for x in (batch.source, batch.target))
         with torch.autocast(device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
-            memory = model.encode(source, batch.source_lengths)
-            x = model.decode(target, memory, batch.source_lengths).flatten(0, 1).index_select(0, batch.real)
+            memory = model.encode(batch.source, batch.source_lengths)
+            x = model.decode(batch.target, memory, batch.source_lengths).flatten(0, 1).index_select(0, batch.real)
             x = x / math.sqrt(model.spec.d_model) if model.spec.scale_output else x
             return smoothed_cross_entropy(x, model.output_weight, model.output_bias, batch.labels, smoothing)
 
     def learn(self, corpus: Corpus, pairs: Pairs, step: int, epoch: int, rate: float) -> tuple[float, int]:
         """Gives the loss for each token, and the target tokens. If it gives NaN, no weight has changed."""
         recipe, hardware, gradient = self.recipe, self.hardware, self.optimisers.gradient
-        if epoch < recipe.both_ways_epochs and step % 2:
-            corpus = corpus.swapped()
         count = int(corpus.lengths(pairs)[:, 1].sum())  # of the whole batch, whoever computes which part
         # Text that the model has never seen needs no dropout, so it may rise with the epochs.
-        ramp = min(1, (epoch + 1) / max(recipe.dropout_ramp_epochs, 1))
+        dropout = self.model.spec.dropout * min(1, (epoch + 1) / max(recipe.dropout_ramp_epochs, 1))
         self.model.train()
         gradient.zero_()
         total = gradient.new_zeros(())
         for index, part in enumerate(passes(corpus, pairs, self.pass_tokens, hardware.ranks)):
             if index % hardware.ranks == hardware.rank and len(part):
                 seed = int(np.random.SeedSequence([recipe.seed, step, index]).generate_state(1)[0])
-                self.dropout.prepare(ramp * self.model.spec.dropout, seed, hardware.device)
+                self.dropout.prepare(dropout, seed, hardware.device)
                 with _naming_the_cure():
-                    loss = self._loss(corpus, part, recipe.label_smoothing, ramp * recipe.token_dropout) / count
+                    loss = self._loss(corpus, part, recipe.label_smoothing) / count
                     loss.backward()
                 total += loss.detach()
 

@@ -45,9 +45,7 @@ class Recipe:
     rate: float = 1.0
     warmup_steps: int = 4000
     label_smoothing: float = 0.1
-    token_dropout: float = 0.0
     dropout_ramp_epochs: int = 0
-    both_ways_epochs: int = 0
     zero_outputs: bool = False
 
     validations: int = 5
@@ -64,11 +62,11 @@ class Recipe:
         check_at_least(self, 1, "average_last")
         check_at_least(self, 2, "max_tokens")
         check_at_least(self, 0, "seed", "weight_decay", "clip_norm", "warmup_steps", "dropout_ramp_epochs")
-        check_at_least(self, 0, "save_minutes", "both_ways_epochs")
+        check_at_least(self, 0, "save_minutes")
         for name in ("minutes", "epochs", "rate", "epsilon", "average_spacing"):
             if getattr(self, name) is not None and getattr(self, name) <= 0:
                 raise UsageError(f"{name} must be above 0")
-        for name in ("beta1", "beta2", "label_smoothing", "token_dropout"):
+        for name in ("beta1", "beta2", "label_smoothing"):
             if not 0 <= getattr(self, name) < 1:
                 raise UsageError(f"{name} must be at least 0 and below 1")
         if not any(getattr(self, name) for name in BUDGETS):

@@ -67,6 +67,11 @@ def test_nothing_to_translate_comes_back_as_it_is(t5, text):
     assert (result.text, result.sentences, result.warnings) == (text, [], [])
 
 
+def test_a_sentence_in_letters_that_the_model_lacks_is_a_warning(t5):
+    results = t5.translate(["Это русский текст о погоде.", "你好，世界", "She lives in 北京 now."])
+    assert [[each.kind for each in result.warnings] for result in results] == [["untranslated"], ["untranslated"], []]
+
+
 def test_a_sentence_past_the_models_limit_keeps_all_its_clauses(t5):
     text = "The kit holds " + ", ".join(f"a screw {n} for the front panel" for n in range(201, 281)) + "."
     assert re.findall(r"\d+", t5.translate([text])[0].text) == [str(n) for n in range(201, 281)]

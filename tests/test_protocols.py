@@ -171,3 +171,28 @@ def test_deepls_newer_list_of_languages(server):
 def test_bad_input_is_a_400_in_the_protocols_own_shape(server, send, field, word):
     reply = send(server)
     assert (reply.status_code, list(reply.json())) == (400, [field]) and word in reply.json()[field]
+
+
+def test_cdata_is_translated_and_only_xmls_references_are_read(server):
+    text = "<item><d><![CDATA[<b>Good morning</b>]]></d><u>See https://example.org/?a&copy=1 now.</u></item>"
+    written = server.deepl(text, tag_handling="xml").json()["translations"][0]["text"]
+    tree = etree.fromstring(written)
+    assert tree.findtext("d") == "<b>Guten Morgen</b>" and "?a&copy=1" in tree.findtext("u")
+
+
+@pytest.mark.parametrize("charset", ["undefined", "idna", "unicode_escape", "hex"])
+def test_a_codec_that_is_no_charset_is_refused(server, charset):
+    reply = server.upload("a.html", f'<meta charset="{charset}"><p>Size</p>'.encode())
+    assert reply.status_code == 400 and "charset" in reply.json()["error"]
+
+
+def test_a_loan_word_does_not_fail_a_short_text(server):
+    reply = server.translate(["Café menu", "Good morning."], source="auto").json()
+    assert [each["language"] for each in reply["detectedLanguage"]] == ["en", "en"]
+    assert "French" in reply["warnings"][0][-1]["message"] and not reply["warnings"][1]
+
+
+def test_detection_leaves_out_what_is_marked_as_another_language(server):
+    kept = f'<div lang="de">{GERMAN} {GERMAN}</div>'
+    reply = server.translate(kept + "<p>The house is red.</p>", source="auto", target="fr", format="html").json()
+    assert reply["translatedText"] == kept + "<p>La maison est rouge.</p>"

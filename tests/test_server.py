@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -106,6 +107,18 @@ def test_a_full_queue_says_429_and_sigterm_finishes_what_was_accepted():
         assert "Stopping" in server.process.stderr.readline()
         assert server.get("/health").status_code == 503
         assert server.get(long.result().json()["translatedFileUrl"]).text.count("\n") == 150
+        assert (server.process.wait(30), server.process.stderr.read()) == (0, "")
+
+
+def test_sigterm_does_not_wait_for_a_caller_who_stopped_reading():
+    with Server("--max-body", 30_000_000) as server, socket.socket() as caller:
+        content = json.dumps({"a": "Hello", "@b": "x" * 12_000_000}).encode()
+        path = server.upload("a.json", content).json()["translatedFileUrl"].removeprefix(server.url)
+        caller.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        caller.connect(("127.0.0.1", server.port))
+        caller.sendall(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
+        assert caller.recv(12) == b"HTTP/1.1 200"
+        server.process.send_signal(signal.SIGTERM)
         assert (server.process.wait(30), server.process.stderr.read()) == (0, "")
 
 

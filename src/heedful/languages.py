@@ -101,7 +101,8 @@ def fitting_pairs(pairs: Sequence[Pair], source: str | None, target: str | None)
     for side, code in (("source", source), ("target", target)):
         if code is not None:
             nearest = _nearest(check_code(code), {getattr(pair, side) for pair in pairs} - {None})
-            pairs = [pair for pair in pairs if getattr(pair, side) in (nearest or [None])]
+            fitting: Collection[str | None] = nearest if nearest else {None}
+            pairs = [pair for pair in pairs if getattr(pair, side) in fitting]
     return pairs
 
 

@@ -47,7 +47,7 @@ def translate_segment(segment: Segment, model: Model) -> Job[Translated]:
     found = yield from together([_translate_span(masked, *span, model) for span in spans])
     stretches = [stretch for each in found for stretch in each]
     sentences = [sentence for branch in branches for sentence in branch.sentences]
-    warnings = [warning for branch in branches for warning in branch.warnings]
+    warnings = [warning for branch in branches for warning in branch.warnings] + _unreadable(masked, model)
     if not stretches:
         flat = (part for each in pieces for part in (each.parts if isinstance(each, Item) else [each]))
         return Translated(joined(flat), sentences, warnings)
@@ -60,6 +60,17 @@ def translate_segment(segment: Segment, model: Model) -> Job[Translated]:
     sentences += [_as_sentence(masked, stretch, model) for stretch in stretches]
     parts, guessed = _assemble(masked, stretches)
     return Translated(parts, sentences, warnings + [_guess([pair.open]) for pair in guessed])
+
+
+def _unreadable(masked: Masked, model: Model) -> list[TranslationWarning]:
+    """A foreign name is rightly copied. A sentence that is little else has not been translated."""
+    unknown = {place: item.unknown_letters for place, item in masked.items.items() if item.unknown_letters}
+    for start, end in sentence_spans(masked.text.replace(MASK, "X"), model.source or "en") if unknown else ():
+        if sum(unknown.get(place, 0) for place in range(start, end)) > 4 * sum(
+            map(str.isalpha, masked.text[start:end])
+        ):
+            return [TranslationWarning("untranslated", "the model cannot read these letters, so they were copied")]
+    return []
 
 
 def _guess(parts: Sequence[str | Tag]) -> TranslationWarning:

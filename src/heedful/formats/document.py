@@ -73,4 +73,4 @@ class Document:
 
     def check_language(self, offset: int, said: str, asked: str) -> None:
         if said and asked and base_language(said) != base_language(asked):
-            raise self.error(offset, f"the file is for {said}, not {asked}. Check --from and --to")
+            raise self.error(offset, f"the file is for {said}, not {asked}. Check the source and target languages")

@@ -50,6 +50,7 @@ UNSUPPORTED = {
     ".csv",
     ".mo",
 }
+NOT_CHARSETS = ("undefined", "idna", "punycode", "unicode-escape", "raw-unicode-escape")  # though Python has them
 DECLARATIONS = {
     "po": rb'Content-Type:[^"]*charset=([\w.:-]+)',
     "html": rb"""<meta[^>]+charset\s*=\s*["']?([\w.:-]+)|^<\?xml[^>]+encoding=["']([\w.:-]+)""",
@@ -104,6 +105,8 @@ class Stored:
             encoding = said
         try:
             encoding = codecs.lookup(encoding).name
+            if encoding in NOT_CHARSETS:
+                raise LookupError
             encoding = "cp1252" if kind == "html" and encoding == "iso8859-1" else encoding  # as browsers read it
             return cls(
                 content.removeprefix(mark).decode(encoding),

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from html import escape, unescape
 
 from heedful.formats.document import DEEPEST, Document
-from heedful.text.parts import Parts, Tag, joined
+from heedful.text.parts import Parts, Tag, as_string, joined
 
 _MARKUP = re.compile(
     r"""<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<[?!][^<>]*>"""
     r"""|<(?P<closes>/?)(?P<name>[^\W\d][\w:.-]*+)(?:"[^"<]*+"|'[^'<]*+'|[^"'<>])*+>""",
     re.DOTALL,
 )
+_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[\da-fA-F]{1,6});")
+_CDATA = re.compile(r"<!\[CDATA\[(.*)\]\]>", re.DOTALL)
 _ENTITY = re.compile(r"(&(?!(?:amp|lt|gt|quot|apos);)[A-Za-z][\w.-]*;)")  # one that only the caller's DTD defines
 
 
@@ -76,11 +78,14 @@ def find_segments(document: Document, tagging: Tagging) -> None:
         has_text = any(map(str.strip, gaps)) or " " in gaps[1:-1]
         inline = inline or has_text or not tagging.outline
         for gap, child in zip(gaps, [*element.children, None], strict=True):
-            run.extend(Tag(piece, "atom") if n % 2 else unescape(piece) for n, piece in enumerate(_ENTITY.split(gap)))
+            run.extend(Tag(piece, "atom") if n % 2 else _plain(piece) for n, piece in enumerate(_ENTITY.split(gap)))
             if child is None:
                 return
             splits = child.name in tagging.splitting or not (inline or child.name in tagging.non_splitting)
-            if child.name in tagging.ignored or child.inside == child.closing:
+            if data := _CDATA.fullmatch(text, child.start, child.end):
+                flush(child.start, child.end)
+                document.in_place((data[1],), *data.span(1), _as_cdata)
+            elif child.name in tagging.ignored or child.inside == child.closing:
                 if splits:
                     flush(child.start, child.end)
                 else:
@@ -96,6 +101,14 @@ def find_segments(document: Document, tagging: Tagging) -> None:
 
     read(_tree(document), inline=False)
     flush(len(text), len(text))
+
+
+def _plain(text: str) -> str:
+    return _REFERENCE.sub(lambda match: unescape(match[0]), text)
+
+
+def _as_cdata(parts: Parts) -> str:
+    return as_string(parts).replace("]]>", "]]]]><![CDATA[>")
 
 
 def _written(parts: Parts) -> str:

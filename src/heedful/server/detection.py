@@ -10,11 +10,13 @@ from heedful.languages import base_language
 SAMPLE = 1000  # characters
 # A few words look like many languages. A source that can be translated is believed unless it is this much less likely.
 BENEFIT_OF_THE_DOUBT = 0.05
+FEW_LETTERS = 25  # here one name or loan word decides, so such a source is believed in any case
 
 
 class Guess(NamedTuple):
     language: str
     confidence: float  # from 0 to 100
+    likelier: str = ""  # a language that was passed over, since it cannot be translated
 
 
 class Detector:
@@ -38,5 +40,7 @@ class Detector:
         usable = next((guess for guess in ranking if guess.language in sources), None)
         if usable and usable.confidence >= BENEFIT_OF_THE_DOUBT * ranking[0].confidence:
             return usable
+        if usable and sum(map(str.isalpha, text[:SAMPLE])) < FEW_LETTERS:
+            return usable._replace(likelier=ranking[0].language)
         unseen = [each for each in sources if all(guess.language != each for guess in ranking)]  # it has no way to tell
         return Guess(unseen[0], 0.0) if unseen else ranking[0]

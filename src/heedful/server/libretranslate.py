@@ -146,7 +146,7 @@ async def translate_file(request: Request) -> Response:
     service, asked = service_of(request), await read(request, TranslateFile)
     # The name is only ever a label: for messages, the format, and the download.
     last = re.split(r"[/\\]", asked.file.name)[-1]
-    name = Path(re.sub(r"[^\w .()+-]", "_", last)[-100:].removesuffix(".gz").strip(". ") or "file")
+    name = Path(re.sub(r"[^\w .()+-]", "_", re.sub(r"(?i)\.gz$", "", last))[-100:].strip(". ") or "file")
     kind = asked.format or format_of(name)
     service.downloads.check_room()
     largest = service.settings.max_body

@@ -34,7 +34,9 @@ class _Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         # The access log would hold users' text, which some clients put in the query string.
         app = build_app(service)
-        super().__init__(uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none"))
+        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
+        config.timeout_graceful_shutdown = DOWNLOAD_GRACE  # or a caller who stops reading would keep the server up
+        super().__init__(config)
         self._service = service
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

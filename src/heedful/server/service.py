@@ -128,6 +128,11 @@ class Service:
                 done.update(zip([document.name for document in documents], translations, strict=True))
                 self.metrics.target_tokens.inc(sum(each.tokens for result in results for each in result.sentences))
         self.characters += characters
+        for name, guess in sources.items():
+            if guess.likelier:
+                taken, likelier = english_name(guess.language), english_name(guess.likelier)
+                doubt = f"taken to be {taken}, though it looks like {likelier}"
+                done[name].warnings.append(TranslationWarning("fallback", doubt))
         return [Answer(done[name], sources[name]) for name in texts]
 
     def _sort(
@@ -138,7 +143,7 @@ class Service:
         sources, groups, done = dict[str, Guess](), defaultdict[_Route, list[Document]](list), dict[str, Translation]()
         for name, text in texts.items():
             read = partial(parse, text, order.kind, name, target=order.target, most_segments=MOST_SEGMENTS)
-            guess = Guess(check_code(order.source), 100) if order.source else self._detect(read(source=""), order)
+            guess = Guess(check_code(order.source), 100) if order.source else self._detect(read, order)
             sources[name], source = guess, guess.language or None
             try:
                 model, pair = self.routes.find(source, order.target)
@@ -153,11 +158,13 @@ class Service:
                 groups[model, pair, source].append(read(source=source or ""))
         return sources, groups, done
 
-    def _detect(self, document: Document, order: Order) -> Guess:
+    def _detect(self, read: Callable[..., Document], order: Order) -> Guess:
         sources = self.routes.sources_of(order.target)
         if not sources and not self.routes.sources:
             return Guess("", 0)
-        parts = (part[:SAMPLE] for segment in document.segments for part in segment.parts if isinstance(part, str))
+        # Under "und", for undetermined, what is marked with a language of its own is left out.
+        segments = (order.kind == "html" and read(source="und").segments) or read(source="").segments
+        parts = (part[:SAMPLE] for segment in segments for part in segment.parts if isinstance(part, str))
         return self.detector.choose(" ".join(islice(parts, 200)), sources)
 
     async def attention_page(self, text: str, translation: str | None, source: str | None, target: str) -> str:

@@ -70,6 +70,7 @@ class Item:
 
     parts: list[str | Tag]
     is_word: bool = True  # if not, it plays no part in a sentence that it begins or ends
+    unknown_letters: int = 0  # in its words that the model cannot read
 
     @property
     def is_number(self) -> bool:
@@ -131,7 +132,7 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Mas
             length += 1
         else:
             item = (
-                Item([*piece.parts], piece.is_word)
+                Item([*piece.parts], piece.is_word, piece.unknown_letters)
                 if isinstance(piece, Item)
                 else Item([piece], is_word=piece.role == "atom")
             )
@@ -141,6 +142,7 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Mas
                     last.parts.append(text.pop())
                 last.parts += item.parts
                 last.is_word |= item.is_word
+                last.unknown_letters += item.unknown_letters
             else:
                 masked.items[length] = last = item
                 text.append(MASK)
@@ -176,7 +178,7 @@ def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | I
         if unknown.isdisjoint(run) or (marks and all(map(knows, unicodedata.normalize("NFC", run)))):
             yield run
         else:
-            yield Item([run], is_word=run[0].isalnum())
+            yield Item([run], is_word=run[0].isalnum(), unknown_letters=sum(map(str.isalpha, run)))
 
 
 def _matched(pieces: Sequence[str | Tag | Item]) -> dict[int, int]:

@@ -66,7 +66,7 @@ def _unreadable(masked: Masked, model: Model) -> list[TranslationWarning]:
     """A foreign name is rightly copied. A sentence that is little else has not been translated."""
     unknown = {place: item.unknown_letters for place, item in masked.items.items() if item.unknown_letters}
     for start, end in sentence_spans(masked.text.replace(MASK, "X"), model.source or "en") if unknown else ():
-        if sum(unknown.get(place, 0) for place in range(start, end)) > 4 * sum(
+        if sum(unknown.get(place, 0) for place in range(start, end)) > 2 * sum(
             map(str.isalpha, masked.text[start:end])
         ):
             return [TranslationWarning("untranslated", "the model cannot read these letters, so they were copied")]

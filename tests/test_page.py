@@ -91,3 +91,14 @@ def test_it_asks_for_a_key_where_one_is_needed(page):
 def test_the_api_docs_load_nothing_from_outside(page):
     page.get_by_role("link", name="API").click()
     expect(page.get_by_text("/translate_file").first).to_be_visible()
+
+
+def test_a_message_about_a_file_dropped_at_once_stays(page):
+    page.clock.install()
+    page.clock.pause_at(4_000_000_000)
+    page.reload()
+    expect(page.locator("#target")).to_have_value("de")
+    page.evaluate(DROP, ["a.docx", "PK"])
+    expect(page.get_by_role("alert")).to_contain_text("not supported")
+    page.clock.run_for(5000)
+    assert "not supported" in page.get_by_role("alert").text_content()

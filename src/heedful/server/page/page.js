@@ -212,7 +212,7 @@ try {
   $("file").accept = settings.supportedFilesFormat.join();
   fill(source, [...languages.filter((language) => language.targets.length).map((language) => language.code), "auto"]);
   offerTargets();
-  translateSoon();
+  if (input.value) translateSoon(); // with no text it would only wipe what was said of a file
 } catch (error) {
   tell("", error.message);
 }

@@ -102,7 +102,7 @@ def test_json_n_best_and_strict():
     done = heedful(*TO_GERMAN, "--json", "--n-best", "2", "--max-length", "3", "--strict", SENTENCES[0])
     result = json.loads(done.stdout)
     assert done.returncode == 1 and "warning: text 1" in done.stderr
-    assert "length_limit" in [warning["kind"] for warning in result["warnings"]]
+    assert [warning["kind"] for warning in result["warnings"]] == ["length_limit", "omission"]
     plain = heedful(*TO_GERMAN, "--n-best", "2", "--max-length", "3", SENTENCES[0])
     expected = [f"0 ||| {each['text']} ||| {each['score']:.6f}" for each in result["sentences"][0]["n_best"]]
     assert (plain.returncode, plain.stdout.splitlines()) == (0, expected)

@@ -61,7 +61,7 @@ def test_what_may_be_lost_is_a_warning(t5):
         return [warning.kind for warning in t5.translate([text], **options)[0].warnings]
 
     assert kinds("Good morning.") == []
-    assert "length_limit" in kinds(SENTENCES[0], max_length=3)
+    assert kinds(SENTENCES[0], max_length=3) == ["length_limit", "omission"]
     assert kinds(SENTENCES[0], max_length=3, raw=True) == []
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -66,3 +67,9 @@ def run(command: Sequence[Any], environment: Mapping[str, str] | None = None, pa
             errors.seek(0)
             raise SystemExit(f"{command} failed:\n{errors.read()[-3000:]}")
     return Finished(output, seconds, usage.ru_maxrss / 1024)
+
+
+def evaluated(model: Path | str, files: Sequence[Path], target: str, *options: str) -> dict[str, Any]:
+    """The report of `heedful evaluate` for the bare model, on a source and a reference file."""
+    command = [sys.executable, "-m", "heedful", "evaluate", "--raw", "--json", "--model", model, "--to", target]
+    return json.loads(run([*command, "--source", files[0], "--reference", files[1], *options]).output)

@@ -1,11 +1,9 @@
 """BLEU and chrF on the whole of newstest2014, by `heedful evaluate`, in int8 and in float32."""
 
 import argparse
-import json
-import sys
 from pathlib import Path
 
-from common import WMT_HELP, machine, run, save
+from common import WMT_HELP, evaluated, machine, save
 
 RUNS = [
     ("google-t5/t5-small", "de", "int8"),
@@ -22,20 +20,8 @@ def main() -> None:
     data = parser.parse_args().data
     rows = []
     for model, target, precision in RUNS:
-        source, reference = (data / f"newstest2014.en-{target}.{side}" for side in ("en", target))
-        command = [
-            sys.executable,
-            "-m",
-            "heedful",
-            "evaluate",
-            "--raw",
-            "--json",
-            "--source",
-            source,
-            "--reference",
-            reference,
-        ]
-        report = json.loads(run([*command, "--model", model, "--to", target, "--precision", precision]).output)
+        files = [data / f"newstest2014.en-{target}.{side}" for side in ("en", target)]
+        report = evaluated(model, files, target, "--precision", precision)
         rows.append(
             {"model": model, "target": target, "precision": precision} | {m: report[m] for m in ("bleu", "chrf")}
         )

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from common import Finished, machine, run, save
+from common import Finished, evaluated, machine, run, save
 
 from heedful.formats.corpus import read_corpus
 from heedful.formats.lines import read_lines
@@ -35,20 +35,7 @@ def write_sides(stem: Path, pairs: Sequence[TextPair]) -> list[Path]:
 
 
 def evaluate(model: Path | str, files: Sequence[Path], target: str) -> dict[str, Any]:
-    command = [
-        "evaluate",
-        "--json",
-        "--raw",
-        "--model",
-        model,
-        "--to",
-        target,
-        "--source",
-        files[0],
-        "--reference",
-        files[1],
-    ]
-    report = json.loads(run([*HEEDFUL, *command]).output)
+    report = evaluated(model, files, target)
     return {name: round(report[name]["score"], 2) for name in ("bleu", "chrf")}
 
 

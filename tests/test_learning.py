@@ -132,7 +132,8 @@ def test_an_epoch_has_each_pair_once_and_can_be_taken_up_anywhere(tmp_path, monk
 def test_no_character_is_unknown_to_a_new_vocabulary():
     tokenizer = learn_vocabulary(zip(SENTENCES, SENTENCES, strict=True), 400)
     for text in ["Łódź 🥖 東京", "5 m² … ﬁn\xa0!", "<unk> </s> {x}"]:
-        assert tokenizer.knows(text) and tokenizer.decode(tokenizer.encode(text)) == text
+        assert tokenizer.unknown(target=False) not in tokenizer.encode(text)
+        assert tokenizer.decode(tokenizer.encode(text)) == text
 
 
 @pytest.mark.parametrize("make", [lambda _: T5_SMALL, save_t5, save_marian, lambda f: save_marian(f, separate=True)])

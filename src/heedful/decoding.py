@@ -13,6 +13,7 @@ from heedful.records import check_at_least, check_types
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
 Head = tuple[int, int]  # a decoder layer, and a head of its cross-attention
+Span = tuple[int, int]  # of characters: the first, and the one after the last
 
 NO_PARENT = -1
 WIDEST_BEAM = 1024

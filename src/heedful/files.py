@@ -62,6 +62,15 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         shutil.rmtree(partial, ignore_errors=True)
 
 
+def extension_of(path: Path) -> str:
+    """In lower case, and of the file inside if it is gzipped."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def is_pipe(path: Path) -> bool:
+    return path.is_fifo() or path.is_char_device()
+
+
 def check_distinct(input_file: Path | None, output_file: Path | None) -> None:
     if (
         input_file

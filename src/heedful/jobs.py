@@ -8,8 +8,7 @@ from typing import TypeVar
 from heedful.alignment.links import Link, Reading, between_words, links_of, word_membership
 from heedful.alignment.offsets import read_spans, written_spans
 from heedful.checkpoints import Checkpoint
-from heedful.checkpoints.tokenizer import Span
-from heedful.decoding import Backend, Floats, SearchSettings
+from heedful.decoding import Backend, Floats, SearchSettings, Span
 from heedful.errors import HeedfulError, TextError
 from heedful.results import Alternative, Sentence, Translation
 from heedful.search import BeamSearch, Rules, RunningBatch, Scoring, attention_along

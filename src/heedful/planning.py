@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import fields
 from pathlib import Path
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, TypeVar, cast
 
 from heedful.alignment.offsets import written_spans
 from heedful.backends import Runtime
@@ -34,23 +35,16 @@ class Planner:
         self.calibration = Calibration(checkpoint, spec, backend, self.jobs)
 
     @classmethod
-    def load(
-        cls,
-        model: str | os.PathLike[str] | None = None,
-        *,
-        threads: int | None = None,
-        precision: str | None = None,
-        backend: str | None = None,
-        device: str | None = None,
-        **defaults: Unpack[Options],
-    ) -> Self:
-        runtime = Runtime(backend=backend, precision=precision, device=device, threads=threads)  # type: ignore[arg-type]
-        search_settings(SearchSettings(beam=1), given(defaults))  # a slip is reported before any download
-        source, target = defaults.get("source"), defaults.get("target")
+    def load(cls, model: str | os.PathLike[str] | None = None, **settings: Any) -> Self:
+        """Takes the fields of Runtime, and any Options as defaults."""
+        runtime = Runtime(**{each.name: settings.pop(each.name, None) for each in fields(Runtime)})
+        options = cast(Options, settings)
+        search_settings(SearchSettings(beam=1), given(options))  # a slip is reported before any download
+        source, target = options.get("source"), options.get("target")
         checkpoint = open_checkpoint(default_model(source, target) if model is None else model)
         if target:
             choose_pair(checkpoint.pairs, source, target, checkpoint.name)
-        return cls(checkpoint, *runtime.load(checkpoint), defaults)
+        return cls(checkpoint, *runtime.load(checkpoint), options)
 
     def chosen(self, options: Options) -> dict[str, Any]:
         return given(self.defaults) | given(options)

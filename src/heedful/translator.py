@@ -51,8 +51,7 @@ class Translator:
     def translate(self, texts: Iterable[str], **options: Unpack[Options]) -> list[Translation]:
         """One result for each text, in order. With a `format`, each text is a document."""
         texts, kind = list(_many(texts)), self._planner.chosen(options).get("format", "lines")
-        for index, text in enumerate(texts):
-            check_text(index, text)
+        _check(texts)
         if kind != "lines":
             named = {f"text {index + 1}": text for index, text in enumerate(texts)}
             return self._planner.documents(named, kind, options)
@@ -95,6 +94,7 @@ class Translator:
         )
         if len(texts) != len(translations):
             raise UsageError(f"there are {len(texts)} texts but {len(translations)} translations")
+        _check(texts)
         pairs = enumerate(zip(texts, translations, strict=True))
         return self._run_all([self._jobs.score(index, *pair, call) for index, pair in pairs], texts, call)
 
@@ -109,8 +109,6 @@ class Translator:
         return self._planner.inspect(text, translation, self._planner.call(options | {"links": False}))
 
     def _run_all(self, jobs: Sequence[Job[T]], texts: Sequence[str], call: Call) -> list[T]:
-        for index, text in enumerate(texts):
-            check_text(index, text)
         # Longest first: the batch stays full to the end, and a text that is too long is refused at once.
         order = sorted(range(len(jobs)), key=lambda index: -len(texts[index]))
         results = dict(zip(order, self._planner.run((jobs[index] for index in order), call), strict=True))
@@ -121,6 +119,11 @@ def _many(texts: Iterable[str]) -> Iterable[str]:
     if isinstance(texts, str | bytes):
         raise UsageError("expected a list of texts. Put a single text in a list: [text]")
     return texts
+
+
+def _check(texts: Sequence[str]) -> None:
+    for index, text in enumerate(texts):
+        check_text(index, text)
 
 
 def _two(pair: Sequence[str]) -> tuple[str, str]:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from heedful.checkpoints.tokenizer import Span
-from heedful.decoding import Floats
+from heedful.decoding import Floats, Span
 
 Link = tuple[int, int]  # a source word and a target word, counted from 0
 

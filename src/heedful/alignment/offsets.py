@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from heedful.checkpoints.tokenizer import Span, Tokenizer
+from heedful.checkpoints.tokenizer import Tokenizer
+from heedful.decoding import Span
 
 BYTE = re.compile(r"<0x([0-9A-F]{2})>")
 

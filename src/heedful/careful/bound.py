@@ -6,8 +6,8 @@ from functools import partial
 
 from heedful.alignment.links import between_words, span_membership
 from heedful.alignment.offsets import written_spans
-from heedful.careful.model import Attempt, Span
-from heedful.decoding import Floats
+from heedful.careful.model import Attempt
+from heedful.decoding import Floats, Span
 from heedful.jobs import Call, Jobs
 from heedful.search import BeamSearch, Hypothesis, attention_along
 from heedful.streaming import Job, together

@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from heedful.decoding import Floats
+from heedful.decoding import Floats, Span
 from heedful.streaming import Job
 from heedful.text.glossary import Glossary
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True)

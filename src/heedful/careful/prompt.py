@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from heedful.careful.model import Span
+from heedful.decoding import Span
 from heedful.text.glossary import Term
 from heedful.text.protected import MASK
 

@@ -9,10 +9,11 @@ from itertools import accumulate, groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.alignment.links import Link, agreement, links_of
-from heedful.careful.model import Model, Span
+from heedful.alignment.links import Link, agreement, links_of, word_membership
+from heedful.careful.model import Model
 from heedful.careful.prompt import Word
 from heedful.careful.sentence import Rendering, translate_sentence
+from heedful.decoding import Floats, Span
 from heedful.results import Alternative, Sentence, TranslationWarning
 from heedful.streaming import Job, together
 from heedful.text import icu
@@ -37,7 +38,6 @@ class _Stretch:
     start: int
     end: int
     rendering: Rendering
-    translated: bool = True
 
 
 def translate_segment(segment: Segment, model: Model) -> Job[Translated]:
@@ -66,9 +66,8 @@ def _unreadable(masked: Masked, model: Model) -> list[TranslationWarning]:
     """A foreign name is rightly copied. A sentence that is little else has not been translated."""
     unknown = {place: item.unknown_letters for place, item in masked.items.items() if item.unknown_letters}
     for start, end in sentence_spans(masked.text.replace(MASK, "X"), model.source or "en") if unknown else ():
-        if sum(unknown.get(place, 0) for place in range(start, end)) > 2 * sum(
-            map(str.isalpha, masked.text[start:end])
-        ):
+        unread = sum(unknown.get(place, 0) for place in range(start, end))
+        if unread > 2 * sum(map(str.isalpha, masked.text[start:end])):
             return [TranslationWarning("untranslated", "the model cannot read these letters, so they were copied")]
     return []
 
@@ -208,11 +207,9 @@ def _as_sentence(masked: Masked, stretch: _Stretch, model: Model) -> Sentence:
 def _links(source: Sequence[str], rendering: Rendering, written: Sequence[str]) -> list[Link]:
     """Between the words that white space separates."""
 
-    def membership(pieces: Sequence[str], places: Sequence[int]) -> NDArray[np.float32]:
+    def membership(pieces: Sequence[str], places: Sequence[int]) -> Floats:
         ends = list(accumulate(map(len, pieces)))
-        starts = [match.start() for match in re.finditer(r"\S+", "".join(pieces))]
-        words = [bisect_right(starts, ends[place] - 1) - 1 for place in places]
-        return (np.arange(len(starts))[:, None] == np.array(words, int)).astype(np.float32)
+        return word_membership("".join(pieces), [(ends[place] - 1, ends[place]) for place in places])
 
     rows, columns = membership(written, range(len(written))), membership(source, [a for a, _ in rendering.origins])
     by_row = np.einsum("vt,ts->vs", rows / rows.sum(1, keepdims=True).clip(1), rendering.weights)
@@ -224,7 +221,7 @@ def _untouched(masked: Masked, start: int, end: int) -> Iterator[_Stretch]:
     for match in re.finditer(r"(\s*)(\S)", masked.text[start:end]):
         word = Word(match[1], match[2], 0 if match[2] == MASK else None)
         rendering = Rendering([word], [(0, 1)], np.ones((1, 1), np.float32))
-        yield _Stretch(start + match.start(2), start + match.end(2), rendering, translated=False)
+        yield _Stretch(start + match.start(2), start + match.end(2), rendering)
 
 
 def _assemble(masked: Masked, translated: Sequence[_Stretch]) -> tuple[Parts, list[Pair]]:

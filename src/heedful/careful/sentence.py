@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from heedful.careful.draft import Draft
-from heedful.careful.model import Model, Span
+from heedful.careful.model import Model
 from heedful.careful.prompt import Prompt, Word, build_prompt, spelt
-from heedful.decoding import Floats
+from heedful.decoding import Floats, Span
 from heedful.results import TranslationWarning
 from heedful.streaming import Job
 from heedful.text import casing, checks, letters

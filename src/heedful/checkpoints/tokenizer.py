@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Self
 
 from sentencepiece import SentencePieceProcessor
 
+from heedful.decoding import Span
 from heedful.errors import HeedfulError, first_line
 
 UNKNOWN_MARK = "⁇"
-Span = tuple[int, int]
 LANGUAGE_TAG = re.compile(r">>[^<>\s]+<<")
 
 
@@ -67,9 +67,6 @@ class Tokenizer(ABC):
 
     def prompt(self, prefix: str, text: str) -> str:
         return prefix + text
-
-    def knows(self, text: str) -> bool:
-        return self.unknown(target=False) not in self.encode(text)
 
 
 def _sentencepiece(content: bytes) -> SentencePieceProcessor:

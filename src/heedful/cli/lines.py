@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from heedful.cli.terminal import line_in, with_progress
+from heedful.files import is_pipe
 from heedful.formats.lines import lines_of, read_lines
 
 T = TypeVar("T")
@@ -33,5 +34,4 @@ def lines_from(path: Path | None) -> Lines:
         stdin = open(0, "rb", buffering=0, closefd=False)  # noqa: SIM115
         return Lines(lines_of(stdin, "standard input"), line_in("standard input"), None, typed=sys.stdin.isatty())
     # Counting finds an unreadable line before any work is done. A pipe can be read only once.
-    is_pipe = path.is_fifo() or path.is_char_device()
-    return Lines(read_lines(path), line_in(str(path)), None if is_pipe else sum(1 for _ in read_lines(path)))
+    return Lines(read_lines(path), line_in(str(path)), None if is_pipe(path) else sum(1 for _ in read_lines(path)))

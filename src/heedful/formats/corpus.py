@@ -5,6 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from heedful.errors import HeedfulError
+from heedful.files import extension_of
 from heedful.formats import json_lines, po, table, tmx, xliff
 from heedful.formats.lines import read_lines
 from heedful.formats.pairs import Languages, TextPair
@@ -23,7 +24,7 @@ def read_corpus(files: Sequence[Path], languages: Languages) -> Iterator[TextPai
     if len(files) == 2:
         return _side_by_side(*files)
     (path,) = files
-    extension = Path(path.name.lower().removesuffix(".gz")).suffix
+    extension = extension_of(path)
     if extension not in READERS:
         raise HeedfulError(
             f"{path}: cannot tell the format. Name it {', '.join(READERS)}, "

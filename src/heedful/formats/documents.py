@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from heedful.errors import HeedfulError, UsageError
+from heedful.files import extension_of
 from heedful.formats.document import Document
 from heedful.formats.lines import encoding_of, read_whole
 
@@ -59,7 +60,7 @@ DECLARATIONS = {
 
 
 def format_of(path: Path) -> str:
-    extension = Path(path.name.lower().removesuffix(".gz")).suffix
+    extension = extension_of(path)
     if extension in UNSUPPORTED:
         raise HeedfulError(f"{path}: {extension} is not supported. Convert it to one of {', '.join(FORMATS)}")
     return EXTENSIONS.get(extension, "lines")

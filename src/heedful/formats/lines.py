@@ -35,23 +35,27 @@ def find_lines(document: Document) -> None:
 
 def read_bytes(path: Path) -> Iterator[bytes]:
     with path.open("rb", buffering=0) as file:
-        yield from unpacked(iter(lambda: file.read(CHUNK), b""), str(path))
+        yield from _chunks(file, str(path))
 
 
 def read_whole(file: IO[bytes], name: str, largest: int) -> bytes:
     content = bytearray()
-    for chunk in unpacked(iter(lambda: file.read(CHUNK), b""), name):
+    for chunk in _chunks(file, name):
         content += chunk
         if len(content) > largest:
             raise HeedfulError(f"{name} is larger than {largest:,} bytes. Split it")
     return bytes(content)
 
 
+def _chunks(file: IO[bytes], name: str) -> Iterator[bytes]:
+    return unpacked(iter(lambda: file.read(CHUNK), b""), name)
+
+
 def lines_of(file: IO[bytes], name: str) -> Iterator[str]:
     """Only a line feed ends a line, so U+2028 or a form feed never shifts one. `file` should be unbuffered."""
     number, rest = 1, ""
     try:
-        for text in decoded(unpacked(iter(lambda: file.read(CHUNK), b""), name)):
+        for text in decoded(_chunks(file, name)):
             *lines, rest = (rest + text).split("\n")
             for line in lines:
                 yield _checked(line.rstrip("\r"), name, number)

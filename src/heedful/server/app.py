@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from heedful.errors import HeedfulError
 from heedful.server import deepl, libretranslate
 from heedful.server.guard import Guard
-from heedful.server.parameters import Code, Parameters, in_body, read, service_of
+from heedful.server.parameters import Code, Parameters, in_body, read, service_of, unless_auto
 from heedful.server.replies import documented_errors, error_reply
 from heedful.server.service import Service
 from heedful.server.settings import Refusal
@@ -62,7 +62,7 @@ class Inspect(Parameters):
 async def inspect(request: Request) -> Response:
     """The attention page for one sentence."""
     asked = await read(request, Inspect)
-    source = None if asked.source.lower() == "auto" else asked.source
+    source = unless_auto(asked.source)
     return HTMLResponse(await service_of(request).attention_page(asked.q, asked.translation, source, asked.target))
 
 

@@ -12,7 +12,7 @@ from heedful.formats import html, tagged
 from heedful.formats.document import Document
 from heedful.formats.lines import find_lines
 from heedful.languages import base_language
-from heedful.server.parameters import Code, Extras, Parameters, in_body, in_query, read, service_of
+from heedful.server.parameters import Code, Extras, Parameters, in_body, in_query, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, documented_errors, extra_fields
 from heedful.server.routing import name_of
 from heedful.server.service import Order
@@ -90,7 +90,7 @@ async def translate_text(request: Request) -> Response:
     if asked.glossary_id:
         raise Refusal(400, "This server stores no glossaries. Send the terms in the glossary parameter")
     order = Order(
-        source=None if asked.source_lang.lower() == "auto" else asked.source_lang,
+        source=unless_auto(asked.source_lang),
         target=asked.target_lang,
         kind=asked.find_segments,
         glossary=asked.glossary,

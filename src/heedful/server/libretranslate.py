@@ -14,7 +14,7 @@ from heedful.formats.documents import EXTENSIONS, FORMATS, Stored, format_of
 from heedful.formats.lines import find_lines, lines_of, read_whole
 from heedful.results import Translation, TranslationWarning
 from heedful.server.detection import Guess
-from heedful.server.parameters import Code, Extras, Parameters, Upload, in_body, read, service_of
+from heedful.server.parameters import Code, Extras, Parameters, Upload, in_body, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, LinkedSentence, documented_errors, extra_fields
 from heedful.server.routing import name_of
 from heedful.server.service import Order
@@ -32,10 +32,6 @@ class Languages(Extras):
     source: Code = Field("auto", examples=["en"])
     target: Code = Field(examples=["de"])
     api_key: str = ""
-
-    @property
-    def named_source(self) -> str | None:
-        return None if self.source.lower() == "auto" else self.source
 
 
 class Translate(Languages):
@@ -64,7 +60,7 @@ async def translate(request: Request) -> Response:
     asked = await read(request, Translate)
     is_html = asked.format == "html"
     order = Order(
-        source=asked.named_source,
+        source=unless_auto(asked.source),
         target=asked.target,
         kind="html" if is_html else find_lines,
         glossary=asked.glossary,
@@ -152,7 +148,7 @@ async def translate_file(request: Request) -> Response:
     largest = service.settings.max_body
     stored = await service.aside(largest, lambda: _stored(asked.file.content, kind, str(name), largest))
     order = Order(
-        source=asked.named_source,
+        source=unless_auto(asked.source),
         target=asked.target,
         kind=find_lines if kind == "lines" else kind,
         glossary=asked.glossary,

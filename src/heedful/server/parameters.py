@@ -39,16 +39,19 @@ class Extras(Parameters):
     links: bool = Field(False, description="Add `sentences` to the reply, with links between their words.")
 
 
+def unless_auto(source: str) -> str | None:
+    return None if source.lower() == "auto" else source
+
+
 def service_of(request: Request) -> Service:
     return request.app.state.service
 
 
-async def read(request: Request, model: type[Model], *, guarded: bool = True) -> Model:
+async def read(request: Request, model: type[Model]) -> Model:
     service, body = service_of(request), await request.body()
     found = await service.aside(len(body), lambda: _gather(request, body, service.settings.max_texts + SPARE_FIELDS))
-    if guarded:
-        in_header = request.headers.get("authorization", "").partition(" ")[2].strip()
-        service.settings.check_key([in_header, found.get("api_key"), found.get("auth_key")])
+    in_header = request.headers.get("authorization", "").partition(" ")[2].strip()
+    service.settings.check_key([in_header, found.get("api_key"), found.get("auth_key")])
     # Clients leave a parameter out by sending null, or nothing, as its value.
     given = {name: x for name, x in found.items() if x is not None and (x != "" or name in ("q", "text"))}
     for name, value in given.items():

@@ -10,6 +10,7 @@ from xxhash import xxh3_128
 from heedful.checkpoints import Checkpoint
 from heedful.checkpoints.tensors import weight_files
 from heedful.errors import HeedfulError
+from heedful.files import is_pipe
 from heedful.formats.pairs import Languages
 from heedful.training.recipe import SECTIONS, Recipe
 
@@ -44,7 +45,7 @@ class Request:
 
 
 def _digest(path: Path) -> str:
-    if path.is_fifo() or path.is_char_device():
+    if is_pipe(path):
         raise HeedfulError(f"{path} is a pipe, and a run must be able to read its data again. Save it to a file")
     digest = xxh3_128()
     with path.open("rb") as file:

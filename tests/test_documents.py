@@ -107,6 +107,14 @@ def test_html_gets_the_new_language_and_leaves_other_languages_alone():
     assert marked(text, "html") == '<html lang="de"><p>«Say <q lang=fr>oui</q>»</p>'
 
 
+@pytest.mark.parametrize("pieces", ["aaaapp", "aaaa", "paaa", "appp"])
+def test_attributes_count_towards_the_limit_on_segments(pieces):
+    lines = [{"a": '<img alt="a b"><hr>', "p": "<p>x y</p>"}[piece] for piece in pieces]
+    assert len(parse("\n".join(lines[:3]), "html", "page", "en", "de", most_segments=3).segments) == 3
+    with pytest.raises(HeedfulError, match="page, line 4: more than 3 pieces"):
+        parse("\n".join(lines), "html", "page", "en", "de", most_segments=3)
+
+
 def test_xliff_1_2():
     def file(language, *targets):
         return f"""<?xml version="1.0"?><x:xliff xmlns:x="urn:x"><x:file source-language="en"{language}><x:body>

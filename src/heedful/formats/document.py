@@ -28,11 +28,14 @@ class Document:
 
     def segment(self, parts: Parts, offset: int, *, may_renumber: bool = False) -> int:
         """Gives its index among the results."""
-        if len(self.segments) == self.most_segments:
-            raise self.error(offset, f"more than {self.most_segments:,} pieces of text. Split it")
         self.segments.append(Segment(parts, may_renumber))
         self.offsets.append(offset)
+        self.check_count(offset)
         return len(self.segments) - 1
+
+    def check_count(self, offset: int) -> None:
+        if self.most_segments is not None and len(self.segments) > self.most_segments:
+            raise self.error(offset, f"more than {self.most_segments:,} pieces of text. Split it")
 
     def edit(self, start: int, end: int, write: str | Callable[[Results], str]) -> None:
         self._edits.append((start, end, (lambda _: write) if isinstance(write, str) else write))

@@ -183,6 +183,7 @@ class Reader:
                 parts = joined(Tag(piece, "atom") if n % 2 else unescape(piece) for n, piece in enumerate(pieces))
                 tag.in_place(parts, *match.span(2), partial(_attribute, quote=quote))
                 tag.offsets[count:] = [start] * (len(tag.offsets) - count)
+                self.document.check_count(start)  # the tag knows neither the limit nor its own line
         if tag.is_edited:
             self.writers[raw] = tag.render
 

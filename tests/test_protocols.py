@@ -196,3 +196,6 @@ def test_detection_leaves_out_what_is_marked_as_another_language(server):
     kept = f'<div lang="de">{GERMAN} {GERMAN}</div>'
     reply = server.translate(kept + "<p>The house is red.</p>", source="auto", target="fr", format="html").json()
     assert reply["translatedText"] == kept + "<p>La maison est rouge.</p>"
+    client = deepl.DeepLClient("any", server_url=server.url, send_platform_info=False)
+    result = client.translate_text(kept + "<p>The house is red.</p>", target_lang="FR", tag_handling="html")
+    assert (result.detected_source_lang, result.text) == ("EN", reply["translatedText"])

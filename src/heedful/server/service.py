@@ -163,7 +163,8 @@ class Service:
         if not sources and not self.routes.sources:
             return Guess("", 0)
         # Under "und", for undetermined, what is marked with a language of its own is left out.
-        segments = (order.kind == "html" and read(source="und").segments) or read(source="").segments
+        # XLIFF would refuse it, as unlike the language that the file declares.
+        segments = (order.kind != "xliff" and read(source="und").segments) or read(source="").segments
         parts = (part[:SAMPLE] for segment in segments for part in segment.parts if isinstance(part, str))
         return self.detector.choose(" ".join(islice(parts, 200)), sources)
 

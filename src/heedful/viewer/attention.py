@@ -1,22 +1,23 @@
-"""One sentence's attention, and the ways to look at it."""
+"""One input's attention, and the ways to look at it."""
 
 import html
 import os
 from dataclasses import dataclass, field
 from io import BytesIO
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from heedful.decoding import Floats
 from heedful.errors import HeedfulError, UsageError, require_extra
 from heedful.files import atomic_write
 from heedful.results import Token
 from heedful.viewer.maps import Axis, Map
+from heedful.viewer.media import Picture, Sound
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from PIL.Image import Image
 
-KINDS = ("encoder", "decoder", "cross")
 EXTENSIONS = (".html", ".png", ".svg", ".pdf")
 
 
@@ -29,49 +30,80 @@ def check_extension(path: Path) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Attention:
-    """Each array is [layers, heads, queries, keys], and each of its rows sums to 1."""
+    """Each array is [layers, heads, queries, keys], and each of its rows sums to 1. A kind the model lacks is None."""
 
-    source: str
+    source: str  # or the name of a picture or a sound
     target: str
     source_tokens: list[Token] = field(repr=False)
-    target_tokens: list[Token] = field(repr=False)  # the decoder's input: the start token, then the translation
-    encoder: Floats = field(repr=False)
-    decoder: Floats = field(repr=False)
-    cross: Floats = field(repr=False)
+    target_tokens: list[Token] = field(repr=False)  # the decoder's input: any start tokens, then the target
+    encoder: Floats | None = field(repr=False)
+    decoder: Floats | None = field(repr=False)
+    cross: Floats | None = field(repr=False)
+    _medium: Picture | Sound | None = field(default=None, repr=False)
+
+    @classmethod
+    def of_picture(cls, name: str, image: "Image", encoder: Floats) -> Self:
+        """The positions are the class token and then, row by row, a square grid of patches over the whole picture."""
+        picture = Picture.of(image, encoder.shape[-1])
+        return cls(name, "", [Token(label, 0, 0) for label in picture.labels()], [], encoder, None, None, picture)
+
+    @classmethod
+    def of_sound(
+        cls,
+        name: str,
+        samples: Floats,
+        rate: int,
+        target: str,
+        target_tokens: list[Token],
+        encoder: Floats,
+        decoder: Floats,
+        cross: Floats,
+    ) -> Self:
+        """The encoder's positions cover 30 seconds. They are merged into stretches, which `source_tokens` names."""
+        sound = Sound.of(samples, rate, cross.shape[-1])
+        stretches = [Token(label, 0, 0) for label in sound.labels()]
+        encoder, cross = sound.merged(encoder, queries_too=True), sound.merged(cross)
+        return cls(name, target, stretches, target_tokens, encoder, decoder, cross, sound)
 
     def _maps(self) -> dict[str, Map]:
-        source, read = Axis.of(self.source, self.source_tokens), Axis.of(self.target, self.target_tokens)
-        # While it reads one token, the decoder looks at the source to write the next.
-        end = Token(self.source_tokens[-1].piece, len(self.target), len(self.target))
-        written = Axis.of(self.target, [*self.target_tokens[1:], end])
-        return {
-            "encoder": Map(source, source, self.encoder),
-            "decoder": Map(read, read, self.decoder),
-            "cross": Map(written, source, self.cross),
-        }
+        source = Axis.of_medium(self._medium) if self._medium else Axis.of(self.source, self.source_tokens)
+        read = Axis.of(self.target, self.target_tokens)
+        # While it reads one token, the decoder looks at the source to write the next. A text ends as its source does.
+        end = self.source_tokens[-1].piece if self.source_tokens and not self._medium else "<end>"
+        written = Axis.of(self.target, [*self.target_tokens[1:], Token(end, len(self.target), len(self.target))])
+        kinds = [
+            ("encoder", source, source, self.encoder),
+            ("decoder", read, read, self.decoder),
+            ("cross", written, source, self.cross),
+        ]
+        return {kind: Map(kind, rows, keys, weights) for kind, rows, keys, weights in kinds if weights is not None}
 
-    def _chosen(self, kind: str, layer: int | None, head: int | None) -> Map:
-        if kind not in KINDS:
-            raise UsageError(f"kind must be {', '.join(KINDS)}, not {kind!r}")
-        chosen = self._maps()[kind]
-        for name, number, count in zip(("layer", "head"), (layer, head), chosen.weights.shape, strict=False):
+    def _chosen(self, kind: str | None, layer: int | None, head: int | None) -> Map:
+        maps = self._maps()
+        if kind is None:
+            kind = "cross" if isinstance(self._medium, Sound) else next(iter(maps))
+        if kind not in maps:
+            raise UsageError(f"kind must be {' or '.join(maps)} for this model, not {kind!r}")
+        for name, number, count in zip(("layer", "head"), (layer, head), maps[kind].weights.shape, strict=False):
             if number is not None and not 0 <= number < count:
                 raise UsageError(f"{name} must be from 0 to {count - 1} for this model's {kind} attention")
-        return chosen
+        return maps[kind]
 
-    def page(self, kind: str = "encoder", layer: int | None = None, head: int | None = None, **look: Any) -> str:
+    def page(self, kind: str | None = None, layer: int | None = None, head: int | None = None, **look: Any) -> str:
         """One HTML file with everything in it. The arguments say where it opens."""
         from heedful.viewer.page import render
 
-        self._chosen(kind, layer, head)
-        return render(self.source, self.target, self._maps(), kind, layer or 0, head, **look)
+        kind = self._chosen(kind, layer, head).kind
+        return render(self.source, self.target, self._maps(), kind, layer, head, **look)
 
-    def figure(self, kind: str = "encoder", layer: int | None = None, head: int | None = None, **look: Any) -> "Figure":
+    def figure(
+        self, kind: str | None = None, layer: int | None = None, head: int | None = None, **look: Any
+    ) -> "Figure":
         """A layer or head that is left out is averaged over."""
         require_extra("figures", "A figure", "matplotlib")
         from heedful.viewer.figures import draw
 
-        return draw(self._chosen(kind, layer, head), kind, layer, head, **look)
+        return draw(self._chosen(kind, layer, head), layer, head, **look)
 
     def save(self, path: str | os.PathLike[str], *choice: Any, **look: Any) -> None:
         """A page or a figure, by the extension, with the arguments of `page` or `figure`."""

@@ -9,7 +9,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-nanobind_add_module(_kernels NOMINSIZE native/module.cpp native/cpu.cpp native/instruction_sets/portable.cpp)
+nanobind_add_module(_kernels NOMINSIZE native/module.cpp native/cpu.cpp native/cpu_attention.cpp
+                    native/instruction_sets/portable.cpp)
 target_link_libraries(_kernels PRIVATE Threads::Threads)
 
 if(NOT MSVC)

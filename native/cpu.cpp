@@ -5,24 +5,14 @@
 #include <cstring>
 #include <limits>
 
+#include "memory.h"
+
 namespace heedful {
 namespace {
 
 constexpr Index kRowBlock = 192;  // rows whose inputs stay in the level 2 cache while the weights stream past
 constexpr Index kChunk = 512;     // logits summed together. Fixed, so that no sum depends on the thread count
 constexpr float kNever = -std::numeric_limits<float>::infinity();
-
-template <class T>
-T* row_of(const Rows<T>& rows, Index row) {
-  return rows.data + row * rows.stride;
-}
-
-// Memory that a calling thread keeps between calls, aligned to a cache line.
-template <class T>
-T* at_least(std::vector<T>& memory, Index count) {
-  if (std::ssize(memory) < count + 64) memory.resize(count + 64);
-  return memory.data() + (64 - reinterpret_cast<std::uintptr_t>(memory.data()) % 64) % 64 / sizeof(T);
-}
 
 Product some_rows(Product p, Index first, Index last) {
   p.input.data += first * p.input.stride;
@@ -97,7 +87,7 @@ Product Cpu::prepare(Rows<const float> x, const Matrix& matrix) {
   const Index stride = round_up(x.width, 64) + 64;  // the spare line spreads rows over the cache's sets
   std::uint8_t* bytes = at_least(byte_memory, x.count * stride);
   RowScale* scales = at_least(scale_memory, x.count);
-  for_each_row(x.count, x.width / 6, [&](Index row) { scales[row] = kernels_.quantise(row_of(x, row), x.width, bytes + row * stride); });
+  for_each_row(x.count, x.width / 6, [&](Index row) { scales[row] = kernels_.quantise(matrix, row_of(x, row), bytes + row * stride); });
   product.input = {reinterpret_cast<const char*>(bytes), x.count, x.width, stride};
   product.row_scales = scales;
   return product;
@@ -129,26 +119,6 @@ void Cpu::store(Rows<const float> x, Ids cells, char* cache, bool half) {
   for_each_row(x.count, x.width / 6, [&](Index row) {
     if (half) return kernels_.narrow(row_of(x, row), x.width, reinterpret_cast<Half*>(cache) + cells[row] * x.width);
     std::memmove(reinterpret_cast<float*>(cache) + cells[row] * x.width, row_of(x, row), x.width * sizeof(float));
-  });
-}
-
-void Cpu::attention(Rows<const float> queries, const Attention& a, const View& view, Rows<float> out, Rows<float> weights) {
-  const Index rows = queries.count;
-  Index longest = 0, keys = 0;
-  for (Index length : view.lengths) longest = std::max(longest, length), keys += length;
-  const Index tasks = task_count(rows, keys * a.heads * (a.d_k + a.d_v) / 24), room = a.heads * round_up(longest, kLanes);
-  thread_local std::vector<float> memory;
-  float* scratch = at_least(memory, tasks * room);
-  pool_.run(tasks, [&](Index task) {
-    float* mine = scratch + task * room;
-    for (Index row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) {
-      const Index length = view.lengths[row];
-      kernels_.attend(a, row_of(queries, row), row_of(view.cells, view.owners[row]), length, view.positions[row], mine, row_of(out, row));
-      for (Index head = 0; weights.data && head < a.heads; ++head) {
-        float* to = row_of(weights, row * a.heads + head);
-        std::fill(std::copy_n(mine + head * round_up(length, kLanes), length, to), to + weights.width, 0.f);
-      }
-    }
   });
 }
 

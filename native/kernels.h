@@ -23,9 +23,11 @@ struct Rows {
 struct Matrix {
   const char* panels;
   Index outputs, inputs, steps;
-  const float* scales;       // per output; null for float32
-  const std::int32_t* sums;  // of each output's weights, to undo the input's zero point
-  const float* bias;         // may be null
+  Index panel_steps;                   // from one panel to the next
+  const float* scales = nullptr;       // per output; null for float32
+  const std::int32_t* sums = nullptr;  // of each output's weights, to undo the input's zero point
+  const float* bias = nullptr;
+  const float* taming = nullptr;       // [2, inputs]: an input is quantised as x · taming[0] + taming[1]
 };
 
 // A quantised row stands for (byte - zero) * scale.
@@ -56,15 +58,16 @@ struct Norm {
   float epsilon;
 };
 
-// A cell of `cache` holds one position's keys for all heads, then its values.
+// A cell of `cache` holds one position's keys for all `kv_heads`, then its values.
 struct Attention {
   const char* cache;
   Index cell_bytes;
   bool half;
-  Index heads, d_k, d_v;
+  Index heads, kv_heads, d_k, d_v;
   float scale;
   const float* bias;  // [heads, 2 * reach + 1], by key position minus query position; may be null
   Index reach;
+  Index window;  // if not 0, a query sees only keys that are nearer than this
 };
 
 struct Summary {
@@ -73,13 +76,17 @@ struct Summary {
 
 struct Kernels {
   const char* name;
-  RowScale (*quantise)(const float* row, Index width, std::uint8_t* out);  // writes whole vectors
+  RowScale (*quantise)(const Matrix&, const float* row, std::uint8_t* out);  // writes whole vectors
   void (*multiply)(const Product&);
   void (*normalise)(const Norm&, const float* row, Index width, float* out);
   void (*narrow)(const float* row, Index width, Half* out);
   // Leaves the attention weights in `weights`, [heads, length rounded up to whole vectors].
   void (*attend)(const Attention&, const float* query, const std::int32_t* cells, Index length, Index position,
                  float* weights, float* out);
+  // One head's keys and values as the panels of two float32 matrices, with `length` padded to whole groups.
+  void (*lay_out)(const Attention&, Index head, const std::int32_t* cells, Index length, float* keys, float* values);
+  // One head's dot products to its weights, in place. Writes whole vectors.
+  void (*weigh)(const Attention&, Index head, Index length, Index position, float* scores);
   Summary (*summarise)(const float* row, Index width);
   Index (*find_above)(const float* row, Index from, Index width, float threshold);  // `width` if there is none
 };

@@ -70,10 +70,12 @@ struct PackedMatrix {
   std::optional<Vector> scales;
   std::optional<IdVector> sums;
   std::optional<Vector> bias;
+  std::optional<Dense<const float, 2>> taming;
   Matrix matrix;
 
-  PackedMatrix(decltype(panels) panels_, Index outputs, Index inputs, decltype(scales) scales_, decltype(sums) sums_, decltype(bias) bias_)
-      : panels(panels_), scales(scales_), sums(sums_), bias(bias_) {
+  PackedMatrix(decltype(panels) panels_, Index outputs, Index inputs, decltype(scales) scales_, decltype(sums) sums_, decltype(bias) bias_,
+               decltype(taming) taming_)
+      : panels(panels_), scales(scales_), sums(sums_), bias(bias_), taming(taming_) {
     const bool int8 = panels.dtype() == nb::dtype<std::int8_t>();
     if (!int8 && panels.dtype() != nb::dtype<float>()) throw nb::type_error("panels are int8 or float32");
     require(0 < outputs && outputs < (1 << 30) && 0 < inputs && inputs <= kMostInputs, "the matrix is empty or too large");
@@ -83,8 +85,9 @@ struct PackedMatrix {
     require(scales.has_value() == int8 && sums.has_value() == int8, "int8 panels, and no others, need scales and sums");
     require(!int8 || (size(*scales) == padded && size(*sums) == padded), "scales and sums need one entry per padded output");
     require(!bias || size(*bias) == padded, "the bias needs one entry per padded output");
-    matrix = {static_cast<const char*>(aligned(panels)), outputs, inputs, steps, int8 ? aligned(*scales) : nullptr,
-              int8 ? aligned(*sums) : nullptr, bias ? aligned(*bias) : nullptr};
+    require(!taming || (int8 && size(*taming) == 2 && size(*taming, 1) == inputs), "taming is [2, inputs], for int8 panels only");
+    matrix = {static_cast<const char*>(aligned(panels)), outputs, inputs, steps, steps, int8 ? aligned(*scales) : nullptr,
+              int8 ? aligned(*sums) : nullptr, bias ? aligned(*bias) : nullptr, taming ? aligned(*taming) : nullptr};
   }
 };
 
@@ -141,18 +144,22 @@ struct CheckedView {
 
 void attention(Cpu& cpu, Strided<const float> queries, nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu> cache,
                const CheckedView& view, Index heads, float scale, std::optional<Dense<const float, 2>> bias, Strided<float> out,
-               std::optional<Dense<float, 3>> weights) {
+               std::optional<Dense<float, 3>> weights, Index group, Index window) {
   const auto from = rows_of(queries);
   const auto to = rows_of(out);
-  require(heads > 0 && from.width > 0 && from.width % heads == 0 && to.width % heads == 0 && size(cache, 1) == from.width + to.width,
-          "attention takes queries [rows, heads * d_k], out [rows, heads * d_v] and a cache as wide as both");
+  require(heads > 0 && from.width > 0 && from.width % heads == 0 && to.width % heads == 0,
+          "attention takes queries [rows, heads * d_k] and out [rows, heads * d_v]");
+  require(group > 0 && heads % group == 0 && size(cache, 1) * group == from.width + to.width,
+          "a cell holds a key and a value for each group of heads");
+  require(0 <= window && window < INT32_MAX, "the window is 0, for none, or a number of positions");
   require(from.count == to.count && from.count == std::ssize(view.owners), "queries, out and the view need the same rows");
   require(view.last_cell < size(cache), "a cell lies outside the cache");
   require(!bias || (size(*bias) == heads && size(*bias, 1) % 2 == 1), "the bias is [heads, 2 * reach + 1]");
   require(!weights || (size(*weights) == from.count && size(*weights, 1) == heads && size(*weights, 2) >= view.longest),
           "weights is [rows, heads, at least the longest length]");
   const Attention settings{static_cast<const char*>(aligned(cache)), size(cache, 1) * static_cast<Index>(cache.itemsize()), is_half(cache),
-                           heads, from.width / heads, to.width / heads, scale, bias ? aligned(*bias) : nullptr, bias ? size(*bias, 1) / 2 : 0};
+                           heads, heads / group, from.width / heads, to.width / heads, scale,
+                           bias ? aligned(*bias) : nullptr, bias ? size(*bias, 1) / 2 : 0, window};
   Rows<float> seen{};
   if (weights) seen = {aligned(*weights), from.count * heads, size(*weights, 2), size(*weights, 2)};
   nb::gil_scoped_release unlocked;
@@ -204,8 +211,10 @@ NB_MODULE(_kernels, m) {
       .value("swish", Activation::swish);
   nb::enum_<Write>(m, "Write").value("set", Write::set).value("add", Write::add).value("multiply", Write::multiply);
   nb::class_<PackedMatrix>(m, "Matrix")
-      .def(nb::init<decltype(PackedMatrix::panels), Index, Index, std::optional<Vector>, std::optional<IdVector>, std::optional<Vector>>(),
-           ARRAY("panels"), "outputs"_a, "inputs"_a, ARRAY("scales").none(), ARRAY("sums").none(), ARRAY("bias").none());
+      .def(nb::init<decltype(PackedMatrix::panels), Index, Index, std::optional<Vector>, std::optional<IdVector>, std::optional<Vector>,
+                    decltype(PackedMatrix::taming)>(),
+           ARRAY("panels"), "outputs"_a, "inputs"_a, ARRAY("scales").none(), ARRAY("sums").none(), ARRAY("bias").none(),
+           ARRAY("taming") = nb::none());
   nb::class_<CheckedView>(m, "View")
       .def(nb::init<Dense<const std::int32_t, 2>, IdVector, IdVector, IdVector>(), ARRAY("cells"), ARRAY("owners"), ARRAY("lengths"),
            ARRAY("positions"))
@@ -218,6 +227,6 @@ NB_MODULE(_kernels, m) {
       .def("norm", norm, ARRAY("x"), ARRAY("gain"), ARRAY("bias").none(), "centre"_a, "epsilon"_a, ARRAY("out"))
       .def("store", store, ARRAY("x"), ARRAY("cache"), ARRAY("cells"))
       .def("attention", attention, ARRAY("queries"), ARRAY("cache"), "view"_a, "heads"_a, "scale"_a, ARRAY("bias").none(), ARRAY("out"),
-           ARRAY("weights").none())
+           ARRAY("weights").none(), "group"_a = 1, "window"_a = 0)
       .def("top_k", top_k, ARRAY("x"), "matrix"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"), ARRAY("named_ids"), ARRAY("named"));
 }

@@ -18,5 +18,5 @@
 #include "attention.h"
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name, quantise, multiply, normalise, narrow, attend, summarise, find_above};
+  return {name, quantise, multiply, normalise, narrow, attend, lay_out, weigh, summarise, find_above};
 }

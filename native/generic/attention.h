@@ -1,4 +1,4 @@
-// softmax(q Kᵀ · scale + bias) V for one query, whose keys and values lie in any cells of a cache.
+// softmax(q Kᵀ · scale + bias) V with keys and values that lie in any cells of a cache.
 #pragma once
 
 inline void narrow(const float* row, Index width, Half* out) {
@@ -15,7 +15,7 @@ inline const T* cell_at(const Attention& a, std::int32_t cell) {
 // Four keys at a time, since summing across four vectors costs little more than summing across one.
 template <class T>
 inline void dot_keys(const Attention a, const float* query, const std::int32_t* cells, Index length, float* scores) {
-  const Index padded = round_up(length, kLanes), share = a.cell_bytes / a.heads;
+  const Index padded = round_up(length, kLanes), share = a.cell_bytes / a.heads, group = a.heads / a.kv_heads;
   for (Index j = 0; j < length; j += 4) {
     const T* keys[4];
     std::uintptr_t next[4];
@@ -23,16 +23,16 @@ inline void dot_keys(const Attention a, const float* query, const std::int32_t* 
       keys[n] = cell_at<T>(a, cells[smaller(j + n, length - 1)]);
       next[n] = reinterpret_cast<std::uintptr_t>(cell_at<T>(a, cells[smaller(j + n + 4, length - 1)]));
     }
-    for (Index head = 0; head < a.heads; ++head) {
+    for (Index head = 0, key = 0, served = 0; head < a.heads; ++head) {
       for (Index byte = head * share; byte < (head + 1) * share; byte += 64) {
         UNROLL for (int n = 0; n < 4; ++n) prefetch(next[n] + byte);
       }
       Floats dots[4] = {splat(0.f), splat(0.f), splat(0.f), splat(0.f)};
-      const Index end = (head + 1) * a.d_k;
-      for (Index i = head * a.d_k; i < end; i += kLanes) {
-        const Floats q = load_some(query + i, end - i);
-        UNROLL for (int n = 0; n < 4; ++n) dots[n] = fma(q, load_some(keys[n] + i, end - i), dots[n]);
+      for (Index i = 0; i < a.d_k; i += kLanes) {
+        const Floats q = load_some(query + head * a.d_k + i, a.d_k - i);
+        UNROLL for (int n = 0; n < 4; ++n) dots[n] = fma(q, load_some(keys[n] + key + i, a.d_k - i), dots[n]);
       }
+      if (++served == group) served = 0, key += a.d_k;
       store_sums(scores + head * padded + j, dots[0], dots[1], dots[2], dots[3]);
     }
   }
@@ -61,29 +61,59 @@ inline void add_relative_bias(const float* bias, Index reach, Index position, In
   for (Index j = far; j < length; ++j) scores[j] += bias[2 * reach];
 }
 
+inline void scale_and_bias(const Attention& a, Index head, Index length, Index position, float* scores) {
+  const Index padded = round_up(length, kLanes);
+  for (Index j = 0; j < padded; j += kLanes) store(scores + j, load(scores + j) * splat(a.scale));
+  if (a.bias) add_relative_bias(a.bias + head * (2 * a.reach + 1), a.reach, position, length, scores);
+  for (Index j = length; j < padded; ++j) scores[j] = -kInfinity;
+}
+
+inline void weigh(const Attention& a, Index head, Index length, Index position, float* scores) {
+  scale_and_bias(a, head, length, position, scores);
+  softmax(scores, round_up(length, kLanes));
+}
+
+inline Index keys_at(const Attention& a, Index head) { return head / (a.heads / a.kv_heads) * a.d_k; }
+inline Index values_at(const Attention& a, Index head) { return a.kv_heads * a.d_k + head / (a.heads / a.kv_heads) * a.d_v; }
+
 template <class T>
 void attend_to(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
                float* weights, float* out) {
   const Index padded = round_up(length, kLanes);
   dot_keys<T>(a, query, cells, length, weights);
-  for (Index head = 0; head < a.heads; ++head) {
-    float* scores = weights + head * padded;
-    for (Index j = 0; j < padded; j += kLanes) store(scores + j, load(scores + j) * splat(a.scale));
-    if (a.bias) add_relative_bias(a.bias + head * (2 * a.reach + 1), a.reach, position, length, scores);
-    for (Index j = length; j < padded; ++j) scores[j] = -kInfinity;
-  }
+  // Two loops, since a vector that is read just after its single lanes were written stalls the CPU.
+  for (Index head = 0; head < a.heads; ++head) scale_and_bias(a, head, length, position, weights + head * padded);
   for (Index head = 0; head < a.heads; ++head) softmax(weights + head * padded, padded);
-  for (Index head = 0; head < a.heads; ++head) {
-    const Index values = a.heads * a.d_k, end = (head + 1) * a.d_v;
-    Index i = head * a.d_v;
-    for (; i + 4 * kLanes <= end; i += 4 * kLanes) {
-      mix_values<T, 4>(a, cells, length, weights + head * padded, values + i, 4 * kLanes, out + i);
-    }
-    for (; i < end; i += kLanes) mix_values<T, 1>(a, cells, length, weights + head * padded, values + i, end - i, out + i);
+  for (Index head = 0; head < a.heads; ++head, weights += padded, out += a.d_v) {
+    const Index values = values_at(a, head);
+    Index i = 0;
+    for (; i + 4 * kLanes <= a.d_v; i += 4 * kLanes) mix_values<T, 4>(a, cells, length, weights, values + i, 4 * kLanes, out + i);
+    for (; i < a.d_v; i += kLanes) mix_values<T, 1>(a, cells, length, weights, values + i, a.d_v - i, out + i);
   }
 }
 
 inline void attend(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
                    float* weights, float* out) {
   (a.half ? attend_to<Half> : attend_to<float>)(a, query, cells, length, position, weights, out);
+}
+
+template <class T>
+void lay_out_from(const Attention a, Index head, const std::int32_t* cells, Index length, float* keys, float* values) {
+  const Index room = round_up(length, kGroup), key = keys_at(a, head), value = values_at(a, head);
+  const Index whole = length / kLanes * kLanes;
+  memset(keys + whole * a.d_k, 0, (room - whole) * a.d_k * sizeof(float));
+  for (Index j = 0; j < length; ++j) {
+    const T* cell = cell_at<T>(a, cells[j]);
+    float* column = keys + j / kLanes * kLanes * a.d_k + j % kLanes;
+    for (Index i = 0; i < a.d_k; i += kLanes) {
+      float some[kLanes];
+      store(some, load_some(cell + key + i, a.d_k - i));
+      for (Index n = 0; n < smaller(kLanes, a.d_k - i); ++n) column[(i + n) * kLanes] = some[n];
+    }
+    for (Index i = 0; i < a.d_v; i += kLanes) store(values + i * room + j * kLanes, load_some(cell + value + i, a.d_v - i));
+  }
+}
+
+inline void lay_out(const Attention& a, Index head, const std::int32_t* cells, Index length, float* keys, float* values) {
+  (a.half ? lay_out_from<Half> : lay_out_from<float>)(a, head, cells, length, keys, values);
 }

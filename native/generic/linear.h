@@ -2,10 +2,11 @@
 #pragma once
 
 // Bytes that span the row's own range. The range includes zero, so ReLU's zeros stay exact.
-inline RowScale quantise(const float* row, Index width, std::uint8_t* out) {
+template <class Input>
+inline RowScale to_bytes(Input input, Index width, std::uint8_t* out) {
   Floats low = splat(0.f), high = low, poison = low;
   for (Index i = 0; i < width; i += kLanes) {
-    const Floats x = load_some(row + i, width - i);
+    const Floats x = input(i);
     low = min(x, low);
     high = max(x, high);
     poison = poison + (x - x);  // NaN if any x is not finite: that must reach the output
@@ -15,10 +16,18 @@ inline RowScale quantise(const float* row, Index width, std::uint8_t* out) {
   if (!(scale > 1e-30f && scale < kInfinity)) scale = 1;
   const float zero = below / scale < 255 ? nearbyintf(below / scale) : 255;
   for (Index i = 0; i < width; i += kLanes) {
-    const Floats x = fma(load_some(row + i, width - i), splat(1 / scale), splat(zero));
+    const Floats x = fma(input(i), splat(1 / scale), splat(zero));
     store_bytes(out + i, nearest(min(max(x, splat(0.f)), splat(255.f))));
   }
   return {scale + sum(poison), static_cast<std::int32_t>(zero)};
+}
+
+inline RowScale quantise(const Matrix& matrix, const float* row, std::uint8_t* out) {
+  const Index width = matrix.inputs;
+  const float* taming = matrix.taming;
+  const auto plain = [=](Index i) { return load_some(row + i, width - i); };
+  const auto tamed = [=](Index i) { return fma(plain(i), load_some(taming + i, width - i), load_some(taming + width + i, width - i)); };
+  return taming ? to_bytes(tamed, width, out) : to_bytes(plain, width, out);
 }
 
 struct Int8 {
@@ -79,8 +88,8 @@ void multiply_tile(const Product& p, Index row, Index rows, Index output, Ahead 
   }
   using Sums = typename Precision::Sums;
   constexpr int kDepth = Precision::kDepth;
-  const Index steps = p.matrix->steps, stride = p.input.stride;
-  const char* panels = p.matrix->panels + output / kLanes * steps * 64;
+  const Index steps = p.matrix->steps, panel_steps = p.matrix->panel_steps, stride = p.input.stride;
+  const char* panels = p.matrix->panels + output / kLanes * panel_steps * 64;
   const char* input = p.input.data + row * stride;
 
   Sums sums[kRows][kTilePanels];
@@ -91,7 +100,7 @@ void multiply_tile(const Product& p, Index row, Index rows, Index output, Ahead 
     Sums weights[kTilePanels][kDepth];
     UNROLL for (int c = 0; c < kTilePanels; ++c) {
       UNROLL for (int d = 0; d < kDepth; ++d) {
-        weights[c][d] = Precision::weights(panels + (c * steps + step + d) * 64);
+        weights[c][d] = Precision::weights(panels + (c * panel_steps + step + d) * 64);
         prefetch(ahead.address);
         ahead.address += ahead.bytes_per_step;
       }
@@ -112,7 +121,7 @@ void multiply_tile(const Product& p, Index row, Index rows, Index output, Ahead 
 template <class Precision>
 void multiply_tiles(const Product& p) {
   const Index rows = p.input.count, tiles = (rows + kTileRows - 1) / kTileRows;
-  const Index panel_bytes = p.matrix->steps * 64, share = (64 + tiles - 1) / tiles;
+  const Index panel_bytes = p.matrix->panel_steps * 64, share = (64 + tiles - 1) / tiles;
   for (Index output = p.first; output < p.last; output += kTilePanels * kLanes) {
     const auto next = reinterpret_cast<std::uintptr_t>(p.matrix->panels) + (output / kLanes + kTilePanels) * panel_bytes;
     for (Index tile = 0; tile < tiles; ++tile) {

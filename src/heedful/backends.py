@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from heedful.checkpoints import Checkpoint
+from heedful.checkpoints import ModelFolder
 from heedful.decoding import Backend
 from heedful.errors import UsageError, require_extra
 from heedful.records import check_at_least, check_types
@@ -36,14 +36,15 @@ class Runtime:
     def uses_torch(self) -> bool:
         return self.backend == "torch" or self.device not in (None, "cpu")
 
-    def load(self, checkpoint: Checkpoint) -> tuple[Spec, Backend]:
+    def load(self, checkpoint: ModelFolder) -> tuple[Spec, Backend]:
         if self.uses_torch:
             from heedful.nn.backend import TorchBackend
 
             spec, weights = checkpoint.read_weights()
             return spec, TorchBackend.from_weights(spec, weights, self.device or "cpu", self.threads)
 
-        from heedful.engine import Engine
+        from heedful.engine import Engine, load_packed
 
-        engine = Engine.load(checkpoint, self.precision or "int8", self.threads or available_threads())
-        return engine.spec, engine
+        threads = self.threads or available_threads()
+        spec, packed = load_packed(checkpoint, self.precision or "int8", threads)
+        return spec, Engine(spec, packed, threads)

@@ -15,12 +15,16 @@ from heedful.checkpoints import Checkpoint
 from heedful.decoding import Backend, Floats, SearchSettings
 from heedful.files import atomic_write, cache_folder
 from heedful.jobs import Call, Jobs
-from heedful.languages import Pair, base_language
+from heedful.languages import Pair, TaggedPair, base_language
 from heedful.spec import Spec
 
 T = TypeVar("T")
 
 METHOD_VERSION = 1  # raise it with any change that could give other results
+
+
+def _ratio_name(pair: Pair) -> str:
+    return f"ratio {pair if isinstance(pair, TaggedPair) else pair.prefix}"
 
 
 class Calibration:
@@ -56,25 +60,26 @@ class Calibration:
             )
             return max(written, 1) / read
 
-        return self._remembered(f"ratio {pair.prefix}", measure, float)
+        return self._remembered(_ratio_name(pair), measure, float)
 
     def has_ratio(self, pair: Pair) -> bool:
-        return f"ratio {pair.prefix}" in self._known
+        return _ratio_name(pair) in self._known
 
     def _probes(self, pair: Pair) -> list[str]:
         return probe_sentences(pair.source, self._jobs.tokenizer, self._spec.max_length // 2)
 
     def _translate(self, pair: Pair, texts: Sequence[str]) -> list[str]:
-        call = Call(pair.prefix, self._search)
+        call = Call(pair, self._search)
         return [
             each.text for each in self._jobs.run(self._backend, call, (self._jobs.translate(0, t, call) for t in texts))
         ]
 
     def _choose(self, candidates: list[Reading]) -> list[Reading]:
-        pair = min(
-            self._checkpoint.pairs, key=lambda pair: base_language(pair.target or "") not in ("en", "de", "fr", "es")
-        )
-        call = Call(pair.prefix, self._search, candidates)
+        def is_unusual(pair: Pair) -> list[bool]:
+            return [base_language(code or "") not in ("en", "de", "fr", "es") for code in (pair.target, pair.source)]
+
+        pair = min(self._checkpoint.pairs, key=is_unusual)
+        call = Call(pair, self._search, candidates)
 
         def weigh(texts: Sequence[str], translations: Sequence[str]) -> list[Floats]:
             pairs = zip(texts, translations, strict=True)

@@ -12,8 +12,11 @@ from heedful.records import check_at_least, check_types
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int32]
+Source = Sequence[int] | Floats  # tokens, or [patches or frames, features]
 Head = tuple[int, int]  # a decoder layer, and a head of its cross-attention
 Span = tuple[int, int]  # of characters: the first, and the one after the last
+# Encoder, decoder and cross-attention, each [layers, heads, queries, keys] if the model has it.
+Attentions = tuple[Floats | None, Floats | None, Floats | None]
 
 NO_PARENT = -1
 WIDEST_BEAM = 1024
@@ -62,11 +65,11 @@ class Step:
 class Decoder(Protocol):
     """The state of one running batch. It belongs to one thread."""
 
-    def admit(self, sources: Sequence[Sequence[int]]) -> list[int]:
-        """Encodes the sources, and gives a handle for each."""
+    def admit(self, sources: Sequence[Source]) -> list[int]:
+        """Encodes the sources, and gives a handle for each. To a decoder alone, a source is a prompt, maybe empty."""
 
     def step(self, handles: Ints, parents: Ints, tokens: Ints, want: Want) -> Step:
-        """Each row adds its token to a row of the last step, or to nothing (NO_PARENT). Other rows are forgotten."""
+        """Each row adds its token to a row of the last step, or begins (NO_PARENT). Other rows are forgotten."""
 
     def release(self, handle: int) -> None: ...
 
@@ -82,5 +85,16 @@ class Backend(Protocol):
 
     def decoder(self) -> Decoder: ...
 
-    def attention(self, source: Sequence[int], target: Sequence[int]) -> tuple[Floats, Floats, Floats]:
-        """Encoder, decoder and cross-attention, each [layers, heads, queries, keys]. `target` has the start."""
+    def encode(self, sources: Sequence[Source]) -> list[Floats]:
+        """The encoder's output for each: [positions, d_model]."""
+
+    def logits(self, x: Floats) -> Floats:
+        """For some rows of a stack's output."""
+
+    def attention(self, source: Source, target: Sequence[int]) -> Attentions:
+        """`target` has the start. A stack that the model lacks ignores its input."""
+
+
+def log_softmax(logits: Floats) -> Floats:
+    logits = logits - logits.max(-1, keepdims=True)
+    return logits - np.log(np.exp(logits).sum(-1, keepdims=True))

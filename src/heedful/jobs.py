@@ -1,7 +1,7 @@
 """What is done for one text: each job yields its searches to a running batch, and returns its result."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeVar
 
@@ -10,6 +10,7 @@ from heedful.alignment.offsets import read_spans, written_spans
 from heedful.checkpoints import Checkpoint
 from heedful.decoding import Backend, Floats, SearchSettings, Span
 from heedful.errors import HeedfulError, TextError
+from heedful.languages import Pair, TaggedPair
 from heedful.results import Alternative, Sentence, Translation
 from heedful.search import BeamSearch, Rules, RunningBatch, Scoring, attention_along
 from heedful.spec import Spec
@@ -22,9 +23,13 @@ MOST_CHARACTERS_PER_TOKEN = 100  # past this, a text is refused without the cost
 
 @dataclass(frozen=True)
 class Call:
-    prefix: str
+    pair: Pair
     search: SearchSettings
     readings: Sequence[Reading] = ()  # the heads to link words by, if links are wanted
+
+    @property
+    def source_tag(self) -> list[int]:
+        return [self.pair.tags[0]] if isinstance(self.pair, TaggedPair) else []
 
 
 def check_text(index: int, text: str) -> None:
@@ -41,15 +46,22 @@ class Jobs:
 
     def __init__(self, checkpoint: Checkpoint, spec: Spec) -> None:
         checkpoint.check_fit(spec)
-        self.name, self.limit, self.tokenizer = checkpoint.name, spec.max_length, checkpoint.tokenizer
+        self.name, self.tokenizer = checkpoint.name, checkpoint.tokenizer
+        self.limit = spec.max_length - isinstance(checkpoint.pairs[0], TaggedPair)
         self.rules = Rules(
             start=checkpoint.tokens.start,
             end=checkpoint.tokens.end,
-            longest=spec.max_length - 1,
+            longest=self.limit - 1,
             banned=checkpoint.banned_tokens(spec),
             is_blank=cache(lambda token: not checkpoint.tokenizer.decode([token])),
         )
         self.survives = cache(self._survives)
+
+    def rules_for(self, call: Call) -> Rules:
+        """The target language's tag is read after the start token, and takes its place for the search."""
+        if isinstance(call.pair, TaggedPair):
+            return replace(self.rules, lead=[self.rules.start], start=call.pair.tags[1])
+        return self.rules
 
     def batch(self, backend: Backend, readings: Sequence[Reading]) -> RunningBatch:
         return RunningBatch(backend, self.rules.banned, [(each.layer, each.head) for each in readings])
@@ -80,7 +92,8 @@ class Jobs:
     def source_tokens(self, index: int, text: str, call: Call) -> list[int]:
         """With the prefix and the end."""
         check_text(index, text)
-        return [*self._encode(index, self.tokenizer.prompt(call.prefix, text), target=False), self.rules.end]
+        tokens = self._encode(index, self.tokenizer.prompt(call.pair.prefix, text), target=False)
+        return [*call.source_tag, *tokens, self.rules.end]
 
     def target_tokens(self, index: int, text: str) -> list[int]:
         """Without the start or the end."""
@@ -88,13 +101,14 @@ class Jobs:
         return self._encode(index, text, target=True)
 
     def source_spans(self, text: str, call: Call) -> list[Span]:
-        return [*read_spans(self.tokenizer, self.tokenizer.prompt(call.prefix, text), text), (len(text), len(text))]
+        spans = read_spans(self.tokenizer, self.tokenizer.prompt(call.pair.prefix, text), text)
+        return [(0, 0)] * len(call.source_tag) + [*spans, (len(text), len(text))]
 
     def target_spans(self, text: str) -> list[Span]:
         return read_spans(self.tokenizer, text, text, target=True)
 
     def search(self, index: int, text: str, call: Call) -> Job[BeamSearch]:
-        search = BeamSearch(self.source_tokens(index, text, call), self.rules, call.search)
+        search = BeamSearch(self.source_tokens(index, text, call), self.rules_for(call), call.search)
         yield [search]
         if not search.finished:
             raise HeedfulError(f"{self.name} gave no usable scores. Its weights are damaged: replace it")
@@ -116,14 +130,15 @@ class Jobs:
         return Translation(written, [sentence], [])
 
     def score(self, index: int, text: str, translation: str, call: Call) -> Job[float]:
-        scoring = Scoring(self.source_tokens(index, text, call), self.target_tokens(index, translation), self.rules)
+        source, target = self.source_tokens(index, text, call), self.target_tokens(index, translation)
+        scoring = Scoring(source, target, self.rules_for(call))
         yield [scoring]
         return scoring.hypothesis(call.search.length_penalty).score
 
     def weigh(self, index: int, text: str, translation: str, call: Call, *, each: bool = False) -> Job[Floats]:
         """[1 or readings, target words, source words]"""
         source, target = self.source_tokens(index, text, call), self.target_tokens(index, translation)
-        reading = Scoring(source, target, self.rules, scored=False)
+        reading = Scoring(source, target, self.rules_for(call), scored=False)
         yield [reading]
         attention = attention_along(reading.trail, len(target) + 1, 0)
         return self._between_words(attention, text, translation, self.target_spans(translation), call, each)

@@ -96,6 +96,16 @@ class Pair:
         return f"{self.source or 'any'} to {self.target or 'any'}"
 
 
+@dataclass(frozen=True, kw_only=True)
+class TaggedPair(Pair):
+    """One of the thousands of a model that is told both languages by tokens."""
+
+    tags: tuple[int, int]  # the first token of the source, and of the target
+
+    def __post_init__(self) -> None:
+        """No user writes these, and checking them all would slow the start."""
+
+
 def fitting_pairs(pairs: Sequence[Pair], source: str | None, target: str | None) -> Sequence[Pair]:
     """Among codes of the right language, the nearest in script and region wins."""
     for side, code in (("source", source), ("target", target)):
@@ -113,16 +123,21 @@ def _nearest(code: str, known: Collection[str]) -> Collection[str]:
     if len(loose) < 2:
         return loose
     least = min(distance(code, each) for each in loose)
-    return {each for each in loose if distance(code, each) == least}
+    # Of codes that mean the same (aka and twi, pes and prs), the first is kept.
+    return {standard_code(each): each for each in sorted(loose, reverse=True) if distance(code, each) == least}.values()
 
 
 def choose_pair(pairs: Sequence[Pair], source: str | None, target: str | None, model: str) -> Pair:
     """The one pair that fits."""
     fitting = fitting_pairs(pairs, source, target)
+    if len(fitting) > 1 and source is None:
+        fitting = fitting_pairs(fitting, "en", None) or fitting
     if len(fitting) == 1:
         return fitting[0]
     offered = fitting or pairs
     known = ", ".join(map(str, offered[:40])) + (" and more" if len(offered) > 40 else "")
+    if isinstance(pairs[0], TaggedPair):
+        known = f"between two of {' '.join(dict.fromkeys(str(pair.source) for pair in pairs))}"
     if fitting:
         raise UsageError(f"{model} translates {known}. Choose one with --to (in Python: target)")
     asked = " ".join(f"{word} {code}" for word, code in [("from", source), ("to", target)] if code)

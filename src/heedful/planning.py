@@ -58,7 +58,7 @@ class Planner:
     def call(self, options: Options, pair: Pair | None = None) -> Call:
         chosen = self.chosen(options)
         pair, search = pair or self._pair(chosen), search_settings(self.checkpoint.search, chosen)
-        return Call(pair.prefix, search, self.calibration.readings() if chosen.get("links") else ())
+        return Call(pair, search, self.calibration.readings() if chosen.get("links") else ())
 
     def model(self, options: Options, pair: Pair | None = None) -> BoundModel:
         chosen = self.chosen(options)
@@ -111,8 +111,9 @@ class Planner:
             spans = written_spans(jobs.tokenizer, target, translation)
         else:
             target, spans = jobs.target_tokens(0, translation), jobs.target_spans(translation)
-        target.insert(0, jobs.rules.start)
-        sides = (source, jobs.source_spans(text, call), False), (target, [(0, 0), *spans], True)
+        rules = jobs.rules_for(call)
+        target, spans = [*rules.lead, rules.start, *target], [(0, 0)] * (len(rules.lead) + 1) + spans
+        sides = (source, jobs.source_spans(text, call), False), (target, spans, True)
         read, written = (
             [Token(jobs.tokenizer.piece(token, target=side), *span) for token, span in zip(ids, spans, strict=True)]
             for ids, spans, side in sides

@@ -5,11 +5,11 @@ from collections import deque
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
-from heedful.decoding import NO_PARENT, Backend, Floats, Head, SearchSettings, Want
+from heedful.decoding import NO_PARENT, Backend, Floats, Head, SearchSettings, Source, Want
 
 TOKENS_PER_ROW = 48  # long sources take more than their rows' share of a batch, which bounds its memory
 REFILL_BELOW = 0.85  # admitting several sentences at once keeps the encoder's matrices tall
@@ -23,6 +23,7 @@ class Rules:
     start: int
     end: int
     longest: int  # target tokens that the model has positions for, before the end
+    lead: Sequence[int] = ()  # tokens that the decoder reads before the start
     banned: Sequence[int] = ()
     is_blank: Callable[[int], bool] = lambda token: False
 
@@ -59,28 +60,31 @@ def attention_along(trail: Trail, steps: int, row: int) -> Floats:
 class Search(Protocol):
     """One sentence's way through the decoder. It is over when `tokens` is empty."""
 
-    source: Sequence[int]
+    source: Source
+    lead: Sequence[int]  # tokens to read first, whose results it does not see
     width: int  # the most rows that it will ever have
-    parents: list[int]  # for each row of the next step, which of its own last rows that continues
+    parents: list[int]  # for each row of the next step, which of its own last rows that continues. At first, 0
     tokens: list[int]
     best: int  # how many best tokens it wants for each row. It may be given more, and must not look at them
     named: int | None  # a token that it wants scored
     trail: Trail  # kept only if the batch watches some heads
 
-    def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None: ...
+    def advance(self, ids: list[list[int]], log_probabilities: Any, named: list[float]) -> None:
+        """`log_probabilities` are those of `ids`, or of every token if the batch gives distributions."""
 
 
 class BeamSearch:
     """Each step keeps the `beam` likeliest continuations, and sets aside those that end. A beam of 1 is greedy."""
 
     def __init__(self, source: Sequence[int], rules: Rules, settings: SearchSettings) -> None:
-        self.source, self.rules, self.settings = source, rules, settings
+        self.source: Source = source
+        self.rules, self.settings, self.lead = rules, settings, rules.lead
         self.width = settings.beam
         self.limit = min(settings.max_length or len(source) + settings.extra_length, rules.longest)
         self.finished: list[Hypothesis] = []  # the n best, best first
         self.hopeless = -math.inf  # the log-probability at which a beam can no longer join them
         self.beams: list[tuple[float, tuple[int, ...], bool]] = [(0.0, (), True)]  # log P, tokens, still blank
-        self.parents, self.tokens = [NO_PARENT], [rules.start]
+        self.parents, self.tokens = [0], [rules.start]
         self.trail: Trail = []
         self._ask(length=0)
 
@@ -147,10 +151,11 @@ class Scoring:
 
     def __init__(self, source: Sequence[int], target: Sequence[int], rules: Rules, *, scored: bool = True) -> None:
         """Read for its attention alone, it need not be scored, which saves the output layer."""
-        self.source, self.scored = source, scored
+        self.source: Source = source
+        self.scored, self.lead = scored, rules.lead
         self.expected, self.read = (*target, rules.end), 0
         self.log_probabilities: list[float] = []
-        self.parents, self.tokens = [NO_PARENT], [rules.start]
+        self.parents, self.tokens = [0], [rules.start]
         self.named = self.expected[0] if scored else None
         self.trail: Trail = []
 
@@ -171,14 +176,17 @@ class Scoring:
 class _Seat:
     search: Search
     handle: int
-    first_row: int = 0  # in the last step
+    lead: Sequence[int]  # what is left of it
+    first_row: int = NO_PARENT  # in the last step
 
 
 class RunningBatch:
     """Searches join between two steps and leave when they are over, so no row waits for a longer sentence."""
 
-    def __init__(self, backend: Backend, banned: Sequence[int], heads: Sequence[Head] = ()) -> None:
-        self._heads = heads
+    def __init__(
+        self, backend: Backend, banned: Sequence[int], heads: Sequence[Head] = (), *, distributions: bool = False
+    ) -> None:
+        self._heads, self._distributions = heads, distributions
         self._decoder = backend.decoder()
         self.capacity = backend.batch_rows * TOKENS_PER_ROW
         self._banned = np.array(sorted(banned), np.int32)
@@ -217,14 +225,17 @@ class RunningBatch:
             search, before = seat.search, seat.first_row
             seat.first_row = len(tokens)
             handles += [seat.handle] * len(search.tokens)
-            parents += [parent if parent == NO_PARENT else before + parent for parent in search.parents]
-            tokens += search.tokens
+            parents += [before + parent for parent in search.parents]
+            tokens += seat.lead[:1] or search.tokens
         rows = np.array([handles, parents, tokens], np.int32)
         step = self._decoder.step(rows[0], rows[1], rows[2], self._want())
 
-        ids, best, named = step.best_ids.tolist(), step.best.tolist(), step.named.ravel().tolist()
-        over = []
+        ids, named = step.best_ids.tolist(), step.named.ravel().tolist()
+        best, over = step.best.tolist() if step.distribution is None else step.distribution, []
         for seat in self._seats:
+            if seat.lead:
+                seat.lead = seat.lead[1:]
+                continue
             own = slice(seat.first_row, seat.first_row + len(seat.search.tokens))
             if step.attention is not None:
                 seat.search.trail.append((step.attention[own, :, : len(seat.search.source)], seat.search.parents))
@@ -246,14 +257,15 @@ class RunningBatch:
             self._waiting_load -= load_of(joining[-1])
             self._seated_load += load_of(joining[-1])
         handles = self._decoder.admit([search.source for search in joining])
-        self._seats += map(_Seat, joining, handles)
+        self._seats += map(_Seat, joining, handles, (search.lead for search in joining))
 
     def _want(self) -> Want:
         searches = [seat.search for seat in self._seats]
         named = None
         if any(search.named is not None for search in searches):
             named = np.array([[search.named or 0] for search in searches for _ in search.tokens], np.int32)
-        return Want(best=max(search.best for search in searches), banned=self._banned, named=named, heads=self._heads)
+        best = max(search.best for search in searches)
+        return Want(best=best, banned=self._banned, named=named, heads=self._heads, distribution=self._distributions)
 
 
 def load_of(search: Search) -> int:

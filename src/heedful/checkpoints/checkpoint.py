@@ -30,22 +30,32 @@ class Tokens:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Checkpoint:
+class ModelFolder:
     name: str
     folder: Path
-    tokenizer: Tokenizer
-    tokens: Tokens
-    pairs: Sequence[Pair]
+    jobs: Sequence[str] = ("translate",)  # the usual one first
     # The spec comes with the weights, since only they tell which matrices are really shared.
     read_weights: Callable[[], tuple[Spec, Weights]]
-    search: SearchSettings = field(default_factory=SearchSettings)
+    probe: Callable[[], list[int]] = list  # tokens that show its outlier channels, if int8 needs those tamed
 
     def fingerprint(self) -> list[list[Any]]:
         """Changes when the model does. The change time catches a file that kept its size and date."""
         files = [(path.name, path.stat()) for path in [self.folder / "config.json", *weight_files(self.folder)]]
         return [[name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for name, stat in files]
 
+
+@dataclass(frozen=True, kw_only=True)
+class Checkpoint(ModelFolder):
+    """A model that translates."""
+
+    tokenizer: Tokenizer
+    tokens: Tokens
+    pairs: Sequence[Pair]
+    search: SearchSettings = field(default_factory=SearchSettings)
+
     def check_fit(self, spec: Spec) -> None:
+        if not spec.translates:
+            raise HeedfulError(f"{self.folder}: a translator needs an encoder and a decoder. Restore config.json")
         needed = self.tokenizer.size(target=False), max(self.tokens.start, self.tokens.end) + 1
         if max(needed[0], self.tokens.end + 1) > spec.vocab_size or needed[1] > spec.output_size:
             raise HeedfulError(

@@ -10,6 +10,20 @@ from heedful.files import read_json
 
 T = TypeVar("T")
 
+ACTIVATIONS: dict[str, Any] = {
+    "relu": "relu",
+    "swish": "swish",
+    "silu": "swish",
+    "gelu": "gelu",
+    "gelu_new": "gelu_tanh",
+    "gelu_pytorch_tanh": "gelu_tanh",
+}
+
+
+def even_heads(d_model: int, heads: int) -> dict[str, Any]:
+    """A spec's fields for heads that share d_model among them."""
+    return {"d_model": d_model, "heads": heads, "d_k": d_model // max(heads, 1), "d_v": d_model // max(heads, 1)}
+
 
 class Config:
     def __init__(self, folder: Path, name: str = "config.json", *, optional: bool = False) -> None:
@@ -39,6 +53,13 @@ class Config:
         for key, value in implemented.items():
             if self.values.get(key) not in (None, value):
                 raise self.unsupported(key, "Use a model without it" if value is None else f"It must be {value!r}")
+
+    def require_architecture(self, *implemented: str) -> str:
+        """Which of them it is. A family's other architectures have other layers on top."""
+        name = next(iter(self.get("architectures", list[str]())), implemented[0])
+        if name not in implemented:
+            raise self.unsupported("architectures", f"Use a {' or '.join(implemented)}")
+        return name
 
     def unsupported(self, key: str, cure: str = "Restore the original file") -> HeedfulError:
         return HeedfulError(f"{self.path}: {key} = {self.values[key]!r:.60} is not supported. {cure}")

@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,9 +15,12 @@ from heedful.files import read_json, user_cache
 
 log = logging.getLogger(__name__)
 
+# The files that a model reads if they exist, or none for just a translator's tokenizer.
+# It may refuse a model by its settings, before the weights are downloaded.
+Wanted = Callable[[Config], Sequence[str]]
 
-def locate(model: str | os.PathLike[str], accept: Callable[[Config], object]) -> Path:
-    """`accept` may refuse a model by its settings, before its weights are downloaded."""
+
+def locate(model: str | os.PathLike[str], wanted: Wanted) -> Path:
     path = Path(model).expanduser()
     if os.fspath(model) and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         if not (path / "config.json").exists():
@@ -27,7 +30,31 @@ def locate(model: str | os.PathLike[str], accept: Callable[[Config], object]) ->
         raise HeedfulError(f"{path} is a file. Name the model's folder")
     if not isinstance(model, str) or not re.fullmatch(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", model, re.ASCII):
         raise HeedfulError(f"there is no folder {os.fspath(model)!r}. Check the path, or name a Hugging Face id")
-    return _cached(model) or _download(model, accept)
+    cached = _cached(model)
+    if cached and _is_complete(cached, wanted(Config(cached))):
+        return cached
+    try:
+        return _download(model, wanted)
+    except _UnreachableError:
+        if not cached:
+            raise
+        log.info("Could not check that all files of %s are on this machine. Using those that are.", model)
+        return cached
+
+
+class _UnreachableError(HeedfulError):
+    pass
+
+
+def _absence(folder: Path, name: str) -> Path:
+    """Where the cache notes that a model has no such file."""
+    return folder.parent.parent / ".no_exist" / folder.name / name
+
+
+def _is_complete(folder: Path, files: Sequence[str]) -> bool:
+    """Another library may have downloaded only what it needs."""
+    known = [(folder / name).exists() or _absence(folder, name).exists() for name in files]
+    return all(known) if files else has_tokenizer(folder)
 
 
 def _cached(model: str) -> Path | None:
@@ -37,12 +64,12 @@ def _cached(model: str) -> Path | None:
     repository = Path(os.path.expandvars(cache)).expanduser() / f"models--{model.replace('/', '--')}"
     with suppress(OSError, HeedfulError):
         folder = repository / "snapshots" / (repository / "refs/main").read_text().strip()
-        if (folder / "config.json").exists() and has_tokenizer(folder) and weight_files(folder):
+        if (folder / "config.json").exists() and weight_files(folder):
             return folder
     return None
 
 
-def _download(model: str, accept: Callable[[Config], object]) -> Path:
+def _download(model: str, wanted: Wanted) -> Path:
     from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, list_repo_files
 
     try:
@@ -51,11 +78,16 @@ def _download(model: str, accept: Callable[[Config], object]) -> Path:
         weights = next((name for name in WEIGHT_FILES if name in offered), None)
         if weights is None or "config.json" not in offered:
             raise HeedfulError(f"{model} has no config.json with safetensors or PyTorch weights. Choose another model")
-        log.info("Downloading %s. This happens once.", model)
         folder = Path(hf_hub_download(model, "config.json")).parent
-        accept(Config(folder))
-        for name in [*(name for name in TOKENIZER_FILES if name in offered), weights]:  # weights last: see _cached
-            hf_hub_download(model, name)
+        files = wanted(Config(folder)) or TOKENIZER_FILES
+        if not (folder / weights).exists():
+            log.info("Downloading %s. This happens once.", model)
+        for name in [*files, weights]:  # weights last: see _cached
+            if name in offered:
+                hf_hub_download(model, name)
+            else:
+                _absence(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                _absence(folder, name).touch()
         if weights.endswith(".json"):
             for shard in sorted(set(read_json(folder / weights).get("weight_map", {}).values())):
                 hf_hub_download(model, shard)
@@ -69,7 +101,7 @@ def _download(model: str, accept: Callable[[Config], object]) -> Path:
                 f"{model} is neither a folder nor a model that Hugging Face offers you. Check the name and the "
                 "languages, or choose a model with --model (a private one needs HF_TOKEN)"
             ) from None
-        raise HeedfulError(
+        raise _UnreachableError(
             f"{model} is not on this machine and could not be downloaded ({first_line(error)}). "
             "Check the network and the disk, or name a local folder"
         ) from None

@@ -10,51 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from heedful.checkpoints import fairseq
 from heedful.checkpoints.checkpoint import Checkpoint, Tokens, Weights
-from heedful.checkpoints.config import Config
-from heedful.checkpoints.tables import Table, match_weights, settle_sharing, under_their_names
+from heedful.checkpoints.config import ACTIVATIONS, Config
+from heedful.checkpoints.fairseq import POSITION_TABLES, TABLE
+from heedful.checkpoints.tables import match_weights, settle_sharing, under_their_names
 from heedful.checkpoints.tensors import read_tensors
 from heedful.checkpoints.tokenizer import MarianTokenizer, SentencePieceTokenizer
 from heedful.errors import HeedfulError
 from heedful.languages import Pair, base_language
 from heedful.spec import Spec
-
-ACTIVATIONS: dict[str, Any] = {
-    "relu": "relu",
-    "swish": "swish",
-    "silu": "swish",
-    "gelu": "gelu",
-    "gelu_new": "gelu_tanh",
-    "gelu_pytorch_tanh": "gelu_tanh",
-}
-TABLE = Table(
-    {
-        "embedding": "model.encoder.embed_tokens",
-        "target_embedding": "model.decoder.embed_tokens",
-        "output": "lm_head",
-        "output_bias": "final_logits_bias",
-        "{stack}.norm": "model.{stack}.layer_norm",
-        **{
-            f"{{stack}}.layers.{{n}}.{ours}": f"model.{{stack}}.layers.{{n}}.{theirs}"
-            for ours, theirs in {
-                "self_attention.query": "self_attn.q_proj",
-                "self_attention.key": "self_attn.k_proj",
-                "self_attention.value": "self_attn.v_proj",
-                "self_attention.output": "self_attn.out_proj",
-                "self_attention_norm": "self_attn_layer_norm",
-                "cross_attention.query": "encoder_attn.q_proj",
-                "cross_attention.key": "encoder_attn.k_proj",
-                "cross_attention.value": "encoder_attn.v_proj",
-                "cross_attention.output": "encoder_attn.out_proj",
-                "cross_attention_norm": "encoder_attn_layer_norm",
-                "feed_forward.inner": "fc1",
-                "feed_forward.outer": "fc2",
-                "feed_forward_norm": "final_layer_norm",
-            }.items()
-        },
-    }
-)
-POSITION_TABLES = ["model.encoder.embed_positions.weight", "model.decoder.embed_positions.weight"]
 
 
 def sines_first(d_model: int) -> NDArray[np.intp]:
@@ -75,39 +40,18 @@ def reorder_dimensions(weights: Weights, order: NDArray[np.intp]) -> Weights:
 
 
 def read_spec(config: Config) -> Spec:
-    d_model, d_ff = config.get("d_model", 1024), config.get("encoder_ffn_dim", 4096)
-    heads, vocab_size = config.get("encoder_attention_heads", 16), config.get("vocab_size", 58101)
-    norm_first = config.get("model_type", "") == "pegasus"
+    vocab_size, norm_first = config.get("vocab_size", 58101), config.get("model_type", "") == "pegasus"
     config.require(
         normalize_before=norm_first,
         normalize_embedding=False,
         add_final_layer_norm=norm_first,
         static_position_embeddings=True,
         do_blenderbot_90_layernorm=False,
-        decoder_ffn_dim=d_ff,
-        decoder_attention_heads=heads,
-        quantization_config=None,
-        auto_map=None,
-        pruned_heads={},
     )
     shared = config.get("share_encoder_decoder_embeddings", True)
-    return Spec(
-        vocab_size=vocab_size,
-        target_vocab_size=None if shared else config.get("decoder_vocab_size", vocab_size),
-        encoder_layers=config.get("encoder_layers", 12),
-        decoder_layers=config.get("decoder_layers", 12),
-        d_model=d_model,
-        d_ff=d_ff,
-        heads=heads,
-        d_k=d_model // max(heads, 1),
-        d_v=d_model // max(heads, 1),
-        dropout=config.get("dropout", 0.1),
-        max_length=config.get("max_position_embeddings", 1024),
-        activation=config.choice("activation_function", "gelu", ACTIVATIONS),
-        norm_first=norm_first,
-        attention_bias=True,
-        output_bias=True,
-        scale_embeddings=config.get("scale_embedding", False),
+    target_size = None if shared else config.get("decoder_vocab_size", vocab_size)
+    return fairseq.read_spec(
+        config, vocab_size=vocab_size, target_vocab_size=target_size, norm_first=norm_first, output_bias=True
     )
 
 
@@ -153,10 +97,9 @@ def without_leftover_output(tensors: Weights, init_std: float) -> Weights:
 
 
 def open_folder(name: str, config: Config) -> Checkpoint:
-    with config.blamed():
-        claimed = read_spec(config)
-        pad = config.get("pad_token_id", claimed.output_size - 1)
-        tokens = Tokens(start=config.get("decoder_start_token_id", pad), end=config.get("eos_token_id", 0), pad=pad)
+    claimed = read_spec(config)
+    pad = config.get("pad_token_id", claimed.output_size - 1)
+    tokens = Tokens(start=config.get("decoder_start_token_id", pad), end=config.get("eos_token_id", 0), pad=pad)
 
     def read_weights() -> tuple[Spec, Weights]:
         tied, tensors = config.get("tie_word_embeddings", True), read_tensors(config.folder)

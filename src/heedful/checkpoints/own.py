@@ -31,19 +31,18 @@ def open_folder(name: str, config: Config) -> Checkpoint:
             f"version {FORMAT_VERSION}. Upgrade Heedful"
         )
     config.require(**dict.fromkeys(config.values.keys() - SECTIONS))
-    with config.blamed():
-        spec = from_mapping(Spec, config.values.get("spec"), "spec")
-        kind = config.choice("tokenizer", "sentencepiece", TOKENIZERS)
-        pairs: list[Any] = config.get("pairs", [])
-        return Checkpoint(
-            name=name,
-            folder=config.folder,
-            tokenizer=kind.read(config.folder, [name for name in kind.OPTIONAL if (config.folder / name).exists()]),
-            tokens=from_mapping(Tokens, config.values.get("tokens"), "tokens"),
-            pairs=[from_mapping(Pair, pair, "pairs") for pair in pairs] or [Pair()],
-            search=from_mapping(SearchSettings, config.get("search", {}), "search"),
-            read_weights=lambda: (spec, match_weights(config.folder, spec, read_tensors(config.folder))),
-        )
+    spec = from_mapping(Spec, config.values.get("spec"), "spec")
+    kind = config.choice("tokenizer", "sentencepiece", TOKENIZERS)
+    pairs: list[Any] = config.get("pairs", [])
+    return Checkpoint(
+        name=name,
+        folder=config.folder,
+        tokenizer=kind.read(config.folder, [name for name in kind.OPTIONAL if (config.folder / name).exists()]),
+        tokens=from_mapping(Tokens, config.values.get("tokens"), "tokens"),
+        pairs=[from_mapping(Pair, pair, "pairs") for pair in pairs] or [Pair()],
+        search=from_mapping(SearchSettings, config.get("search", {}), "search"),
+        read_weights=lambda: (spec, match_weights(config.folder, spec, read_tensors(config.folder))),
+    )
 
 
 def save_checkpoint(

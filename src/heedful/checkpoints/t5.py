@@ -56,7 +56,7 @@ def table(spec: Spec) -> Table:
 
 
 def read_spec(config: Config) -> Spec:
-    config.require(quantization_config=None, auto_map=None, pruned_heads={}, is_encoder_decoder=True)
+    config.require(is_encoder_decoder=True)
     feed_forward = {"gated": False, **config.choice("feed_forward_proj", "relu", FEED_FORWARDS)}
     if config.get("dense_act_fn", ""):
         plain = {name: options for name, options in FEED_FORWARDS.items() if "gated" not in options}
@@ -108,18 +108,22 @@ def read_tokenizer(config: Config) -> Tokenizer:
 
 
 def open_folder(name: str, config: Config) -> Checkpoint:
-    with config.blamed():
-        claimed, pairs, pad = read_spec(config), read_pairs(config), config.get("pad_token_id", 0)
-        tokens = Tokens(start=config.get("decoder_start_token_id", pad), end=config.get("eos_token_id", 1), pad=pad)
+    claimed, pairs, pad = read_spec(config), read_pairs(config), config.get("pad_token_id", 0)
+    tokens = Tokens(start=config.get("decoder_start_token_id", pad), end=config.get("eos_token_id", 1), pad=pad)
 
     def read_weights() -> tuple[Spec, Weights]:
         names, tied = table(claimed), config.get("tie_word_embeddings", True)
         spec, tensors = settle_sharing(claimed, read_tensors(config.folder), names, "shared.weight", tied)
         return spec, match_weights(config.folder, spec, tensors, names.theirs, UNUSED)
 
-    tokenizer = read_tokenizer(config)
     return Checkpoint(
-        name=name, folder=config.folder, tokenizer=tokenizer, tokens=tokens, pairs=pairs, read_weights=read_weights
+        name=name,
+        folder=config.folder,
+        jobs=["generate", "translate"],
+        tokenizer=read_tokenizer(config),
+        tokens=tokens,
+        pairs=pairs,
+        read_weights=read_weights,
     )
 
 

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from heedful.checkpoints.checkpoint import Weights
 from heedful.errors import HeedfulError
@@ -24,6 +27,33 @@ class Table:
             if match := re.match(expression + r"(?=\.|$)", ours):
                 return foreign.format(**match.groupdict()) + ours[match.end() :]
         raise KeyError(ours)
+
+
+def each_layer(stack: str, their_layers: str, names: Mapping[str, str]) -> dict[str, str]:
+    return {f"{stack}.layers.{{n}}.{ours}": f"{their_layers}.{{n}}.{theirs}" for ours, theirs in names.items()}
+
+
+def with_prefix(tensors: Weights, prefix: str, but: tuple[str, ...]) -> Weights:
+    """A model that was saved without its output layer lacks the prefix."""
+    return {name if name.startswith((prefix, *but)) else prefix + name: tensor for name, tensor in tensors.items()}
+
+
+def change(tensors: Weights, name: str, into: Callable[[NDArray[Any]], NDArray[Any]]) -> None:
+    """Brings a tensor into our layout. One that is missing or misshapen is left for `match_weights` to report."""
+    with suppress(LookupError, ValueError, TypeError):
+        tensors[name] = into(tensors[name])
+
+
+def settle_output(spec: Spec, tensors: Weights, table: Table, tied: bool) -> Spec:
+    """`settle_sharing` for a model with one embedding. A redundant copy is taken out of `tensors`."""
+    embedding, output = table.theirs("embedding.weight"), table.theirs("output.weight")
+    if output not in tensors:
+        return replace(spec, tie_output=tied)
+    if tied:
+        tensors.setdefault(embedding, tensors[output])
+    if embedding in tensors and np.array_equal(tensors[embedding], tensors[output]):
+        del tensors[output]
+    return replace(spec, tie_output=output not in tensors)
 
 
 def settle_sharing(spec: Spec, tensors: Weights, table: Table, shared: str, tied: bool) -> tuple[Spec, Weights]:

@@ -12,7 +12,7 @@ import click
 from heedful.cli.terminal import say
 from heedful.errors import HeedfulError, UsageError
 
-COMMANDS = ["translate", "evaluate", "train", "export", "align", "inspect", "serve"]
+COMMANDS = ["translate", "evaluate", "train", "export", "align", "inspect", "serve", "run"]
 
 
 class _Commands(click.Group):

@@ -10,11 +10,15 @@ from heedful.errors import UsageError
 
 
 @click.command()
-@click.argument("text")
-@click.option("--target", "translation", metavar="TEXT", help="A translation to read. Default: the model's own.")
+@click.argument("text", metavar="INPUT")
+@click.option("--target", "translation", metavar="TEXT", help="An output to read. Default: the model's own.")
 @click.option("-o", "--output", type=options.FILE, required=True, metavar="FILE", help=".html, .png, .svg or .pdf.")
 @options.model
-@click.option("--kind", type=click.Choice(["encoder", "decoder", "cross"]), default="encoder", show_default=True)
+@click.option(
+    "--kind",
+    type=click.Choice(["encoder", "decoder", "cross"]),
+    help="Default: the first that the model has; cross for sound.",
+)
 @click.option("--layer", type=int, metavar="N", help="From 0. A figure's default is the mean of all.")
 @click.option("--head", type=int, metavar="N", help="From 0. Default: the mean of all.")
 @click.option("--view", type=click.Choice(["lines", "heatmap", "overview"]), help="Default: lines; figures: heatmap.")
@@ -24,25 +28,33 @@ def inspect(
     text: str,
     translation: str | None,
     output: Path,
-    kind: str,
+    model: str | None,
+    source: str | None,
+    target: str | None,
+    kind: str | None,
     layer: int | None,
     head: int | None,
     view: str | None,
     pieces: bool,
     **settings: Any,
 ) -> None:
-    """Show what the model attended to, as an interactive page or a figure."""
-    from heedful.translator import Translator
+    """Show what the model attended to, as an interactive page or a figure.
+
+    INPUT is a text, or the name of a picture or sound file.
+    """
+    from heedful.options import default_model
+    from heedful.tasks.model import load
     from heedful.viewer.attention import check_extension
 
     check_extension(output)
     if not text.strip():
-        raise UsageError("TEXT is blank. Give a sentence")
-    if settings["model"] is None and settings["target"] is None and settings["source"] in (None, "en"):
-        settings["target"] = "de"
-    settings["precision"] = settings["precision"] or "float32"  # one sentence is quick, and these are the true weights
+        raise UsageError("INPUT is blank. Give a sentence")
+    if model is None and target is None and source in (None, "en"):
+        target = "de"
+    settings["precision"] = settings["precision"] or "float32"  # one input is quick, and these are the true weights
+    loaded = load(model or default_model(source, target), **settings)
     with naming_the_place(lambda _: "the text"):
-        attention = Translator.load(**settings).inspect(text, translation)
+        attention = loaded.inspect(text, translation, source=source, target=target)
     with warnings.catch_warnings(record=True) as caught:
         attention.save(output, kind, layer, head, pieces=pieces, **({"view": view} if view else {}))
     if any("missing from font" in str(each.message) for each in caught):

@@ -30,6 +30,7 @@ class Matrix:
         scales: _Floats | None,
         sums: _Ints | None,
         bias: _Floats | None,
+        taming: _Floats | None = None,
     ) -> None: ...
 
 class View:
@@ -58,6 +59,8 @@ class Cpu:
         bias: _Floats | None,
         out: _Floats,
         weights: _Floats | None,
+        group: int = 1,
+        window: int = 0,
     ) -> None: ...
     def top_k(
         self,

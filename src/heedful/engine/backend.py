@@ -1,19 +1,18 @@
 """Runs the search's protocol on the native kernels."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, chain, groupby
-from typing import Self
 
 import numpy as np
 
-from heedful.checkpoints import Checkpoint
-from heedful.decoding import Floats, Ints, Step, Want
+from heedful.decoding import Attentions, Floats, Ints, Source, Step, Want, log_softmax
 from heedful.engine._kernels import Cpu, instruction_sets
-from heedful.engine.cells import Cells
-from heedful.engine.packed_cache import load_packed
+from heedful.engine.attention import MultiHeadAttention, Seen
+from heedful.engine.cells import Cells, RunningSums, Sight
+from heedful.engine.linear import Parts
 from heedful.engine.packing import Packed
-from heedful.engine.transformer import MultiHeadAttention, Parts, Seen, Transformer
+from heedful.engine.transformer import Transformer
 from heedful.errors import HeedfulError
 from heedful.spec import Spec
 
@@ -33,88 +32,126 @@ class Engine:
     def __init__(self, spec: Spec, packed: Packed, threads: int) -> None:
         self.spec = spec
         self.cpu = Cpu(chosen_instruction_set(), threads)
-        self.model = Transformer(Parts(spec, packed, self.cpu))
-        self.precision = "int8" if "embedding.scales" in packed else "float32"
+        self.parts = Parts(spec, packed, self.cpu)
+        self.model = Transformer(self.parts)
+        self.precision = "int8" if f"{self.model.output.name}.scales" in packed else "float32"
         self.cache_type = np.float16 if self.precision == "int8" else np.float32
         self.batch_rows = min(512, 64 + 32 * threads)
-
-    @classmethod
-    def load(cls, checkpoint: Checkpoint, precision: str, threads: int) -> Self:
-        return cls(*load_packed(checkpoint, precision), threads)
 
     def decoder(self) -> "EngineDecoder":
         return EngineDecoder(self)
 
-    def attention(self, source: Sequence[int], target: Sequence[int]) -> tuple[Floats, Floats, Floats]:
-        encoder, decoder = self.model.encoder.layers, self.model.decoder.layers
-        kinds: list[tuple[Sequence[MultiHeadAttention], int, int]] = [
-            ([layer.self_attention for layer in encoder], len(source), len(source)),
-            ([layer.self_attention for layer in decoder], len(target), len(target)),
-            ([layer.cross_attention for layer in decoder], len(target), len(source)),
-        ]
-        arrays = [np.empty((len(each), queries, self.spec.heads, keys), np.float32) for each, queries, keys in kinds]
-        seen = {
-            m: w for (each, _, _), array in zip(kinds, arrays, strict=True) for m, w in zip(each, array, strict=True)
-        }
+    def encode(self, sources: Sequence[Source]) -> list[Floats]:
+        state, encoded = self.decoder(), []
+        for group in _groups(sources):
+            handles, sight, memory = state.encode(group, {})
+            encoded += np.split(memory, np.flatnonzero(sight.positions == 0)[1:])
+            for handle in handles:
+                state.release(handle)
+        return encoded
+
+    def logits(self, x: Floats) -> Floats:
+        return self.model.output(self.model.before_output(x))
+
+    def attention(self, source: Source, target: Sequence[int]) -> Attentions:
+        spec, read, written = self.spec, self.spec.encoded_length(len(source)), len(target)
+        encoder = self.model.encoder.layers if spec.encoder_layers else []
+        decoder = self.model.decoder.layers if spec.decoder_layers else []
+        seen: dict[MultiHeadAttention, Floats] = {}
+
+        def watch(layers: Sequence[MultiHeadAttention], queries: int, keys: int) -> Floats | None:
+            weights = np.empty((len(layers), queries, spec.heads, keys), np.float32)
+            seen.update(zip(layers, weights, strict=True))
+            return weights.swapaxes(1, 2) if layers else None
+
+        kinds = (
+            watch([layer.self_attention for layer in encoder], read, read),
+            watch([layer.self_attention for layer in decoder], written, written),
+            watch([layer.cross_attention for layer in decoder if encoder], written, read),
+        )
         self.decoder().read_whole(source, target, seen)
-        return arrays[0].swapaxes(1, 2), arrays[1].swapaxes(1, 2), arrays[2].swapaxes(1, 2)
+        return kinds
+
+
+def _groups(sources: Sequence[Source]) -> Iterator[list[Source]]:
+    ends = accumulate(len(source) for source in sources)
+    for _, group in groupby(zip(ends, sources, strict=True), key=lambda pair: pair[0] // ENCODER_ROWS):
+        yield [source for _, source in group]
 
 
 class EngineDecoder:
     def __init__(self, engine: Engine) -> None:
         spec, self._model, self._cpu = engine.spec, engine.model, engine.cpu
-        self._cells = Cells(spec.decoder_layers, spec.heads * (spec.d_k + spec.d_v), engine.cache_type)
+        self._spec = spec
+        self._cells = Cells(max(spec.decoder_layers, 1), spec.key_heads * (spec.d_k + spec.d_v), engine.cache_type)
+        self._sums = RunningSums(spec) if spec.attention == "linear" else None
 
-    def admit(self, sources: Sequence[Sequence[int]]) -> list[int]:
-        ends = accumulate(len(source) for source in sources)
-        groups = groupby(zip(ends, sources, strict=True), key=lambda pair: pair[0] // ENCODER_ROWS)
-        return [handle for _, group in groups for handle in self._encode([source for _, source in group], {})]
+    def admit(self, sources: Sequence[Source]) -> list[int]:
+        read = self._remember if self._spec.encoder_layers else self._read_prompts
+        return [handle for group in _groups(sources) for handle in read(group, {})]
 
-    def _encode(self, sources: Sequence[Sequence[int]], seen: Seen) -> list[int]:
-        model, caches = self._model, self._cells.caches
-        handles, sight, positions = self._cells.add_sources(np.array([len(source) for source in sources], np.int32))
-        tokens = np.fromiter(chain.from_iterable(sources), np.int32)
-        memory = model.encoder(model.embed(tokens, positions), caches[0], sight, seen)  # borrows the sources' new cells
-        for layer, cache in zip(model.decoder.layers, caches, strict=True):
+    def encode(self, sources: Sequence[Source], seen: Seen) -> tuple[list[int], Sight, Floats]:
+        lengths = self._spec.encoded_length(np.array([len(source) for source in sources], np.int32))
+        handles, sight = self._cells.add_sources(lengths)
+        x, cache = self._model.embed_sources(sources), self._cells.caches[0]  # it borrows the sources' new cells
+        return handles.tolist(), sight, self._model.encoder(x, cache, sight, seen)
+
+    def _remember(self, sources: Sequence[Source], seen: Seen) -> list[int]:
+        handles, sight, memory = self.encode(sources, seen)
+        for layer, cache in zip(self._model.decoder.layers, self._cells.caches, strict=True):
             layer.cross_attention.remember(memory, cache, sight.new_cells)
-        return handles.tolist()
+        return handles
 
-    def read_whole(self, source: Sequence[int], target: Sequence[int], seen: Seen) -> None:
-        (handle,) = self._encode([source], seen)
-        sight, positions = self._cells.whole_target(len(target))
-        x = self._model.embed(np.array(target, np.int32), positions, target=True)
-        view = self._cells.source_view(np.full_like(positions, handle), positions)
-        self._model.decoder(x, self._cells.caches, sight, view, seen)
+    def _read_prompts(self, prompts: Sequence[Source], seen: Seen) -> list[int]:
+        return self._read_targets(prompts, None, seen)[0]
+
+    def _read_targets(self, targets: Sequence[Source], source: int | None, seen: Seen) -> tuple[list[int], Floats]:
+        """In one pass: each position sees itself and those before it."""
+        lengths = np.array([len(target) for target in targets], np.int32)
+        handles, sight = self._cells.add_sources(lengths, causal=True)
+        x = self._model.embed(np.fromiter(chain.from_iterable(targets), np.int32), target=True)
+        if len(x):
+            own = self._sums.begin(handles[lengths > 0]) if self._sums else self._cells.caches
+            view = (
+                None if source is None else self._cells.source_view(np.full(len(x), source, np.int32), sight.positions)
+            )
+            x = self._model.decoder(x, zip(own, self._cells.caches, strict=True), sight, view, seen)
+        return handles.tolist(), x
+
+    def read_whole(self, source: Source, target: Sequence[int], seen: Seen) -> Floats:
+        """Gives the last stack's output."""
+        if not self._spec.decoder_layers:
+            return self.encode([source], seen)[2]
+        handle = self._remember([source], seen)[0] if self._spec.encoder_layers else None
+        return self._read_targets([target], handle, seen)[1]
 
     def release(self, handle: int) -> None:
         self._cells.release(handle)
+        if self._sums:
+            self._sums.release(handle)
 
     def step(self, handles: Ints, parents: Ints, tokens: Ints, want: Want) -> Step:
-        model, rows = self._model, len(tokens)
-        sight, positions = self._cells.extend_targets(parents)
-        source = self._cells.source_view(handles, positions)
+        model, rows, has_source = self._model, len(tokens), self._spec.encoder_layers > 0
+        sight = self._cells.extend_targets(parents, None if has_source else handles)
+        source = self._cells.source_view(handles, sight.positions) if has_source else None
+        own = self._sums.follow(handles, parents) if self._sums else self._cells.caches
         watched: list[tuple[MultiHeadAttention, int]] = [
             (model.decoder.layers[n].cross_attention, head) for n, head in want.heads
         ]
-        seen = {layer: np.empty((rows, model.spec.heads, source.longest), np.float32) for layer, _ in watched}
-        x = model.decoder(model.embed(tokens, positions, target=True), self._cells.caches, sight, source, seen)
-        if model.spec.scale_output:
-            x *= model.spec.d_model**-0.5
+        shape = rows, self._spec.heads, source.longest if source else 0
+        seen = {layer: np.empty(shape, np.float32) for layer, _ in watched}
+        caches = zip(own, self._cells.caches, strict=True)
+        x = model.before_output(model.decoder(model.embed(tokens, target=True), caches, sight, source, seen))
 
         named_ids = np.empty((rows, 0), np.int32) if want.named is None else want.named
         step = Step(
             best_ids=np.empty((rows, want.best), np.int32),
             best=np.empty((rows, want.best), np.float32),
             named=np.empty(named_ids.shape, np.float32),
-            distribution=_log_softmax(model.output(x)) if want.distribution else None,
+            distribution=log_softmax(model.output(x)) if want.distribution else None,
             attention=np.stack([seen[layer][:, head] for layer, head in watched], 1) if seen else None,
         )
         if want.best or named_ids.size:
             banned = NO_IDS if want.banned is None else want.banned
             self._cpu.top_k(x, model.output.matrix, banned, step.best_ids, step.best, named_ids, step.named)
         return step
-
-
-def _log_softmax(logits: Floats) -> Floats:
-    logits -= logits.max(1, keepdims=True)
-    return logits - np.log(np.exp(logits).sum(1, keepdims=True))

@@ -6,15 +6,28 @@ so beams share their ancestors and reordering them copies only those lists.
 
 import mmap
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from heedful.decoding import Ints
+from heedful.decoding import NO_PARENT, Floats, Ints
 from heedful.engine._kernels import View
-from heedful.engine.transformer import Cache, Sight
+from heedful.spec import Spec
+
+Cache = NDArray[Any]  # [cells, kv_heads * (d_k + d_v)]: a cell is one position's keys and values
 
 NO_CELL = 0  # pads the tables, and is never handed out
+FREE = -1  # the length of a handle that is not in use
+
+
+class Sight(NamedTuple):
+    """For each row: the cells that it attends to, the cell for its own keys and values, and where it stands."""
+
+    view: View
+    new_cells: Ints
+    owners: Ints  # the same for the rows of one sequence
+    positions: Ints
 
 
 def _grown(table: Ints, rows: int, width: int) -> Ints:
@@ -38,49 +51,51 @@ class Cells:
         self._size = 1  # the cells in play. The caches reserve more, which costs no memory until it is written
         self._free = np.zeros(0, np.int32)
         self._sources = np.zeros((0, 0), np.int32)  # [handle, position]
-        self._source_lengths = np.zeros(0, np.int32)  # zero for a handle that is free
+        self._source_lengths = np.zeros(0, np.int32)
         # The last step's rows, and then an empty one, which is what NO_PARENT (-1) picks.
         self._targets = np.zeros((1, 0), np.int32)
         self._target_lengths = np.zeros(1, np.int32)
 
-    def add_sources(self, lengths: Ints) -> tuple[Ints, Sight, Ints]:
-        """Gives each source's handle, what each of its tokens sees, and the tokens' positions."""
+    def add_sources(self, lengths: Ints, *, causal: bool = False) -> tuple[Ints, Sight]:
+        """Gives each source's handle, and what each of its tokens sees."""
         cells = self._take(int(lengths.sum()))
-        short = max(0, len(lengths) - int(np.count_nonzero(self._source_lengths == 0)))
-        self._source_lengths = np.concatenate([self._source_lengths, np.zeros(short, np.int32)])
+        short = max(0, len(lengths) - int(np.count_nonzero(self._source_lengths == FREE)))
+        self._source_lengths = np.concatenate([self._source_lengths, np.full(short, FREE, np.int32)])
         self._sources = _grown(self._sources, len(self._source_lengths), int(lengths.max()))
-        handles = np.flatnonzero(self._source_lengths == 0)[: len(lengths)].astype(np.int32)
+        handles = np.flatnonzero(self._source_lengths == FREE)[: len(lengths)].astype(np.int32)
         self._source_lengths[handles] = lengths
         owners = handles.repeat(lengths)
         positions = (np.arange(len(cells)) - (lengths.cumsum() - lengths).repeat(lengths)).astype(np.int32)
         self._sources[owners, positions] = cells
-        return handles, Sight(self.source_view(owners, positions), cells), positions
+        view = View(self._sources, owners, positions + 1 if causal else self._source_lengths[owners], positions)
+        return handles, Sight(view, cells, owners, positions)
 
     def release(self, handle: int) -> None:
         self._sources[handle] = NO_CELL
-        self._source_lengths[handle] = 0
+        self._source_lengths[handle] = FREE
 
     def source_view(self, handles: Ints, positions: Ints) -> View:
         return View(self._sources, handles, self._source_lengths[handles], positions)
 
-    def extend_targets(self, parents: Ints) -> tuple[Sight, Ints]:
-        """Gives what each new row sees (its parent's cells and one of its own), and its position."""
+    def extend_targets(self, parents: Ints, prompts: Ints | None) -> Sight:
+        """Each new row sees its parent's cells and one of its own. With no parent, it may continue its handle's."""
         count = len(parents)
         cells, rows = self._take(count), np.arange(count, dtype=np.int32)
         positions = self._target_lengths[parents]
+        if prompts is not None:
+            positions = np.where(parents == NO_PARENT, self._source_lengths[prompts], positions)
         longest = int(positions.max())
         targets = np.zeros((count + 1, longest + 1), np.int32)
-        targets[:count, :longest] = self._targets[parents, :longest]
+        inherited = self._targets[parents, :longest]
+        targets[:count, : inherited.shape[1]] = inherited
+        if prompts is not None:
+            for row in np.flatnonzero(parents == NO_PARENT):
+                targets[row, : positions[row]] = self._sources[prompts[row], : positions[row]]
         targets[rows, positions] = cells
         lengths = np.zeros(count + 1, np.int32)
         lengths[:count] = positions + 1
         self._targets, self._target_lengths = targets, lengths
-        return Sight(View(targets, rows, lengths[:count], positions), cells), positions
-
-    def whole_target(self, length: int) -> tuple[Sight, Ints]:
-        """For one pass over a given target: each position sees itself and those before it."""
-        cells, positions = self._take(length), np.arange(length, dtype=np.int32)
-        return Sight(View(cells[None], np.zeros_like(positions), positions + 1, positions), cells), positions
+        return Sight(View(targets, rows, lengths[:count], positions), cells, rows, positions)
 
     def _take(self, count: int) -> Ints:
         if len(self._free) < count:
@@ -99,3 +114,27 @@ class Cells:
                 self.caches[layer][: self._size] = cache[: self._size]
         self._free = np.concatenate([np.flatnonzero(~used), np.arange(self._size, size)]).astype(np.int32)
         self._size = size
+
+
+class RunningSums:
+    """What causal linear attention keeps in place of cells. Each is [layers, sequences, heads, d_k, d_v + 1]."""
+
+    def __init__(self, spec: Spec) -> None:
+        self._zero = np.zeros((spec.decoder_layers, spec.heads, spec.d_k, spec.d_v + 1), np.float32)
+        self._rows = self._zero[:, None]
+        self._prompts: dict[int, Floats] = {}
+
+    def begin(self, handles: Ints) -> Floats:
+        """For prompts to be summed into."""
+        sums = np.stack([self._zero] * len(handles), 1)
+        self._prompts.update(zip(handles.tolist(), sums.swapaxes(0, 1), strict=True))
+        return sums
+
+    def follow(self, handles: Ints, parents: Ints) -> Floats:
+        self._rows = self._rows.take(parents, axis=1)
+        for row in np.flatnonzero(parents == NO_PARENT):
+            self._rows[:, row] = self._prompts.get(int(handles[row]), self._zero)
+        return self._rows
+
+    def release(self, handle: int) -> None:
+        self._prompts.pop(handle, None)

@@ -18,19 +18,20 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
-from heedful.checkpoints import Checkpoint
+from heedful.checkpoints import ModelFolder
 from heedful.engine.packing import Packed, pack_model
+from heedful.engine.taming import measure_channels
 from heedful.files import atomic_write, cache_folder
 from heedful.spec import Spec
 
 log = logging.getLogger(__name__)
 
-LAYOUT_VERSION = 1  # raise it with any change to what packing or a family's import gives
+LAYOUT_VERSION = 2  # raise it with any change to what packing or a family's import gives
 LINE = 64
 Bytes = NDArray[np.uint8]
 
 
-def load_packed(checkpoint: Checkpoint, precision: str) -> tuple[Spec, Packed]:
+def load_packed(checkpoint: ModelFolder, precision: str, threads: int) -> tuple[Spec, Packed]:
     folder = checkpoint.folder.resolve()
     path = cache_folder() / "packed" / f"{xxh3_64_hexdigest(bytes(folder))}.{precision}"
     origin = {
@@ -44,7 +45,9 @@ def load_packed(checkpoint: Checkpoint, precision: str) -> tuple[Spec, Packed]:
             return _parse(_read(path))
 
     spec, weights = checkpoint.read_weights()
-    content = _serialise(origin, spec, pack_model(spec, weights, precision))
+    probe = checkpoint.probe() if precision == "int8" else []
+    channels = measure_channels(spec, weights, probe, threads) if probe else None
+    content = _serialise(origin, spec, pack_model(spec, weights, precision, channels))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         _remove_orphans(path.parent)

@@ -1,6 +1,7 @@
 """Lays a model's weights out as the kernels read them."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,27 @@ from heedful.spec import Spec
 Packed = dict[str, NDArray[Any]]
 
 PANEL, GROUP = 16, 64  # kLanes and kGroup in native/kernels.h
+TABLES = ("embedding", "target_embedding", "output")  # the last one that a model has is its output matrix
 LARGEST_SUM = 126  # with four roundings of a half on top, times an input of 255, this fits in 16 bits
+
+
+class Channels(NamedTuple):
+    """Of each of a matrix's inputs, over some text."""
+
+    mean: NDArray[np.float32]
+    spread: NDArray[np.float32]
+
+
+def tamed(weight: NDArray[Any], bias: NDArray[Any] | None, channels: Channels) -> Packed:
+    """x W = ((x - mean) / size) (size W) + mean W, with sizes that share each channel's range between x and W."""
+    weight = weight.astype(np.float32)
+    columns = np.sqrt(np.einsum("oi,oi->i", weight, weight) / len(weight))
+    # The medians keep a channel that was quiet in that text, or has no weights, from getting an extreme size.
+    spread, columns = channels.spread + np.median(channels.spread) / 2, columns + np.median(columns) / 100
+    size = np.sqrt((spread + 1e-6) / (columns + 1e-9))
+    shift = weight @ channels.mean + (0 if bias is None else bias.astype(np.float32))
+    weight *= size
+    return pack_matrix(weight, shift, "int8") | {"taming": np.array([1 / size, -channels.mean / size], np.float32)}
 
 
 def int8_scales(weight: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -33,7 +54,7 @@ def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str)
     padded[:outputs, :inputs] = weight
     packed: Packed = {"shape": np.array(weight.shape, np.int32)}
     if bias is not None:
-        packed["bias"] = _padded_bias(bias)
+        packed["bias"] = np.pad(bias.astype(np.float32), (0, -outputs % GROUP))
     if precision == "float32":
         return packed | {"panels": padded.reshape(-1, PANEL, inputs).transpose(0, 2, 1).copy()}
 
@@ -45,12 +66,10 @@ def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str)
     return packed | {"panels": panels, "scales": scales, "sums": levels.sum(1, dtype=np.int32)}
 
 
-def _padded_bias(bias: NDArray[Any]) -> NDArray[np.float32]:
-    return np.pad(bias.astype(np.float32), (0, -len(bias) % GROUP))
-
-
 def rows_of(packed: Packed, prefix: str, rows: NDArray[np.int32]) -> NDArray[np.float32]:
     """Some rows of the matrix that was packed: an embedding's look-up."""
+    if f"{prefix}weight" in packed:
+        return packed[f"{prefix}weight"][rows].astype(np.float32)
     panels, inputs = packed[f"{prefix}panels"], packed[f"{prefix}shape"][1]
     if panels.dtype == np.float32:
         return np.ascontiguousarray(panels[rows // PANEL, :, rows % PANEL])
@@ -60,17 +79,18 @@ def rows_of(packed: Packed, prefix: str, rows: NDArray[np.int32]) -> NDArray[np.
 
 def as_matrix(packed: Packed, prefix: str = "") -> Matrix:
     outputs, inputs = packed[f"{prefix}shape"].tolist()
-    scales, sums, bias = (packed.get(prefix + part) for part in ("scales", "sums", "bias"))
-    return Matrix(packed[f"{prefix}panels"], outputs, inputs, scales, sums, bias)
+    scales, sums, bias, taming = (packed.get(prefix + part) for part in ("scales", "sums", "bias", "taming"))
+    return Matrix(packed[f"{prefix}panels"], outputs, inputs, scales, sums, bias, taming)
 
 
-def pack_model(spec: Spec, weights: Weights, precision: str) -> Packed:
+def pack_model(spec: Spec, weights: Weights, precision: str, channels: Mapping[str, Channels] | None = None) -> Packed:
     """Names stay those of `heedful.nn`, but projections that read the same input become one matrix."""
     packed: Packed = {}
     left = dict(weights)
 
     def add(name: str, weight: NDArray[Any], bias: NDArray[Any] | None) -> None:
-        packed.update({f"{name}.{part}": array for part, array in pack_matrix(weight, bias, precision).items()})
+        parts = tamed(weight, bias, channels[name]) if channels else pack_matrix(weight, bias, precision)
+        packed.update({f"{name}.{part}": array for part, array in parts.items()})
 
     def join(module: str, *projections: str) -> None:
         matrices = [left.pop(f"{module}.{name}.weight") for name in projections]
@@ -81,14 +101,19 @@ def pack_model(spec: Spec, weights: Weights, precision: str) -> Packed:
         "self_attention": [["query", "key", "value"], ["output"]],
         "cross_attention": [["query"], ["key", "value"], ["output"]],
         "feed_forward": [["inner"], *([["gated"]] if spec.gated else []), ["outer"]],
+        "front": [["projection"]] if spec.front == "patches" else [["first"], ["second"]],
+        "transform": [["dense"]],
     }
     for module in dict.fromkeys(name.rsplit(".", 2)[0] for name in weights):
         for projections in groups.get(module.rpartition(".")[2], []):
             join(module, *projections)
 
-    for name in ("embedding", "target_embedding", "output"):  # a tied matrix is stored once, and read both ways
-        if f"{name}.weight" in left:
-            add(name, left.pop(f"{name}.weight"), None)
-    if spec.output_bias:
-        packed["output_bias"] = _padded_bias(left.pop("output_bias"))
-    return packed | {name: np.ascontiguousarray(w, np.float32) for name, w in left.items()}  # norms, relative biases
+    tables = {name: left.pop(f"{name}.weight") for name in TABLES if f"{name}.weight" in left}
+    output, output_bias = list(tables)[-1], left.pop("output_bias", None)
+    if channels:  # a tamed matrix is of no use for looking up
+        add("output", tables[output], output_bias)
+        packed |= {f"{name}.weight": table.astype(np.float16) for name, table in tables.items() if name != "output"}
+    else:  # a tied matrix is stored once, and read both ways
+        for name, table in tables.items():
+            add(name, table, output_bias if name == output else None)
+    return packed | {name: np.array(w, np.float32, order="C") for name, w in left.items()}  # norms and positions

@@ -5,100 +5,20 @@ A sub-layer adds its result to the residual stream in place.
 """
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from heedful.decoding import Floats, Ints
-from heedful.engine._kernels import Activation, Cpu, View, Write
-from heedful.engine.packing import Packed, as_matrix, rows_of
-from heedful.spec import Spec, bucket_of_each_distance
-
-Cache = NDArray[Any]  # [cells, heads * (d_k + d_v)]: a cell is one position's keys and values
-
-_NONE, _SET, _ADD, _MULTIPLY = Activation.none, Write.set, Write.add, Write.multiply
-
-
-@dataclass(frozen=True)
-class Parts:
-    """What the blocks are built from."""
-
-    spec: Spec
-    packed: Packed
-    cpu: Cpu
-
-
-class Sight(NamedTuple):
-    """Which cells each row attends to, and the cells that the rows' own keys and values go to."""
-
-    view: View
-    new_cells: Ints
-
-
-class Linear:
-    def __init__(self, parts: Parts, name: str, activation: str = "none") -> None:
-        self.kernel = parts.cpu.linear
-        self.matrix = as_matrix(parts.packed, f"{name}.")
-        self.outputs = int(parts.packed[f"{name}.shape"][0])
-        self.activation = Activation[activation]
-
-    def __call__(self, x: Floats) -> Floats:
-        out = np.empty((len(x), self.outputs), np.float32)
-        self.kernel(x, self.matrix, out, self.activation, _SET)
-        return out
-
-    def add(self, x: Floats, to: Floats) -> None:
-        self.kernel(x, self.matrix, to, _NONE, _ADD)
-
-    def multiply(self, x: Floats, into: Floats) -> None:
-        self.kernel(x, self.matrix, into, _NONE, _MULTIPLY)
-
-
-class MultiHeadAttention:
-    def __init__(self, parts: Parts, name: str) -> None:
-        spec, self.cpu = parts.spec, parts.cpu
-        self.heads, self.keys_width, self.values_width = spec.heads, spec.heads * spec.d_k, spec.heads * spec.d_v
-        self.scale = 1 / math.sqrt(spec.d_k) if spec.scale_attention else 1.0
-        self.output = Linear(parts, f"{name}.output")
-
-    def attend(
-        self, query: Floats, cache: Cache, view: View, bias: Floats | None, weights: Floats | None, add_to: Floats
-    ) -> None:
-        heads = np.empty((len(query), self.values_width), np.float32)
-        self.cpu.attention(query, cache, view, self.heads, self.scale, bias, heads, weights)
-        self.output.add(heads, add_to)
-
-
-Seen = Mapping[MultiHeadAttention, Floats]  # where to write the weights of those that are watched: [rows, heads, keys]
-
-
-class SelfAttention(MultiHeadAttention):
-    def __init__(self, parts: Parts, name: str) -> None:
-        super().__init__(parts, name)
-        self.query_key_value = Linear(parts, f"{name}.query_key_value")
-
-    def __call__(
-        self, x: Floats, cache: Cache, sight: Sight, bias: Floats | None, weights: Floats | None, add_to: Floats
-    ) -> None:
-        projected = self.query_key_value(x)
-        self.cpu.store(projected[:, self.keys_width :], cache, sight.new_cells)
-        self.attend(projected[:, : self.keys_width], cache, sight.view, bias, weights, add_to)
-
-
-class CrossAttention(MultiHeadAttention):
-    def __init__(self, parts: Parts, name: str) -> None:
-        super().__init__(parts, name)
-        self.query = Linear(parts, f"{name}.query")
-        self.key_value = Linear(parts, f"{name}.key_value")
-
-    def remember(self, memory: Floats, cache: Cache, cells: Ints) -> None:
-        self.cpu.store(self.key_value(memory), cache, cells)
-
-    def __call__(self, x: Floats, cache: Cache, view: View, weights: Floats | None, add_to: Floats) -> None:
-        self.attend(self.query(x), cache, view, None, weights, add_to)
+from heedful.decoding import Floats, Ints, Source
+from heedful.engine._kernels import View
+from heedful.engine.attention import CrossAttention, LinearAttention, Seen, SelfAttention
+from heedful.engine.cells import Cache, Sight
+from heedful.engine.fronts import FRONTS
+from heedful.engine.linear import Linear, Parts
+from heedful.engine.packing import rows_of
+from heedful.spec import bucket_of_each_distance
 
 
 class Norm:
@@ -136,84 +56,140 @@ class FeedForward:
         self.outer.add(hidden, add_to)
 
 
+def self_attention(parts: Parts, name: str) -> SelfAttention:
+    return (LinearAttention if parts.spec.attention == "linear" else SelfAttention)(parts, f"{name}.self_attention")
+
+
 class EncoderLayer:
     def __init__(self, parts: Parts, name: str) -> None:
-        self.self_attention = SelfAttention(parts, f"{name}.self_attention")
+        self.self_attention = self_attention(parts, name)
         self.self_attention_norm = AddAndNorm(parts, f"{name}.self_attention_norm")
         self.feed_forward = FeedForward(parts, f"{name}.feed_forward")
         self.feed_forward_norm = AddAndNorm(parts, f"{name}.feed_forward_norm")
 
-    def __call__(self, x: Floats, cache: Cache, sight: Sight, bias: Floats | None, seen: Seen) -> Floats:
-        x = self.self_attention_norm.around(self.self_attention, x, cache, sight, bias, seen.get(self.self_attention))
+    def __call__(self, x: Floats, cache: Cache, sight: Sight, by_position: Floats | None, seen: Seen) -> Floats:
+        own = self.self_attention
+        x = self.self_attention_norm.around(own, x, cache, sight, by_position, seen.get(own))
         return self.feed_forward_norm.around(self.feed_forward, x)
 
 
 class DecoderLayer:
     def __init__(self, parts: Parts, name: str) -> None:
-        self.self_attention = SelfAttention(parts, f"{name}.self_attention")
+        self.self_attention = self_attention(parts, name)
         self.self_attention_norm = AddAndNorm(parts, f"{name}.self_attention_norm")
-        self.cross_attention = CrossAttention(parts, f"{name}.cross_attention")
-        self.cross_attention_norm = AddAndNorm(parts, f"{name}.cross_attention_norm")
+        if parts.spec.encoder_layers:
+            self.cross_attention = CrossAttention(parts, f"{name}.cross_attention")
+            self.cross_attention_norm = AddAndNorm(parts, f"{name}.cross_attention_norm")
         self.feed_forward = FeedForward(parts, f"{name}.feed_forward")
         self.feed_forward_norm = AddAndNorm(parts, f"{name}.feed_forward_norm")
 
-    def __call__(self, x: Floats, cache: Cache, sight: Sight, source: View, bias: Floats | None, seen: Seen) -> Floats:
-        x = self.self_attention_norm.around(self.self_attention, x, cache, sight, bias, seen.get(self.self_attention))
-        x = self.cross_attention_norm.around(self.cross_attention, x, cache, source, seen.get(self.cross_attention))
+    def __call__(
+        self,
+        x: Floats,
+        caches: tuple[Cache, Cache],
+        sight: Sight,
+        source: View | None,
+        by_position: Floats | None,
+        seen: Seen,
+    ) -> Floats:
+        own = self.self_attention
+        x = self.self_attention_norm.around(own, x, caches[0], sight, by_position, seen.get(own))
+        if source:
+            cross = self.cross_attention
+            x = self.cross_attention_norm.around(cross, x, caches[1], source, seen.get(cross))
         return self.feed_forward_norm.around(self.feed_forward, x)
 
 
-def _relative_bias(parts: Parts, stack: str, causal: bool) -> Floats | None:
-    if parts.spec.positions != "relative":
-        return None
-    table = parts.packed[f"{stack}.relative_bias.weight"]
-    return table[bucket_of_each_distance(parts.spec, causal)].T.copy()  # [heads, distances]
-
-
-class Encoder:
-    def __init__(self, parts: Parts) -> None:
-        self.relative_bias = _relative_bias(parts, "encoder", causal=False)
-        self.layers = [EncoderLayer(parts, f"encoder.layers.{n}") for n in range(parts.spec.encoder_layers)]
-        self.norm = Norm(parts, "encoder.norm") if parts.spec.norm_first else None
-
-    def __call__(self, x: Floats, cache: Cache, sight: Sight, seen: Seen) -> Floats:
-        for layer in self.layers:  # each is done with the cache before the next needs it
-            x = layer(x, cache, sight, self.relative_bias, seen)
-        return self.norm(x) if self.norm else x
-
-
-class Decoder:
-    def __init__(self, parts: Parts) -> None:
-        self.relative_bias = _relative_bias(parts, "decoder", causal=True)
-        self.layers = [DecoderLayer(parts, f"decoder.layers.{n}") for n in range(parts.spec.decoder_layers)]
-        self.norm = Norm(parts, "decoder.norm") if parts.spec.norm_first else None
-
-    def __call__(self, x: Floats, caches: Sequence[Cache], sight: Sight, source: View, seen: Seen) -> Floats:
-        for n, layer in enumerate(self.layers):
-            x = layer(x, caches[n], sight, source, self.relative_bias, seen)
-        return self.norm(x) if self.norm else x
+def _angles(positions: Ints, width: int, base: float = 10000) -> Any:
+    return positions[:, None] / base ** (np.arange(0, width, 2) / width)
 
 
 def sinusoids(length: int, d_model: int) -> Floats:
-    angles = np.arange(length)[:, None] / 10000 ** (np.arange(0, d_model, 2) / d_model)
+    angles = _angles(np.arange(length, dtype=np.int32), d_model)
     return np.stack([np.sin(angles), np.cos(angles)], -1).reshape(length, -1)[:, :d_model].astype(np.float32)
+
+
+class Stack:
+    def __init__(self, parts: Parts, name: str, longest: int) -> None:
+        spec, self.spec = parts.spec, parts.spec
+        self.positions = parts.packed.get(f"{name}.positions.weight")
+        if spec.positions == "sinusoidal":
+            self.positions = sinusoids(longest, spec.d_model)
+        self.embedding_norm = Norm(parts, f"{name}.embedding_norm") if spec.embedding_norm else None
+        self.relative_bias = None
+        if spec.positions == "relative":
+            buckets = bucket_of_each_distance(spec, causal=name == "decoder")
+            self.relative_bias = parts.packed[f"{name}.relative_bias.weight"][buckets].T.copy()  # [heads, distances]
+        self.norm = Norm(parts, f"{name}.norm") if spec.norm_first else None
+
+    def placed(self, x: Floats, positions: Ints) -> tuple[Floats, Floats | None]:
+        """The first layer's input, and what self-attention is told of positions."""
+        if self.positions is not None:
+            x += self.positions.take(positions, axis=0)
+        x = self.embedding_norm(x) if self.embedding_norm else x
+        if self.spec.positions == "rotary":  # to turn a pair of dimensions is to multiply a complex number
+            turns = np.exp(1j * _angles(positions, self.spec.d_k, self.spec.rotary_base))
+            return x, turns.astype(np.complex64)[:, None]
+        return x, self.relative_bias
+
+
+class Encoder(Stack):
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts, "encoder", parts.spec.source_limit)
+        self.layers = [EncoderLayer(parts, f"encoder.layers.{n}") for n in range(parts.spec.encoder_layers)]
+
+    def __call__(self, x: Floats, cache: Cache, sight: Sight, seen: Seen) -> Floats:
+        x, by_position = self.placed(x, sight.positions)
+        for layer in self.layers:  # each is done with the cache before the next needs it
+            x = layer(x, cache, sight, by_position, seen)
+        return self.norm(x) if self.norm else x
+
+
+class Decoder(Stack):
+    def __init__(self, parts: Parts) -> None:
+        super().__init__(parts, "decoder", parts.spec.max_length)
+        self.layers = [DecoderLayer(parts, f"decoder.layers.{n}") for n in range(parts.spec.decoder_layers)]
+
+    def __call__(
+        self, x: Floats, caches: Iterable[tuple[Cache, Cache]], sight: Sight, source: View | None, seen: Seen
+    ) -> Floats:
+        x, by_position = self.placed(x, sight.positions)
+        for layer, own_and_cross in zip(self.layers, caches, strict=True):
+            x = layer(x, own_and_cross, sight, source, by_position, seen)
+        return self.norm(x) if self.norm else x
+
+
+class OutputTransform:
+    def __init__(self, parts: Parts) -> None:
+        self.dense, self.norm = Linear(parts, "transform.dense", parts.spec.activation), Norm(parts, "transform.norm")
+
+    def __call__(self, x: Floats) -> Floats:
+        return self.norm(self.dense(x))
 
 
 class Transformer:
     def __init__(self, parts: Parts) -> None:
-        spec, packed = self.spec, self.packed = parts.spec, parts.packed
-        self.target_embedding = "target_embedding" if spec.target_vocab_size else "embedding"
-        self.sinusoids = sinusoids(spec.max_length, spec.d_model) if spec.positions == "sinusoidal" else None
-        self.encoder = Encoder(parts)
-        self.decoder = Decoder(parts)
-        output = self.target_embedding if spec.tie_output else "output"
-        bias = {f"{output}.bias": packed["output_bias"]} if spec.output_bias else {}
-        self.output = Linear(replace(parts, packed=packed | bias), output)
+        spec, self.packed = parts.spec, parts.packed
+        self.spec, self.target_embedding = spec, "target_embedding" if spec.target_vocab_size else "embedding"
+        self.front = FRONTS[spec.front](parts) if spec.features else None
+        if spec.encoder_layers:
+            self.encoder = Encoder(parts)
+        if spec.decoder_layers:
+            self.decoder = Decoder(parts)
+        self.transform = OutputTransform(parts) if spec.output_transform else None
+        self.output = Linear(parts, "output" if "output.shape" in parts.packed else self.target_embedding)
 
-    def embed(self, tokens: Ints, positions: Ints, *, target: bool = False) -> Floats:
+    def embed(self, tokens: Ints, *, target: bool = False) -> Floats:
         x = rows_of(self.packed, f"{self.target_embedding if target else 'embedding'}.", tokens)
         if self.spec.scale_embeddings:
             x *= math.sqrt(self.spec.d_model)
-        if self.sinusoids is not None:
-            x += self.sinusoids.take(positions, axis=0)
         return x
+
+    def embed_sources(self, sources: Sequence[Source]) -> Floats:
+        if self.front:
+            return np.concatenate([self.front(np.ascontiguousarray(source, np.float32)) for source in sources])
+        return self.embed(np.fromiter(chain.from_iterable(sources), np.int32))
+
+    def before_output(self, x: Floats) -> Floats:
+        x = x * np.float32(self.spec.d_model**-0.5) if self.spec.scale_output else x
+        return self.transform(x) if self.transform else x

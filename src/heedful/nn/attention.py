@@ -1,11 +1,13 @@
 """Section 3.2: attention."""
 
 import math
-from typing import Protocol
+from typing import Any, Protocol, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+from heedful.spec import Spec
 
 
 def scaled_dot_product_attention(
@@ -30,11 +32,11 @@ def scaled_dot_product_attention(
 
 
 class Cache(Protocol):
-    """Keys and values that outlive one call. The caller owns it."""
+    """Attends in a module's place, to use keys and values that outlive one call. The caller owns it."""
 
-    def keys_and_values(self, attention: "MultiHeadAttention", x: Tensor) -> tuple[Tensor, Tensor]: ...
-
-    def observe(self, weights: Tensor) -> None: ...
+    def attend(
+        self, attention: "MultiHeadAttention", query: Tensor, memory: Tensor, mask: Tensor | None, bias: Tensor | None
+    ) -> Tensor: ...
 
 
 class MultiHeadAttention(nn.Module):
@@ -49,17 +51,23 @@ class MultiHeadAttention(nn.Module):
         *,
         bias: bool = False,
         scaled: bool = True,
+        kv_heads: int | None = None,  # if set, groups of heads share their keys and values
     ) -> None:
         super().__init__()
         if (d_k is None or d_v is None) and d_model % heads:
             raise ValueError(f"{heads} heads do not divide d_model {d_model}, so give d_k and d_v")
         d_k, d_v = d_k or d_model // heads, d_v or d_model // heads
-        self.heads = heads
+        self.heads, self.kv_heads = heads, kv_heads or heads
         self.scale = 1 / math.sqrt(d_k) if scaled else 1.0
         self.query = nn.Linear(d_model, heads * d_k, bias)
-        self.key = nn.Linear(d_model, heads * d_k, bias)
-        self.value = nn.Linear(d_model, heads * d_v, bias)
+        self.key = nn.Linear(d_model, self.kv_heads * d_k, bias)
+        self.value = nn.Linear(d_model, self.kv_heads * d_v, bias)
         self.output = nn.Linear(heads * d_v, d_model, bias)
+
+    @classmethod
+    def of(cls, spec: Spec, **options: Any) -> Self:
+        options |= {"bias": spec.attention_bias, "scaled": spec.scale_attention, "kv_heads": spec.kv_heads}
+        return cls(spec.d_model, spec.heads, spec.d_k, spec.d_v, **options)
 
     def forward(
         self,
@@ -72,20 +80,23 @@ class MultiHeadAttention(nn.Module):
     ) -> Tensor:
         memory = x if memory is None else memory
         query = self._split(self.query(x))
-        key, value = cache.keys_and_values(self, memory) if cache else self.keys_and_values(memory)
-        if query.is_cuda and not cache:
-            heads = _fused_attention(query, key, value, mask, bias, self.scale)
+        if cache:
+            heads = cache.attend(self, query, memory, mask, bias)
         else:
-            heads, weights = scaled_dot_product_attention(query, key, value, mask, bias=bias, scale=self.scale)
-            if cache:
-                cache.observe(weights)
+            heads = self.attend(query, *self.keys_and_values(memory), mask, bias)
         return self.output(heads.transpose(-3, -2).flatten(-2))
 
     def keys_and_values(self, memory: Tensor) -> tuple[Tensor, Tensor]:
-        return self._split(self.key(memory)), self._split(self.value(memory))
+        return self._split(self.key(memory), self.kv_heads), self._split(self.value(memory), self.kv_heads)
 
-    def _split(self, x: Tensor) -> Tensor:
-        return x.unflatten(-1, (self.heads, -1)).transpose(-3, -2)  # [batch, heads, length, d_k or d_v]
+    def attend(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, bias: Tensor | None) -> Tensor:
+        if query.is_cuda:
+            return _fused_attention(query, key, value, mask, bias, self.scale)
+        return scaled_dot_product_attention(query, key, value, mask, bias=bias, scale=self.scale)[0]
+
+    def _split(self, x: Tensor, heads: int | None = None) -> Tensor:
+        x = x.unflatten(-1, (heads or self.heads, -1)).transpose(-3, -2)  # [batch, heads, length, d_k or d_v]
+        return x if x.size(-3) == self.heads else x.repeat_interleave(self.heads // x.size(-3), -3)
 
 
 def _fused_attention(

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Self
 
 import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from heedful.checkpoints import Weights
-from heedful.decoding import NO_PARENT, Floats, Ints, Step, Want
+from heedful.decoding import NO_PARENT, Attentions, Floats, Ints, Source, Step, Want
 from heedful.errors import HeedfulError, first_line
 from heedful.nn.attention import MultiHeadAttention
+from heedful.nn.caches import SourceCache, TargetCache, Watcher
 from heedful.nn.transformer import Transformer, padding_mask
 from heedful.spec import Spec
 
@@ -50,126 +53,115 @@ class TorchBackend:
         return TorchDecoder(self.model)
 
     @torch.inference_mode()
-    def attention(self, source: Sequence[int], target: Sequence[int]) -> tuple[Floats, Floats, Floats]:
-        model, device, kinds = self.model, self.model.output_weight.device, (_Watcher(), _Watcher(), _Watcher())
-        tokens, positions = torch.tensor([source], device=device), torch.arange(len(source), device=device)[None]
-        memory = model.encoder(model.embed(tokens, positions), positions, None, [kinds[0]] * model.spec.encoder_layers)
-        tokens, positions = torch.tensor([target], device=device), torch.arange(len(target), device=device)[None]
-        x = model.embed(tokens, positions, target=True)
-        model.decoder(x, positions, memory, None, [kinds[1:]] * model.spec.decoder_layers)
-        encoder, decoder, cross = (torch.cat(kind.layers).float().cpu().numpy() for kind in kinds)
+    def encode(self, sources: Sequence[Source]) -> list[Floats]:
+        return [each.float().cpu().numpy() for each in _encoded(self.model, sources)]
+
+    @torch.inference_mode()
+    def logits(self, x: Floats) -> Floats:
+        return self.model.logits(_tensor(self.model, x)).cpu().numpy()
+
+    @torch.inference_mode()
+    def attention(self, source: Source, target: Sequence[int]) -> Attentions:
+        model, kinds, memory = self.model, (Watcher(), Watcher(), Watcher()), None
+        if model.spec.encoder_layers:
+            memory = model.encode(_tensor(model, source)[None], None, [kinds[0]] * model.spec.encoder_layers)
+        if model.spec.decoder_layers:
+            x = model.embed(_tensor(model, target)[None], target=True)
+            model.decoder(x, memory, None, [kinds[1:]] * model.spec.decoder_layers)
+        encoder, decoder, cross = (torch.cat(k.layers).float().cpu().numpy() if k.layers else None for k in kinds)
         return encoder, decoder, cross
 
 
-class _Watcher:
-    """Keeps no keys or values, only each layer's weights."""
-
-    def __init__(self) -> None:
-        self.layers: list[Tensor] = []
-
-    def keys_and_values(self, attention: MultiHeadAttention, x: Tensor) -> tuple[Tensor, Tensor]:
-        return attention.keys_and_values(x)
-
-    def observe(self, weights: Tensor) -> None:
-        self.layers.append(weights)
+def _tensor(model: Transformer, numbers: ArrayLike) -> Tensor:
+    """Features, or else ids."""
+    dtype = torch.float32 if isinstance(numbers, np.ndarray) and numbers.dtype.kind == "f" else torch.long
+    return torch.tensor(numbers, dtype=dtype, device=model.output_weight.device)
 
 
-def _resized(x: Tensor, length: int) -> Tensor:
-    """[..., positions, width] cut or padded with zeros to `length` positions."""
-    return x[..., :length, :] if length <= x.size(-2) else functional.pad(x, (0, 0, 0, length - x.size(-2)))
-
-
-class _TargetCache:
-    """One layer's keys and values for each row so far."""
-
-    def __init__(self) -> None:
-        self.past: list[Tensor] = []  # keys, values: [rows, heads, positions, d_k or d_v]
-
-    def follow(self, parents: Tensor, positions: Tensor) -> None:
-        self.parents, self.positions = parents, positions
-
-    def keys_and_values(self, attention: MultiHeadAttention, x: Tensor) -> tuple[Tensor, Tensor]:
-        news = attention.keys_and_values(x)
-        # A row without a parent copies some other row, and the causal mask hides all of that.
-        olds = [past[self.parents] for past in self.past] or [torch.zeros_like(new) for new in news]
-        self.past = [_resized(old, int(self.positions.max()) + 1) for old in olds]
-        for past, new in zip(self.past, news, strict=True):
-            past[torch.arange(len(x), device=x.device), :, self.positions] = new[:, :, 0]
-        return self.past[0], self.past[1]
-
-    def observe(self, weights: Tensor) -> None:
-        pass
-
-
-class _SourceCache:
-    """One layer's keys and values for each admitted source, and for the rows of the step at hand."""
-
-    def __init__(self) -> None:
-        self.sources: dict[int, tuple[Tensor, Tensor]] = {}  # [positions, heads, d_k or d_v]
-
-    def follow(self, handles: Sequence[int], rows: Tensor) -> None:
-        sides = zip(*(self.sources[handle] for handle in handles), strict=True)
-        self.keys, self.values = (pad_sequence(list(side), batch_first=True).transpose(1, 2)[rows] for side in sides)
-
-    def keys_and_values(self, attention: MultiHeadAttention, x: Tensor) -> tuple[Tensor, Tensor]:
-        return self.keys, self.values
-
-    def observe(self, weights: Tensor) -> None:
-        self.weights = weights[:, :, 0]  # [rows, heads, source positions]
+def _encoded(model: Transformer, sources: Sequence[Source]) -> list[Tensor]:
+    lengths = [len(source) for source in sources]
+    padded = pad_sequence([_tensor(model, source) for source in sources], batch_first=True)
+    memory = model.encode(padded, _tensor(model, lengths))
+    return [each[: model.spec.encoded_length(length)] for each, length in zip(memory, lengths, strict=True)]
 
 
 class TorchDecoder:
     def __init__(self, model: Transformer) -> None:
-        self._model = model
-        self._device = model.output_weight.device
-        self._caches = [(_TargetCache(), _SourceCache()) for _ in model.decoder.layers]
+        self._model, self._spec = model, model.spec
+        self._tensor = partial(_tensor, model)
+        self._caches = self._new_caches()
         self._source_lengths: dict[int, int] = {}
         self._admitted = 0
         self._handles = np.zeros(0, np.int32)  # of the last step's rows
         self._lengths = np.zeros(1, np.int64)  # of the last step's rows, then a zero for NO_PARENT
 
-    def _tensor(self, ids: object) -> Tensor:
-        return torch.tensor(ids, dtype=torch.long, device=self._device)
+    def _new_caches(self) -> list[tuple[TargetCache, SourceCache]]:
+        spec = self._spec
+        shape = (spec.d_k, spec.d_v + 1) if spec.attention == "linear" else (0, spec.d_k + spec.d_v)
+        empty = self._model.output_weight.new_zeros(1, spec.heads, *shape)
+        return [(TargetCache(empty), SourceCache()) for _ in range(spec.decoder_layers)]
 
     @torch.inference_mode()
-    def admit(self, sources: Sequence[Sequence[int]]) -> list[int]:
-        lengths = [len(source) for source in sources]
-        padded = pad_sequence([self._tensor(source) for source in sources], batch_first=True)
-        memory = self._model.encode(padded, self._tensor(lengths))
+    def admit(self, sources: Sequence[Source]) -> list[int]:
         handles = list(range(self._admitted, self._admitted + len(sources)))
         self._admitted += len(sources)
-        self._source_lengths.update(zip(handles, lengths, strict=True))
+        if self._spec.encoder_layers:
+            for handle, memory in zip(handles, _encoded(self._model, sources), strict=True):
+                self._remember(handle, memory)
+        else:
+            for handle, prompt in zip(handles, sources, strict=True):
+                self._read_prompt(handle, prompt)
+        return handles
+
+    def _remember(self, handle: int, memory: Tensor) -> None:
+        self._source_lengths[handle] = len(memory)
         for n, (_, cache) in enumerate(self._caches):
             attention = self._model.decoder.get_submodule(f"layers.{n}.cross_attention")
             assert isinstance(attention, MultiHeadAttention)
-            keys, values = (side.transpose(1, 2) for side in attention.keys_and_values(memory))
-            for row, (handle, length) in enumerate(zip(handles, lengths, strict=True)):
-                cache.sources[handle] = keys[row, :length], values[row, :length]
-        return handles
+            keys, values = attention.keys_and_values(memory)
+            cache.sources[handle] = keys.transpose(0, 1), values.transpose(0, 1)
+
+    def _read_prompt(self, handle: int, prompt: Source) -> None:
+        self._source_lengths[handle], caches = len(prompt), self._new_caches()
+        if len(prompt):
+            self._model.decoder(self._model.embed(self._tensor(prompt)[None], target=True), None, None, caches)
+            for (target, _), (read, _) in zip(self._caches, caches, strict=True):
+                target.prompts[handle] = read.past[0]
 
     def release(self, handle: int) -> None:
         del self._source_lengths[handle]
-        for _, cache in self._caches:
-            del cache.sources[handle]
+        for target, source in self._caches:
+            target.prompts.pop(handle, None)
+            source.sources.pop(handle, None)
 
     @torch.inference_mode()
     def step(self, handles: Ints, parents: Ints, tokens: Ints, want: Want) -> Step:
-        positions = self._tensor(self._lengths[parents])
-        self._lengths = np.append(self._lengths[parents] + 1, 0)
+        spec, before, joining = self._spec, self._lengths[parents], parents == NO_PARENT
+        lengths, memory_mask = np.array([self._source_lengths[handle] for handle in handles.tolist()]), None
+        if spec.encoder_layers:
+            memory_mask = padding_mask(self._tensor(lengths), lengths.max())
+            self._follow_sources(handles)
+        else:
+            before[joining] = lengths[joining]
+        self._lengths = np.append(before + 1, 0)
+
+        kept = {"full": int(before.max()), "window": min(int(before.max()), spec.window - 1), "linear": spec.d_k}
+        followed = self._tensor(np.where(joining, 0, parents))
+        new_rows = {row: int(handles[row]) for row in np.flatnonzero(joining).tolist()}
+        for target, _ in self._caches:
+            target.follow(followed, new_rows, kept[spec.attention])
+        positions = self._tensor(before)
+        mask = padding_mask(positions + 1, kept[spec.attention] + 1).flip(-1)
+        x = self._model.embed(self._tensor(tokens)[:, None], positions[:, None], target=True)
+        x = self._model.decoder(x, None, memory_mask, self._caches, mask)
+        return self._answer(self._model.logits(x[:, 0]).float().log_softmax(-1), want)
+
+    def _follow_sources(self, handles: Ints) -> None:
         if not np.array_equal(handles, self._handles):
             self._handles = handles.copy()
             distinct, rows = np.unique(handles, return_inverse=True)
             for _, source in self._caches:
                 source.follow(distinct.tolist(), self._tensor(rows))
-        followed = self._tensor(np.where(parents == NO_PARENT, 0, parents))
-        for target, _ in self._caches:
-            target.follow(followed, positions)
-
-        lengths = [self._source_lengths[handle] for handle in handles.tolist()]
-        x = self._model.embed(self._tensor(tokens)[:, None], positions[:, None], target=True)
-        mask = padding_mask(self._tensor(lengths), max(lengths))
-        x = self._model.decoder(x, positions[:, None], None, mask, self._caches)
-        return self._answer(self._model.logits(x[:, 0]).float().log_softmax(-1), want)
 
     def _answer(self, log_probabilities: Tensor, want: Want) -> Step:
         named = log_probabilities[:, :0]

@@ -1,7 +1,7 @@
 """Section 3: the model of Figure 1. With the spec's defaults, every option here takes the paper's side."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -11,6 +11,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from heedful.nn.attention import Cache, MultiHeadAttention
+from heedful.nn.fronts import FRONTS
+from heedful.nn.later_attention import self_attention
 from heedful.nn.positions import RelativeBias, sinusoids
 from heedful.spec import PRESETS, Spec
 
@@ -64,18 +66,12 @@ class FeedForward(nn.Module):
         return self.outer(hidden * self.gated(x) if self.gated else hidden)
 
 
-def _attention(spec: Spec) -> MultiHeadAttention:
-    return MultiHeadAttention(
-        spec.d_model, spec.heads, spec.d_k, spec.d_v, bias=spec.attention_bias, scaled=spec.scale_attention
-    )
-
-
 class EncoderLayer(nn.Module):
     """Section 3.1: self-attention, then a feed-forward network."""
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.self_attention, self.self_attention_norm = _attention(spec), AddAndNorm(spec)
+        self.self_attention, self.self_attention_norm = self_attention(spec, causal=False), AddAndNorm(spec)
         self.feed_forward, self.feed_forward_norm = FeedForward(spec), AddAndNorm(spec)
 
     def forward(
@@ -90,8 +86,10 @@ class DecoderLayer(nn.Module):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.self_attention, self.self_attention_norm = _attention(spec), AddAndNorm(spec)
-        self.cross_attention, self.cross_attention_norm = _attention(spec), AddAndNorm(spec)
+        self.self_attention, self.self_attention_norm = self_attention(spec, causal=True), AddAndNorm(spec)
+        self.has_source = spec.encoder_layers > 0
+        if self.has_source:
+            self.cross_attention, self.cross_attention_norm = MultiHeadAttention.of(spec), AddAndNorm(spec)
         self.feed_forward, self.feed_forward_norm = FeedForward(spec), AddAndNorm(spec)
 
     def forward(
@@ -106,46 +104,76 @@ class DecoderLayer(nn.Module):
     ) -> Tensor:
         own, cross = caches or (None, None)
         x = self.self_attention_norm.around(self.self_attention, x, mask=mask, bias=bias, cache=own)
-        x = self.cross_attention_norm.around(self.cross_attention, x, memory=memory, mask=memory_mask, cache=cross)
+        if self.has_source:
+            x = self.cross_attention_norm.around(self.cross_attention, x, memory=memory, mask=memory_mask, cache=cross)
         return self.feed_forward_norm.around(self.feed_forward, x)
 
 
-class Encoder(nn.Module):
-    def __init__(self, spec: Spec) -> None:
+class Stack(nn.Module):
+    """N identical layers."""
+
+    def __init__(self, spec: Spec, layers: Iterable[nn.Module], longest: int, causal: bool) -> None:
         super().__init__()
-        self.relative_bias = RelativeBias(spec, causal=False) if spec.positions == "relative" else None
-        self.layers = nn.ModuleList(EncoderLayer(spec) for _ in range(spec.encoder_layers))
+        self.spec, self.causal = spec, causal
+        self.positions = nn.Embedding(longest, spec.d_model) if spec.positions == "learned" else None
+        self.embedding_norm = Norm(spec) if spec.embedding_norm else nn.Identity()
+        self.relative_bias = RelativeBias(spec, causal) if spec.positions == "relative" else None
+        self.layers = nn.ModuleList(layers)
         self.norm = Norm(spec) if spec.norm_first else nn.Identity()
 
-    def forward(self, x: Tensor, positions: Tensor, mask: Tensor | None, caches: Sequence[Cache] = ()) -> Tensor:
-        bias = self.relative_bias(positions[:, None, :] - positions[:, :, None]) if self.relative_bias else None
+    def mask_and_bias(self, x: Tensor, mask: Tensor | None) -> tuple[Tensor | None, Tensor | None]:
+        """`mask` hides padding among the keys, which end with x's own: [batch, 1, 1, keys]."""
+        if self.spec.attention == "full":
+            keys = torch.arange(x.size(1) if mask is None else mask.size(-1), device=x.device)
+            distances = keys - keys[-x.size(1) :, None]  # [queries, keys]
+            if self.causal:  # section 3.2.3: no position sees a later one
+                mask = distances <= 0 if mask is None else mask & (distances <= 0)
+        else:
+            distances = torch.arange(1 - self.spec.window, self.spec.window, device=x.device)
+        return mask, self.relative_bias(distances) if self.relative_bias else None
+
+
+class Encoder(Stack):
+    def __init__(self, spec: Spec) -> None:
+        layers = (EncoderLayer(spec) for _ in range(spec.encoder_layers))
+        super().__init__(spec, layers, spec.source_limit, causal=False)
+
+    def forward(self, x: Tensor, mask: Tensor | None, caches: Sequence[Cache] = ()) -> Tensor:
+        mask, bias = self.mask_and_bias(x, mask)
         for n, layer in enumerate(self.layers):
             x = layer(x, mask, bias=bias, cache=caches[n] if caches else None)
         return self.norm(x)
 
 
-class Decoder(nn.Module):
+class Decoder(Stack):
     def __init__(self, spec: Spec) -> None:
-        super().__init__()
-        self.relative_bias = RelativeBias(spec, causal=True) if spec.positions == "relative" else None
-        self.layers = nn.ModuleList(DecoderLayer(spec) for _ in range(spec.decoder_layers))
-        self.norm = Norm(spec) if spec.norm_first else nn.Identity()
+        layers = (DecoderLayer(spec) for _ in range(spec.decoder_layers))
+        super().__init__(spec, layers, spec.max_length, causal=True)
 
     def forward(
         self,
         x: Tensor,  # [batch, queries, d_model]
-        positions: Tensor,  # [batch or 1, queries]
         memory: Tensor | None,  # None if the caches hold its keys and values
         memory_mask: Tensor | None,
         caches: Sequence[tuple[Cache, Cache]] = (),
+        mask: Tensor | None = None,
     ) -> Tensor:
-        keys = int(positions.max()) + 1 if caches else x.size(1)
-        distances = torch.arange(keys, device=x.device) - positions[:, :, None]  # [batch, queries, keys]
-        mask = distances[:, None] <= 0  # section 3.2.3: no position sees a later one
-        bias = self.relative_bias(distances) if self.relative_bias else None
+        mask, bias = self.mask_and_bias(x, mask)
         for n, layer in enumerate(self.layers):
             x = layer(x, memory, mask, memory_mask, bias=bias, caches=caches[n] if caches else None)
         return self.norm(x)
+
+
+class OutputTransform(nn.Module):
+    """BERT's last step before the output."""
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__()
+        self.dense, self.norm = nn.Linear(spec.d_model, spec.d_model), Norm(spec)
+        self.activation = ACTIVATIONS[spec.activation]
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.norm(self.activation(self.dense(x)))
 
 
 class Transformer(nn.Module):
@@ -154,11 +182,16 @@ class Transformer(nn.Module):
     def __init__(self, spec: Spec) -> None:
         super().__init__()
         self.spec = spec
-        self.embedding = nn.Embedding(spec.vocab_size, spec.d_model)
+        if spec.has_embedding:
+            self.embedding = nn.Embedding(spec.vocab_size, spec.d_model)
+        self.front = FRONTS[spec.front](spec.features, spec.d_model) if spec.features else None
         self.target_embedding = nn.Embedding(spec.output_size, spec.d_model) if spec.target_vocab_size else None
         self.dropout = nn.Dropout(spec.dropout)
-        self.encoder = Encoder(spec)
-        self.decoder = Decoder(spec)
+        if spec.encoder_layers:
+            self.encoder = Encoder(spec)
+        if spec.decoder_layers:
+            self.decoder = Decoder(spec)
+        self.transform = OutputTransform(spec) if spec.output_transform else nn.Identity()
         self.output = None if spec.tie_output else nn.Linear(spec.d_model, spec.output_size, bias=False)
         self.output_bias = nn.Parameter(torch.zeros(spec.output_size)) if spec.output_bias else None
         for module in self.modules():  # the paper does not say; this is what its authors' code did
@@ -176,44 +209,53 @@ class Transformer(nn.Module):
             raise ValueError(f"there is no preset {name!r}. There are {' and '.join(PRESETS)}")
         return cls(replace(PRESETS[name], **changes))
 
-    def forward(self, source: Tensor, target: Tensor, source_lengths: Tensor | None = None) -> Tensor:
-        """Logits for the token after each of `target`'s: [batch, target length, vocabulary]."""
+    def forward(self, source: Tensor, target: Tensor | None = None, source_lengths: Tensor | None = None) -> Tensor:
+        """Logits for the token after each of `target`'s: [batch, target length, vocabulary].
+
+        A model with one stack takes one input, and gives logits for each of its positions.
+        """
+        if (target is None) == (self.spec.encoder_layers > 0 and self.spec.decoder_layers > 0):
+            raise ValueError("a model takes one input for each of its stacks")
+        if target is None:
+            return self.logits(self.decode(source) if self.spec.decoder_layers else self.encode(source, source_lengths))
         return self.logits(self.decode(target, self.encode(source, source_lengths), source_lengths))
 
-    def encode(self, source: Tensor, source_lengths: Tensor | None = None) -> Tensor:
-        positions = _positions(source)
-        return self.encoder(self.embed(source, positions), positions, padding_mask(source_lengths, source.size(1)))
+    def encode(self, source: Tensor, source_lengths: Tensor | None = None, caches: Sequence[Cache] = ()) -> Tensor:
+        x = self._placed(self.front(source, source_lengths), None, self.encoder) if self.front else self.embed(source)
+        return self.encoder(x, self._source_mask(source_lengths, x), caches)
 
-    def decode(self, target: Tensor, memory: Tensor, source_lengths: Tensor | None = None) -> Tensor:
-        positions = _positions(target)
-        x = self.embed(target, positions, target=True)
-        return self.decoder(x, positions, memory, padding_mask(source_lengths, memory.size(1)))
+    def decode(self, target: Tensor, memory: Tensor | None = None, source_lengths: Tensor | None = None) -> Tensor:
+        return self.decoder(self.embed(target, target=True), memory, self._source_mask(source_lengths, memory))
 
-    def embed(self, tokens: Tensor, positions: Tensor, *, target: bool = False) -> Tensor:
+    def embed(self, tokens: Tensor, positions: Tensor | None = None, *, target: bool = False) -> Tensor:
         """Sections 3.4, 3.5 and 5.4: Dropout(embedding · √d_model + positional encoding)."""
         x = (self.target_embedding if target and self.target_embedding else self.embedding)(tokens)
         if self.spec.scale_embeddings:
             x = x * math.sqrt(self.spec.d_model)
+        return self._placed(x, positions, self.decoder if target else self.encoder)
+
+    def _placed(self, x: Tensor, positions: Tensor | None, stack: Stack) -> Tensor:
+        positions = torch.arange(x.size(1), device=x.device) if positions is None else positions
         if self.spec.positions == "sinusoidal":
             x = x + sinusoids(positions, self.spec.d_model).to(x.dtype)
-        return self.dropout(x)
+        elif stack.positions:
+            x = x + stack.positions(positions)
+        return self.dropout(stack.embedding_norm(x))
+
+    def _source_mask(self, lengths: Tensor | None, x: Tensor | None) -> Tensor | None:
+        return None if lengths is None or x is None else padding_mask(self.spec.encoded_length(lengths), x.size(1))
 
     @property
     def output_weight(self) -> Tensor:
         """Section 3.4: one matrix is both embeddings and the projection before the softmax."""
         return (self.output or self.target_embedding or self.embedding).weight
 
+    def before_output(self, x: Tensor) -> Tensor:
+        return self.transform(x / math.sqrt(self.spec.d_model) if self.spec.scale_output else x)
+
     def logits(self, x: Tensor) -> Tensor:
-        if self.spec.scale_output:
-            x = x / math.sqrt(self.spec.d_model)
-        return functional.linear(x, self.output_weight, self.output_bias)
+        return functional.linear(self.before_output(x), self.output_weight, self.output_bias)
 
 
-def _positions(tokens: Tensor) -> Tensor:
-    return torch.arange(tokens.size(1), device=tokens.device)[None]
-
-
-def padding_mask(lengths: Tensor | None, width: int) -> Tensor | None:
-    if lengths is None:
-        return None
+def padding_mask(lengths: Tensor, width: int) -> Tensor:
     return (torch.arange(width, device=lengths.device) < lengths[:, None])[:, None, None]  # [batch, 1, 1, keys]

@@ -58,7 +58,7 @@ class Learner:
         with torch.autocast(device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16):
             memory = model.encode(batch.source, batch.source_lengths)
             x = model.decode(batch.target, memory, batch.source_lengths).flatten(0, 1).index_select(0, batch.real)
-            x = x / math.sqrt(model.spec.d_model) if model.spec.scale_output else x
+            x = model.before_output(x)
             return smoothed_cross_entropy(x, model.output_weight, model.output_bias, batch.labels, smoothing)
 
     def learn(self, corpus: Corpus, pairs: Pairs, step: int, epoch: int, rate: float) -> tuple[float, int]:

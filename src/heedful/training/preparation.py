@@ -16,7 +16,7 @@ from heedful.decoding import SearchSettings
 from heedful.errors import HeedfulError, UsageError
 from heedful.formats.corpus import read_corpus
 from heedful.formats.pairs import Languages, TextPair
-from heedful.languages import Pair, choose_pair, english_name
+from heedful.languages import Pair, TaggedPair, choose_pair, english_name
 from heedful.nn import Transformer
 from heedful.spec import Spec
 from heedful.training import cleaning, sizing, vocabulary
@@ -138,6 +138,8 @@ def _scored_part(pairs: list[TextPair], encode: _Encoder, max_length: int) -> li
 
 
 def _tuned_pair(init: Checkpoint, languages: Languages) -> Pair:
+    if isinstance(init.pairs[0], TaggedPair):
+        raise HeedfulError(f"{init.name} is an M2M100 or NLLB model, which cannot be fine-tuned. Use T5 or OPUS-MT")
     try:
         prefix = choose_pair(init.pairs, *languages, init.name).prefix
     except UsageError:  # it has several that fit

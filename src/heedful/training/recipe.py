@@ -75,6 +75,8 @@ class Recipe:
             from_mapping(kind, getattr(self, name), name)
         if "target_vocab_size" in self.model:
             raise UsageError("target_vocab_size cannot be set: both languages share one vocabulary")
+        if not Spec(**self.model).translates or "max_source_length" in self.model:
+            raise UsageError("a translator needs an encoder of tokens and a decoder, with one max_length")
 
 
 def load_recipe(name: str, changes: Sequence[str] = (), **flags: Any) -> Recipe:

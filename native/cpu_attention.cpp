@@ -1,0 +1,122 @@
+// Attention, in one of two ways. Which one a query takes depends on its own sequence alone, never on the batch.
+#include <algorithm>
+
+#include "cpu.h"
+#include "memory.h"
+
+namespace heedful {
+namespace {
+
+constexpr Index kLongRun = 32;  // from this many queries over the same keys, it pays to lay those out as matrices
+constexpr Index kQueryBlock = 24;
+
+struct Range {
+  Index first, last;
+  Index size() const { return last - first; }
+};
+
+struct Call {
+  const Kernels& kernels;
+  const Attention& a;
+  const View& view;
+  Rows<const float> queries;
+  Rows<float> out, weights;
+
+  Range keys_of(Index row) const {
+    const Index length = view.lengths[row], position = view.positions[row];
+    if (!a.window) return {0, length};
+    const Index last = std::min(length, position + a.window);
+    return {std::clamp<Index>(position - a.window + 1, 0, last), last};
+  }
+
+  // All that some of these rows see, from the start of a group of panels.
+  Range keys_of(Range rows) const {
+    Range all = keys_of(rows.first);
+    for (Index row = rows.first; row < rows.last; ++row) {
+      all = {std::min(all.first, keys_of(row).first), std::max(all.last, keys_of(row).last)};
+    }
+    return {all.first / kGroup * kGroup, all.last};
+  }
+
+  void report(Index row, Index head, const float* seen) const {
+    if (!weights.data) return;
+    float* to = row_of(weights, row * a.heads + head);
+    std::fill_n(to, weights.width, 0.f);
+    std::copy_n(seen, keys_of(row).size(), to + keys_of(row).first);
+  }
+
+  // All heads of one query, straight from the cache.
+  void one_query(Index row) const {
+    thread_local std::vector<float> memory;
+    const Range keys = keys_of(row);
+    const Index padded = round_up(keys.size(), kLanes);
+    float* seen = at_least(memory, a.heads * padded);
+    const std::int32_t* cells = row_of(view.cells, view.owners[row]) + keys.first;
+    kernels.attend(a, row_of(queries, row), cells, keys.size(), view.positions[row] - keys.first, seen, row_of(out, row));
+    for (Index head = 0; head < a.heads; ++head) report(row, head, seen + head * padded);
+  }
+
+  void multiply(Rows<const float> x, const Matrix& matrix, float* to, Index stride) const {
+    const Rows<const char> input{reinterpret_cast<const char*>(x.data), x.count, x.width, x.stride * Index{sizeof(float)}};
+    kernels.multiply({input, nullptr, &matrix, 0, matrix.outputs, Activation::none, Write::set, to, stride});
+  }
+
+  // One head of many queries, as two products of matrices: Q Kᵀ, and the weights times V.
+  void many_queries(Range rows, Index head) const {
+    thread_local std::vector<float> memory;
+    const Range all = keys_of(rows);
+    const Index room = round_up(all.size(), kGroup), stride = room + kLanes;
+    float* keys = at_least(memory, room * (a.d_k + round_up(a.d_v, kGroup)) + kQueryBlock * stride);
+    float* values = keys + room * a.d_k;
+    float* scores = values + room * round_up(a.d_v, kGroup);
+    kernels.lay_out(a, head, row_of(view.cells, view.owners[rows.first]) + all.first, all.size(), keys, values);
+
+    for (Index first = rows.first; first < rows.last; first += kQueryBlock) {
+      const Range block{first, std::min(rows.last, first + kQueryBlock)}, seen = keys_of(block);
+      const Index skip = seen.first - all.first;
+      const Matrix k{reinterpret_cast<const char*>(keys + skip * a.d_k), seen.size(), a.d_k, a.d_k, a.d_k};
+      const Matrix v{reinterpret_cast<const char*>(values + skip * kLanes), a.d_v, seen.size(), seen.size(), room};
+      multiply({row_of(queries, first) + head * a.d_k, block.size(), a.d_k, queries.stride}, k, scores, stride);
+      for (Index row = block.first; row < block.last; ++row) {
+        const Range own = keys_of(row);
+        float *line = scores + (row - first) * stride, *mine = line + own.first - seen.first;
+        kernels.weigh(a, head, own.size(), view.positions[row] - own.first, mine);
+        std::fill(line, mine, 0.f);
+        std::fill(mine + own.size(), line + seen.size(), 0.f);
+        report(row, head, mine);
+      }
+      multiply({scores, block.size(), seen.size(), stride}, v, row_of(out, first) + head * a.d_v, out.stride);
+    }
+  }
+};
+
+}  // namespace
+
+void Cpu::attention(Rows<const float> queries, const Attention& a, const View& view, Rows<float> out, Rows<float> weights) {
+  const Call call{kernels_, a, view, queries, out, weights};
+  std::vector<Range> runs;
+  std::vector<Index> singles;
+  Index single_keys = 0;
+  for (Index first = 0, last = 0; first < queries.count; first = last) {
+    while (last < queries.count && view.owners[last] == view.owners[first]) ++last;
+    if (last - first >= kLongRun) {
+      runs.push_back({first, last});
+      continue;
+    }
+    for (Index row = first; row < last; ++row) singles.push_back(row), single_keys += call.keys_of(row).size();
+  }
+
+  const Index count = std::ssize(singles), tasks = task_count(count, single_keys * a.heads * (a.d_k + a.d_v) / 24);
+  pool_.run(tasks, [&](Index task) {
+    for (Index n = count * task / tasks; n < count * (task + 1) / tasks; ++n) call.one_query(singles[n]);
+  });
+  if (runs.empty()) return;
+  const Index whole = std::ssize(runs) * a.heads, parts = std::min(kLongRun, (pool_.threads() + whole - 1) / whole);
+  pool_.run(whole * parts, [&](Index task) {
+    const Range run = runs[task / parts / a.heads];
+    const Index part = task % parts;
+    call.many_queries({run.first + run.size() * part / parts, run.first + run.size() * (part + 1) / parts}, task / parts % a.heads);
+  });
+}
+
+}  // namespace heedful

@@ -1,0 +1,30 @@
+"""Text as the descendants read and write it: special tokens count, and white space is kept."""
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from heedful.checkpoints.tokenizer import JsonTokenizer
+from heedful.decoding import Span
+
+TEXT_FILES = ["tokenizer.json", "tokenizer_config.json", "generation_config.json"]
+CHAT_FILES = [*TEXT_FILES, "chat_template.jinja"]
+
+
+class Vocabulary(JsonTokenizer):
+    def __init__(self, files: Mapping[str, bytes]) -> None:
+        super().__init__(files)
+        self._pieces.encode_special_tokens = False
+        self.special = {content: token for token, content in self._special.items()}
+
+    def cut(self, text: str, *, framed: bool = True) -> tuple[list[int], list[Span]]:
+        """`framed` adds what the model expects around a text, such as [CLS] and [SEP]. Those have empty spans."""
+        encoding = self._pieces.encode(text, add_special_tokens=framed)
+        return encoding.ids, encoding.offsets
+
+    def write(self, ids: Sequence[int]) -> str:
+        return self._pieces.decode(list(ids), skip_special_tokens=True)
+
+
+def probe_of(folder: Path) -> Callable[[], list[int]]:
+    """A little of many kinds of text."""
+    return lambda: Vocabulary.read(folder).cut(Path(__file__).with_name("probe.txt").read_text("utf-8"))[0]

@@ -1,0 +1,157 @@
+import json
+import sys
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+from click import option
+
+from heedful.cli import options
+from heedful.cli.lines import Lines, lines_from
+from heedful.cli.terminal import naming_the_place, output_to, say, with_progress
+from heedful.errors import UsageError
+from heedful.files import check_distinct
+
+if TYPE_CHECKING:
+    from heedful.tasks.model import Model
+
+WRITING = ["max_tokens", "temperature", "top_k", "top_p", "seed"]
+SETTINGS = {  # that each job takes
+    "generate": WRITING,
+    "chat": [*WRITING, "system"],
+    "fill_mask": ["top"],
+    "embed": [],
+    "classify": ["top"],
+    "transcribe": ["source"],
+    "translate": ["source", "target"],
+}
+EMBEDDED_AT_ONCE = 256
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, metavar="[INPUT]...")
+@option("-m", "--model", "name", required=True, metavar="M", help="A folder or a Hugging Face id.")
+@options.files
+@option("--job", type=click.Choice(list(SETTINGS)), help="Default: the model's usual one.")
+@option("--max-tokens", type=int, metavar="N", help="The most to write. Default: the model's own limit, or 256.")
+@option("--temperature", type=float, metavar="T", help="Sample, with this temperature. Default: greedy.")
+@option("--top-k", type=int, metavar="K", help="Sample, among the K likeliest tokens.")
+@option("--top-p", type=float, metavar="P", help="Sample, among the fewest tokens that hold this probability.")
+@option("--seed", type=int, metavar="N", help="Sample, the same way each time.")
+@option("--system", metavar="TEXT", help="A chat's system message.")
+@option("--top", type=int, metavar="N", help="How many labels, or words for a mask. Default: 5.")
+@option("--from", "source", metavar="LANG", help="The language of the speech, or of a text to translate.")
+@option("--to", "target", metavar="LANG", help="Translate to this language.")
+@options.runtime
+@options.as_json
+def run(
+    inputs: Sequence[str],
+    name: str,
+    input_file: Path | None,
+    output_file: Path | None,
+    job: str | None,
+    as_json: bool,
+    **settings: Any,
+) -> None:
+    """Continue a text, chat, fill a mask, embed, summarise, classify a picture or transcribe speech.
+
+    INPUT is a text, or the name of a picture or sound file. With none, --input or standard input is read.
+    """
+    from heedful.tasks.model import load
+
+    if inputs and input_file:
+        raise UsageError("give INPUT or --input, not both")
+    if not inputs and not input_file and sys.stdin.isatty():
+        raise UsageError("give an INPUT: a text, or the name of a picture or sound file")
+    check_distinct(input_file, output_file)
+    model = load(name, **{key: settings.pop(key) for key in ("threads", "precision", "backend", "device")})
+    settings = {key: value for key, value in settings.items() if value is not None}
+    job = job or ("translate" if "target" in settings else model.jobs[0])
+    if job in model.jobs and (unused := [key for key in settings if key not in SETTINGS[job]]):
+        flag = {"source": "from", "target": "to"}.get(unused[0], unused[0].replace("_", "-"))
+        raise UsageError(f"--{flag} does not apply to the job {job}. Leave it out")
+
+    with output_to(output_file) as output:
+        show = _Show(output, as_json)
+        if job in ("classify", "transcribe"):
+            for path in inputs or [str(input_file or "-")]:
+                check_distinct(Path(path), output_file)
+                show.heading(path, among=len(inputs))
+                _one(model, job, sys.stdin.buffer.read() if path == "-" else path, settings, show)
+        elif job == "embed":
+            _embed(model, inputs, input_file, show)
+        else:
+            texts = inputs or ["\n".join(lines_from(input_file).texts)]
+            for index, text in enumerate(texts):
+                place = f"text {index + 1}" if inputs else str(input_file or "standard input")
+                with naming_the_place(lambda _, place=place: place):  # type: ignore[misc]
+                    _one(model, job, text, settings, show)
+
+
+class _Show:
+    """With --json, each input gives one line."""
+
+    def __init__(self, output: BinaryIO, as_json: bool) -> None:
+        self.output, self.as_json = output, as_json
+
+    def write(self, text: str) -> None:
+        self.output.write(text.encode(errors="replace"))
+        self.output.flush()
+
+    def result(self, data: object, lines: Iterable[str]) -> None:
+        self.write("".join(f"{line}\n" for line in ([json.dumps(data, ensure_ascii=False)] if self.as_json else lines)))
+
+    def heading(self, path: str, among: int) -> None:
+        if among > 1 and not self.as_json:
+            self.write(f"# {path}\n")
+
+    def stream(self, pieces: Generator[str, None, Any], label: str) -> Any:
+        """Text on a terminal is its own progress."""
+        ends = []
+
+        def until_the_end() -> Generator[str, None, None]:
+            ends.append((yield from pieces))
+
+        for piece in with_progress(until_the_end(), label, None, show=self.as_json or not self.output.isatty()):
+            self.write("" if self.as_json else piece)
+        self.result(asdict(ends[0]), [""])
+        return ends[0]
+
+
+def _one(model: "Model", job: str, given: Any, settings: dict[str, Any], show: _Show) -> None:
+    if job == "transcribe":
+        if not show.stream(model.stream_transcript(given, language=settings.get("source")), "Transcribing").text:
+            say("no speech was heard")
+    elif job == "classify":
+        guesses = model.classify(given, **settings)
+        show.result({"labels": list(map(asdict, guesses))}, (f"{g.probability:.4f}\t{g.label}" for g in guesses))
+    elif job == "fill_mask":
+        masks = model.fill_mask(given, **settings)
+        blocks = ["\n".join(f"{g.probability:.4f}\t{g.label}" for g in guesses) for guesses in masks]
+        show.result({"masks": [list(map(asdict, guesses)) for guesses in masks]}, ["\n\n".join(blocks)])
+    elif job == "translate":
+        for translation in model.translate(given.split("\n"), **settings):
+            show.result(asdict(translation), [translation.text])
+            for warning in translation.warnings:
+                say(f"warning: {warning.message} [{warning.kind}]")
+    else:
+        if job == "chat":
+            turns = [("system", settings.get("system")), ("user", given)]
+            given = [{"role": role, "content": content} for role, content in turns if content is not None]
+        written = show.stream(model.stream(given, **{key: settings.get(key) for key in WRITING}), "Writing")
+        if written.cut and written.tokens + 1 < settings.get("max_tokens", sys.maxsize):
+            say(f"warning: stopped at {written.tokens:,} tokens, the limit of --max-tokens or of the model's context")
+
+
+def _embed(model: "Model", inputs: Sequence[str], path: Path | None, show: _Show) -> None:
+    """Each line of a file is a text."""
+    lines = lines_from(path) if not inputs else Lines(inputs, lambda index: f"text {index + 1}", len(inputs))
+    texts, done = lines.watched(lines.texts, "Embedding", show.output), 0
+    while some := list(islice(texts, EMBEDDED_AT_ONCE)):
+        with naming_the_place(lambda index, done=done: lines.place(done + index)):  # type: ignore[misc]
+            for vector in model.embed(some):
+                show.result({"embedding": vector.tolist()}, [" ".join(map(str, vector))])
+        done += len(some)

@@ -1,0 +1,42 @@
+"""What the engine's blocks are built from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from heedful.decoding import Floats
+from heedful.engine._kernels import Activation, Cpu, Write
+from heedful.engine.packing import Packed, as_matrix
+from heedful.spec import Spec
+
+_NONE, _SET, _ADD, _MULTIPLY = Activation.none, Write.set, Write.add, Write.multiply
+
+
+@dataclass(frozen=True)
+class Parts:
+    spec: Spec
+    packed: Packed
+    cpu: Cpu
+    linears: list["Linear"] = field(default_factory=list)  # all that were built from these
+
+
+class Linear:
+    def __init__(self, parts: Parts, name: str, activation: str = "none") -> None:
+        parts.linears.append(self)
+        self.name = name
+        self.kernel: Callable[..., None] = parts.cpu.linear
+        self.matrix = as_matrix(parts.packed, f"{name}.")
+        self.outputs = int(parts.packed[f"{name}.shape"][0])
+        self.activation = Activation[activation]
+
+    def __call__(self, x: Floats) -> Floats:
+        out = np.empty((len(x), self.outputs), np.float32)
+        self.kernel(x, self.matrix, out, self.activation, _SET)
+        return out
+
+    def add(self, x: Floats, to: Floats) -> None:
+        self.kernel(x, self.matrix, to, _NONE, _ADD)
+
+    def multiply(self, x: Floats, into: Floats) -> None:
+        self.kernel(x, self.matrix, into, _NONE, _MULTIPLY)

@@ -1,0 +1,105 @@
+"""A conversation as a prompt, through the model's own template. That is a stranger's program, so it is sandboxed."""
+
+import json
+import re
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from heedful.checkpoints.config import Config
+from heedful.errors import HeedfulError, UsageError, first_line
+from heedful.jobs import check_text
+from heedful.tasks.reading import Reader
+
+Messages = str | Sequence[Mapping[str, str]]
+
+MOST_SECONDS, LARGEST_PRODUCT = 5, 10**7
+BREAK = "\ufdd0"  # a noncharacter. It parts the letters of a special token in a message, so that they stay text
+
+
+def template_of(folder: Path) -> str:
+    if (folder / "chat_template.jinja").exists():
+        return (folder / "chat_template.jinja").read_text("utf-8-sig", "replace")
+    stored = Config(folder, "tokenizer_config.json", optional=True).values.get("chat_template")
+    if isinstance(stored, list):
+        stored = next((e.get("template") for e in stored if isinstance(e, dict) and e.get("name") == "default"), None)
+    return stored if isinstance(stored, str) else ""
+
+
+class _Sandbox(ImmutableSandboxedEnvironment):
+    intercepted_binops = frozenset(["*", "**"])
+
+    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
+        """One such step could outlast the time limit, or fill the memory."""
+        a, b = (abs(each) if isinstance(each, int | float) else len(each) for each in (left, right))
+        if a * b > LARGEST_PRODUCT or (operator == "**" and b > 64):
+            raise TemplateError("it builds too large a value")
+        return super().call_binop(context, operator, left, right)
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    deadline, before = time.monotonic() + MOST_SECONDS, sys.gettrace()
+
+    def check(*_: object) -> Any:
+        if time.monotonic() > deadline:
+            raise TemplateError(f"it ran for more than {MOST_SECONDS} seconds")
+        return check
+
+    sys.settrace(check)
+    try:
+        yield
+    finally:
+        sys.settrace(before)
+
+
+def _refuse(reason: str) -> NoReturn:
+    raise UsageError(f"the model's chat template refuses these messages: {str(reason)[:200]}")
+
+
+class Chat:
+    def __init__(self, folder: Path, reader: Reader) -> None:
+        self.folder, self.reader = folder, reader
+        settings = Config(folder, "tokenizer_config.json", optional=True).values
+        tokens = {key: value for key, value in settings.items() if key.endswith("_token") and value}
+        self.names = {key: value.get("content") if isinstance(value, dict) else value for key, value in tokens.items()}
+        self.names |= {"raise_exception": _refuse, "strftime_now": lambda form: datetime.now().strftime(form)}
+        self.specials = re.compile("|".join(map(re.escape, reader.vocabulary.special)) or "(?!)")
+        self.sandbox = _Sandbox(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
+        self.sandbox.filters["tojson"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
+        self.source = re.sub(r"({%-?\s*(?:end)?)generation\b", r"\1with", template_of(folder))  # a mark for training
+
+    def prompt(self, given: Messages) -> list[int]:
+        messages: Any = [{"role": "user", "content": given}] if isinstance(given, str) else given
+        if not isinstance(messages, Sequence) or not messages or not all(map(_is_message, messages)):
+            raise UsageError('messages must be a text, or a list like [{"role": "user", "content": "Hello"}]')
+        plain = [{key: self._as_text(n, each[key]) for key in ("role", "content")} for n, each in enumerate(messages)]
+        try:
+            with _time_limit():
+                template = self.sandbox.from_string(self.source)
+                text = template.render(self.names, messages=plain, add_generation_prompt=True)
+        except UsageError:
+            raise
+        except Exception as error:  # a template can fail in any way that Python can
+            raise HeedfulError(
+                f"{self.folder}: the chat template failed ({first_line(error)}). Restore it, or use generate"
+            ) from None
+        tokens = [token for part in text.split(BREAK) for token in self.reader.cut(0, part, framed=False)[0]]
+        if not tokens:
+            raise HeedfulError(f"{self.folder}: the chat template gave no text. Restore it, or use generate")
+        return self.reader.checked(0, tokens)
+
+    def _as_text(self, index: int, text: str) -> str:
+        check_text(index, text)
+        return self.specials.sub(lambda match: match[0][0] + BREAK + match[0][1:], text)
+
+
+def _is_message(message: object) -> bool:
+    return isinstance(message, Mapping) and all(isinstance(message.get(key), str) for key in ("role", "content"))

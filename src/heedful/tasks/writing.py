@@ -1,0 +1,149 @@
+"""Continuing a text, or answering one: GPT-2 and LLaMA, T5 and BART."""
+
+import logging
+from collections.abc import Generator, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from heedful.checkpoints import ModelFolder
+from heedful.checkpoints.config import Config
+from heedful.decoding import Backend, Floats
+from heedful.errors import HeedfulError, TextError, UsageError
+from heedful.sampling import Generation, Sampling, allow_only
+from heedful.search import RunningBatch
+from heedful.spec import Spec
+from heedful.streaming import Feed, Job, run_in_order
+from heedful.tasks.reading import Reader
+from heedful.tasks.results import Generated
+from heedful.viewer import Attention
+
+log = logging.getLogger(__name__)
+
+USUAL_LIMIT = 256  # tokens, if neither the caller nor the model names a limit
+CONTEXT = 8  # of the prompt's tokens are decoded too, since a tokenizer may drop a text's first space
+NOT_APPLIED = {
+    "repetition_penalty": 1,
+    "encoder_repetition_penalty": 1,
+    "encoder_no_repeat_ngram_size": 0,
+    "bad_words_ids": None,
+    "sequence_bias": None,
+}
+
+
+class Habits:
+    """What a folder's generation_config.json (or else its config.json) says of how the model writes."""
+
+    def __init__(self, folder: ModelFolder, spec: Spec) -> None:
+        config = self.config = Config(folder.folder, "generation_config.json", optional=True)
+        general, self.size = Config(folder.folder), spec.output_size
+        ids = {key: value for key, value in general.values.items() if key.endswith("_token_id") and "forced" not in key}
+        config.values = ids | (config.values or general.values)
+        self.ends, self.suppressed = self.ids("eos_token_id"), self.ids("suppress_tokens")
+        self.never_first, self.first = self.ids("begin_suppress_tokens"), self.ids("forced_bos_token_id")
+        self.no_repeats = config.get("no_repeat_ngram_size", 0)
+        self.shortest, self.fewest_new = config.get("min_length", 0), config.get("min_new_tokens", 0)
+        self.steers = any(
+            [self.suppressed, self.never_first, self.first, self.no_repeats, self.shortest, self.fewest_new]
+        )
+        self.keeps_room_for_end = bool(self.ids("forced_eos_token_id"))
+        starts = ["decoder_start_token_id", "pad_token_id"] if spec.encoder_layers else ["bos_token_id"]
+        self.start = [token for key in starts for token in self.ids(key)][:1]
+        if spec.encoder_layers and not self.start:
+            raise HeedfulError(f"{general.path} has no decoder_start_token_id. Restore the original file")
+        if unused := [key for key, plain in NOT_APPLIED.items() if config.values.get(key) not in (None, plain)]:
+            log.warning("warning: %s sets %s, which Heedful does not apply", config.path, " and ".join(unused))
+
+    def ids(self, key: str) -> list[int]:
+        """Those that the model has: a small model may inherit the ids of a large one."""
+        value = self.config.values.get(key)
+        ids = value if isinstance(value, list) else [] if value is None else [value]
+        if not all(type(token) is int for token in ids):
+            raise self.config.unsupported(key)
+        return [token for token in ids if 0 <= token < self.size]
+
+    def steer(self, before: Sequence[int], written: Sequence[int], log_probabilities: Floats) -> None:
+        """`before` is what the decoder read before it began to write."""
+        tokens, n = [*before, *written], self.no_repeats
+        if len(tokens) == 1 and self.first:
+            return allow_only(self.first, log_probabilities)
+        banned = [*self.suppressed, *([] if written else self.never_first)]
+        if len(written) < self.fewest_new or len(tokens) < self.shortest:
+            banned += self.ends
+        if 0 < n <= len(tokens):
+            tail = tokens[len(tokens) - n + 1 :]
+            banned += [tokens[i + n - 1] for i in range(len(tokens) - n + 1) if tokens[i : i + n - 1] == tail]
+        log_probabilities[banned] = -np.inf
+
+
+class Writer:
+    def __init__(self, folder: ModelFolder, spec: Spec, backend: Backend) -> None:
+        self.spec, self.backend, self.reader, self.habits = spec, backend, Reader(folder, spec), Habits(folder, spec)
+
+    def prompt(self, index: int, text: str) -> list[int]:
+        tokens = self.reader.cut(index, text)[0]
+        if self.spec.encoder_layers and not text.strip():
+            raise TextError(index, "it is blank. Give the model a text to read")
+        if not tokens and not self.habits.start:
+            raise TextError(index, "it is empty, and the model has no token to start from. Give it some text")
+        return tokens or self.habits.start
+
+    def _search(self, prompt: list[int], sampling: Sampling, max_tokens: int | None) -> Generation:
+        if max_tokens is not None and (type(max_tokens) is not int or max_tokens < 1):
+            raise UsageError(f"max_tokens must be a whole number, at least 1, not {max_tokens!r}")
+        habits, has_encoder = self.habits, self.spec.encoder_layers > 0
+        source, before = (prompt, habits.start) if has_encoder else (prompt[:-1], prompt)
+        stored = habits.config.get("max_length", 0) - 1 if has_encoder else 0  # a decoder's would count the prompt
+        limit = max_tokens or habits.config.get("max_new_tokens", stored if stored > 0 else USUAL_LIMIT)
+        limit = min(limit - habits.keeps_room_for_end, self.spec.max_length - len(before) + 1)
+        steer = partial(habits.steer, before) if habits.steers else None
+        return Generation(source, before[-1], habits.ends, limit, sampling, steer)
+
+    def _result(self, search: Generation, context: Sequence[int]) -> Generated:
+        write = self.reader.vocabulary.write
+        whole, known = write([*context, *search.written]), write(context)
+        text = whole[len(known) :] if whole.startswith(known) else write(search.written)
+        return Generated(text.lstrip() if self.spec.encoder_layers else text, len(search.written), search.cut)
+
+    def _context(self, prompt: list[int]) -> list[int]:
+        return [] if self.spec.encoder_layers else prompt[-CONTEXT:]
+
+    def _run(self, searches: Sequence[Generation]) -> Iterator[Generation]:
+        def job(search: Generation) -> Job[Generation]:
+            yield [search]
+            return search
+
+        batch = RunningBatch(self.backend, (), distributions=not all(search.best for search in searches))
+        return run_in_order(batch, Feed(map(job, searches)))
+
+    def write(self, prompts: Sequence[list[int]], sampling: Sampling, max_tokens: int | None) -> list[Generated]:
+        done = self._run([self._search(prompt, sampling, max_tokens) for prompt in prompts])
+        return [self._result(search, self._context(prompt)) for search, prompt in zip(done, prompts, strict=True)]
+
+    def stream(self, prompt: list[int], sampling: Sampling, max_tokens: int | None) -> Generator[str, None, Generated]:
+        return self._pieces(self._search(prompt, sampling, max_tokens), self._context(prompt))
+
+    def _pieces(self, search: Generation, context: list[int]) -> Generator[str, None, Generated]:
+        batch, shown = RunningBatch(self.backend, (), distributions=not search.best), 0
+        batch.add(search)
+        while batch:
+            batch.step()
+            result = self._result(search, context)
+            ready = result.text.rstrip("\ufffd") if batch else result.text  # a character may take several tokens
+            if len(ready) > shown:
+                yield ready[shown:]
+                shown = len(ready)
+        return result
+
+    def inspect(self, text: str, target: str | None) -> Attention:
+        prompt = self.prompt(0, text)
+        if not self.spec.encoder_layers:
+            ids, tokens = self.reader.read_tokens(text + (target or ""))
+            return Attention("", text + (target or ""), [], tokens, *self.backend.attention([], ids))
+        if target is None:
+            written = next(self._run([self._search(prompt, Sampling(), None)])).written
+        else:
+            written = [*self.habits.first, *self.reader.cut(0, target, framed=False)[0]]
+        ids = self.reader.checked(0, [*self.habits.start, *written])
+        target, tokens = self.reader.written_tokens(ids)
+        return Attention(text, target, self.reader.read_tokens(text)[1], tokens, *self.backend.attention(prompt, ids))

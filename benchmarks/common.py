@@ -8,7 +8,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -67,6 +67,15 @@ def run(command: Sequence[Any], environment: Mapping[str, str] | None = None, pa
             errors.seek(0)
             raise SystemExit(f"{command} failed:\n{errors.read()[-3000:]}")
     return Finished(output, seconds, usage.ru_maxrss / 1024)
+
+
+def rate(finished: Finished) -> float:
+    tokens, seconds = map(float, finished.output.split())
+    return tokens / seconds
+
+
+def in_turns(rounds: int, *contenders: Callable[[], Finished]) -> list[tuple[Finished, ...]]:
+    return list(zip(*([contender() for contender in contenders] for _ in range(rounds)), strict=True))
 
 
 def evaluated(model: Path | str, files: Sequence[Path], target: str, *options: str) -> dict[str, Any]:

@@ -9,11 +9,10 @@ import json
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from common import WMT_HELP, Finished, machine, run, save
+from common import WMT_HELP, Finished, in_turns, machine, rate, run, save
 
 from heedful.formats.lines import read_lines
 from heedful.threads import available_threads
@@ -33,15 +32,6 @@ ONLY_AVX2 = {
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
 }
 Settings = dict[str, Any]
-
-
-def rate(finished: Finished) -> float:
-    tokens, seconds = map(float, finished.output.split())
-    return tokens / seconds
-
-
-def in_turns(rounds: int, *contenders: Callable[[], Finished]) -> list[tuple[Finished, ...]]:
-    return list(zip(*([contender() for contender in contenders] for _ in range(rounds)), strict=True))
 
 
 class Bench:

@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import cache
 
 import pytest
 
@@ -32,6 +33,32 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Opens a page, and fails the test on any console error or any request beyond the file itself."""
+    page, problems = browser.new_page(offline=True), []
+    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    page.on("pageerror", problems.append)
+    page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or problems.append(request.url))
+
+    def show(html):
+        (tmp_path / "page.html").write_text(html, encoding="utf-8")
+        page.goto((tmp_path / "page.html").as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert not problems
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """Gives a family's tiny random folder. Copy it before changing it."""
+    from descendants import SAVERS
+
+    return cache(lambda family: SAVERS[family](tmp_path_factory.mktemp(family)))
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import re
 
 import sentencepiece
 import torch
@@ -47,9 +48,9 @@ def randomise(model):
     torch.manual_seed(0)
     with torch.no_grad():
         for name, weight in model.state_dict().items():
-            if "embed_positions" not in name:
-                scale = weight.size(-1) ** -0.5 if weight.ndim == 2 and "bias" not in name else 0.2
-                weight.normal_(1.0 if "norm.weight" in name else 0.0, scale)
+            if "embed_positions" not in name or model.config.model_type != "marian":  # whose sinusoids are not saved
+                scale = weight[0].numel() ** -0.5 if weight.ndim > 1 and "bias" not in name else 0.2
+                weight.normal_(1.0 if re.search(r"(norm|ln_)\w*\.weight", name.lower()) else 0.0, scale)
     return model.eval()
 
 

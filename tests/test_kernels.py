@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from heedful.engine._kernels import Activation, Cpu, Matrix, View, Write, instruction_sets
-from heedful.engine.packing import as_matrix, pack_matrix
+from heedful.engine.packing import Channels, as_matrix, pack_matrix, tamed
 
 ACTIVATIONS = {
     "none": lambda x: x,
@@ -150,6 +150,41 @@ def test_attention(cpu, random, dtype):
             np.testing.assert_allclose(out[row], mixed.ravel(), atol=3e-5)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_attention_in_long_runs_with_groups_and_windows(cpu, random, dtype):
+    for case in range(24):
+        rows, group, shared, d_k, d_v = (int(random.integers(1, most)) for most in (200, 4, 3, 70, 90))
+        heads, window, places = group * shared, [0, 1, 70][case % 3], ints(range(rows))
+        queries, cache = normal(random, rows, heads * d_k), normal(random, rows, shared * (d_k + d_v)).astype(dtype)
+        cells, lengths = ints(random.permutation(rows)), places + 1 if case % 2 else ints([rows] * rows)
+        bias, out, weights = normal(random, heads, 11), empty(rows, heads * d_v), empty(rows, heads, rows)
+        view = View(cells[None], 0 * places, lengths, places)
+        cpu.attention(queries, cache, view, heads, 0.2, bias, out, weights, group, window)
+
+        sides = np.split(cache[cells].astype(float), [shared * d_k], 1)
+        keys, values = (side.reshape(rows, shared, -1).repeat(group, 1) for side in sides)
+        distances = places - places[:, None]
+        scores = np.einsum("ihd,jhd->hij", queries.reshape(rows, heads, d_k), keys) * 0.2
+        seen = (places < lengths[:, None]) & (abs(distances) < (window or rows))
+        p = np.exp(scores + bias[:, distances.clip(-5, 5) + 5]) * seen
+        p /= p.sum(-1, keepdims=True)
+        np.testing.assert_allclose(weights, p.swapaxes(0, 1), atol=1e-5)
+        np.testing.assert_allclose(out, np.einsum("hij,jhd->ihd", p, values).reshape(rows, -1), atol=3e-5)
+        alone = empty(*out.shape)
+        Cpu(cpu.instruction_set, 7).attention(queries, cache, view, heads, 0.2, bias, alone, None, group, window)
+        np.testing.assert_array_equal(alone, out)
+
+
+def test_taming_saves_a_product_from_outlier_channels(cpu, random):
+    x, weight = normal(random, 50, 70), normal(random, 30, 70)
+    x[:, 3], x[:, 9], weight[:, 9] = x[:, 3] + 200, x[:, 9] * 100, weight[:, 9] / 100
+    errors = []
+    for packed in pack_matrix(weight, None, "int8"), tamed(weight, None, Channels(x.mean(0), x.std(0))):
+        cpu.linear(x, as_matrix(packed), out := empty(50, 30), Activation.none, Write.set)
+        errors.append(abs(out - x @ weight.T).mean())
+    assert errors[1] < 0.3 and errors[0] > 10 * errors[1]
+
+
 def top_k(cpu, x, packed, k, banned=(), named_ids=None):
     named_ids = ints(np.zeros((len(x), 0))) if named_ids is None else named_ids
     ids, best, named = empty(len(x), k, dtype=np.int32), empty(len(x), k), empty(*named_ids.shape)
@@ -231,6 +266,8 @@ def test_wrong_arguments_raise(cpu, random):
         lambda: cpu.attention(x, cache[:2], view, 1, 1, None, out, None),
         lambda: cpu.attention(x, empty(3, 12), view, 1, 1, None, out, None),
         lambda: cpu.attention(x, cache, view, 0, 1, None, out, None),
+        lambda: cpu.attention(x, cache, view, 1, 1, None, out, None, group=2),
+        lambda: cpu.attention(x, cache, view, 1, 1, None, out, None, window=-1),
         lambda: cpu.attention(x, cache, view, 2, 1, None, out, None),
         lambda: cpu.attention(x[:1], cache, view, 1, 1, None, out[:1], None),
         lambda: cpu.attention(x, cache, view, 1, 1, empty(1, 4), out, None),

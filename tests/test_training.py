@@ -230,3 +230,20 @@ def test_marian_can_be_tuned(marian, corpus, tmp_path):
     assert run_here(arguments(corpus, tmp_path / "m", "--init", marian, "--steps", 60, changes=["rate=0.01"])) == 0
     before = json.loads((tmp_path / "m/training/plan.json").read_text())["before"]
     assert store.Store(tmp_path / "m").read_state()[0].best["chrf"] > before["chrf"] + 10
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        ["positions=learned", "attention=linear"],
+        ["positions=rotary", "attention=window", "window=7", "kv_heads=1"],
+        ["positions=relative", "attention=window", "window=7", "heads=4"],
+    ],
+    ids=" ".join,
+)
+def test_later_attention_learns_the_toy_task(tmp_path, changes):
+    pairs, changes = list(dict.fromkeys(reversals(6000))), [*SMALL, "dropout=0", "rate=0.02", *changes]
+    corpus = write_table(tmp_path / "toy.tsv", pairs[100:])
+    assert run_here(arguments(corpus, tmp_path / "out", "--steps", 400, changes=changes)) == 0
+    results = Translator.load(tmp_path / "out", raw=True).translate([source for source, _ in pairs[:100]])
+    assert sum(result.text == target for result, (_, target) in zip(results, pairs, strict=False)) >= 80

@@ -14,24 +14,6 @@ HOSTILE = '</script><script>window.hacked=1</script><img src=x onerror="window.h
 INKED = "c => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((v, i) => i % 4 == 3 && v).length"
 
 
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a page, and fails the test on any console error or any request beyond the file itself."""
-    page, problems = browser.new_page(offline=True), []
-    page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", problems.append)
-    page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or problems.append(request.url))
-
-    def show(html):
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    yield show
-    page.close()
-    assert not problems
-
-
 @pytest.fixture(scope="module")
 def known():
     """Made-up heads with plain roles, over "un happy cats sleep ." where the first two pieces are one word."""

@@ -9,13 +9,11 @@ import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
-from test_viewer import HOSTILE, INKED, choose, lit, show  # noqa: F401
+from test_viewer import HOSTILE, INKED, choose, lit
 
 from heedful.errors import HeedfulError, UsageError
 from heedful.results import Token
 from heedful.viewer import Attention
-
-# ruff: noqa: F811
 
 OPACITY = "c => [...c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((v, i) => i % 4 == 3)]"
 TAGS = [Token(f"<|{tag}|>", 0, 0) for tag in ("startoftranscript", "en", "transcribe", "notimestamps")]

@@ -7,7 +7,7 @@ from heedful.checkpoints.checkpoint import ModelFolder, Weights
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.tables import change, match_weights, settle_sharing, with_prefix
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.vocabulary import TEXT_FILES, probe_of
+from heedful.checkpoints.vocabulary import TEXT_FILES, probes_of
 from heedful.spec import Spec
 
 FILES = TEXT_FILES
@@ -36,5 +36,5 @@ def open_folder(name: str, config: Config) -> ModelFolder:
         return spec, match_weights(config.folder, spec, tensors, fairseq.TABLE.theirs, unused)
 
     return ModelFolder(
-        name=name, folder=config.folder, jobs=["generate"], read_weights=read_weights, probe=probe_of(config.folder)
+        name=name, folder=config.folder, jobs=["generate"], read_weights=read_weights, probes=probes_of(config.folder)
     )

@@ -7,7 +7,7 @@ from heedful.checkpoints.checkpoint import ModelFolder, Weights
 from heedful.checkpoints.config import ACTIVATIONS, Config, even_heads
 from heedful.checkpoints.tables import Table, change, each_layer, match_weights, settle_output
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.vocabulary import probe_of
+from heedful.checkpoints.vocabulary import probes_of
 from heedful.spec import Spec
 
 FILES = ["tokenizer.json", "tokenizer_config.json", "modules.json", "1_Pooling/config.json"]
@@ -83,5 +83,6 @@ def open_folder(name: str, config: Config) -> ModelFolder:
         change(tensors, TABLE.theirs("encoder.positions.weight"), lambda w: w.astype("f4") + tensors.pop(SEGMENTS)[0])
         return spec, match_weights(config.folder, spec, tensors, TABLE.theirs)
 
-    jobs, probe = ["fill_mask", "embed"] if claimed.output_transform else ["embed"], probe_of(config.folder)
-    return ModelFolder(name=name, folder=config.folder, jobs=jobs, read_weights=read_weights, probe=probe)
+    jobs = ["fill_mask", "embed"] if claimed.output_transform else ["embed"]
+    probes = probes_of(config.folder, in_phrases=True)
+    return ModelFolder(name=name, folder=config.folder, jobs=jobs, read_weights=read_weights, probes=probes)

@@ -36,7 +36,7 @@ class ModelFolder:
     jobs: Sequence[str] = ("translate",)  # the usual one first
     # The spec comes with the weights, since only they tell which matrices are really shared.
     read_weights: Callable[[], tuple[Spec, Weights]]
-    probe: Callable[[], list[int]] = list  # tokens that show its outlier channels, if int8 needs those tamed
+    probes: Callable[[], list[list[int]]] = list  # texts that show its outlier channels, if int8 needs those tamed
 
     def fingerprint(self) -> list[list[Any]]:
         """Changes when the model does. The change time catches a file that kept its size and date."""

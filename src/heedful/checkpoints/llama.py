@@ -8,7 +8,7 @@ from heedful.checkpoints.checkpoint import ModelFolder, Weights
 from heedful.checkpoints.config import ACTIVATIONS, Config
 from heedful.checkpoints.tables import Table, each_layer, match_weights, settle_output, with_prefix
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.vocabulary import CHAT_FILES, probe_of
+from heedful.checkpoints.vocabulary import CHAT_FILES, probes_of
 from heedful.spec import Spec
 
 FILES = CHAT_FILES
@@ -84,5 +84,5 @@ def open_folder(name: str, config: Config) -> ModelFolder:
         weights = match_weights(config.folder, spec, tensors, TABLE.theirs, unused)
         return spec, weights | {n: paired(w, spec.d_k) for n, w in weights.items() if ".query." in n or ".key." in n}
 
-    jobs, probe = ["chat", "generate"], probe_of(config.folder)
-    return ModelFolder(name=name, folder=config.folder, jobs=jobs, read_weights=read_weights, probe=probe)
+    jobs, probes = ["chat", "generate"], probes_of(config.folder)
+    return ModelFolder(name=name, folder=config.folder, jobs=jobs, read_weights=read_weights, probes=probes)

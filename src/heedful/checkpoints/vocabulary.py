@@ -1,5 +1,6 @@
 """Text as the descendants read and write it: special tokens count, and white space is kept."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -25,6 +26,11 @@ class Vocabulary(JsonTokenizer):
         return self._pieces.decode(list(ids), skip_special_tokens=True)
 
 
-def probe_of(folder: Path) -> Callable[[], list[int]]:
-    """A little of many kinds of text."""
-    return lambda: Vocabulary.read(folder).cut(Path(__file__).with_name("probe.txt").read_text("utf-8"))[0]
+def probes_of(folder: Path, *, in_phrases: bool = False) -> Callable[[], list[list[int]]]:
+    """A little of many kinds of text. In phrases, the tokens that frame a text weigh as much as in a short one."""
+
+    def probes() -> list[list[int]]:
+        vocabulary, text = Vocabulary.read(folder), Path(__file__).with_name("probe.txt").read_text("utf-8")
+        return [vocabulary.cut(part)[0] for part in (re.findall(r"\w[^,.\n]*", text) if in_phrases else [text])]
+
+    return probes

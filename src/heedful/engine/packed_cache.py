@@ -45,8 +45,8 @@ def load_packed(checkpoint: ModelFolder, precision: str, threads: int) -> tuple[
             return _parse(_read(path))
 
     spec, weights = checkpoint.read_weights()
-    probe = checkpoint.probe() if precision == "int8" else []
-    channels = measure_channels(spec, weights, probe, threads) if probe else None
+    probes = checkpoint.probes() if precision == "int8" else []
+    channels = measure_channels(spec, weights, probes, threads) if probes else None
     content = _serialise(origin, spec, pack_model(spec, weights, precision, channels))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

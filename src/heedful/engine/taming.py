@@ -1,7 +1,10 @@
 """Finds outlier channels: inputs of a matrix so much larger than the rest that they would take all 8 bits."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
 
 from heedful.checkpoints import Weights
 from heedful.decoding import Floats
@@ -11,20 +14,23 @@ from heedful.engine.packing import Channels, pack_model
 from heedful.spec import Spec
 
 
-def measure_channels(spec: Spec, weights: Weights, probe: Sequence[int], threads: int) -> dict[str, Channels]:
-    """What each matrix is given as the model reads the probe in float32, on both sides if it has two."""
-    engine, found = Engine(spec, pack_model(spec, weights, "float32"), threads), {}
+def measure_channels(spec: Spec, weights: Weights, probes: Sequence[list[int]], threads: int) -> dict[str, Channels]:
+    """What each matrix is given as the model reads the probes in float32, on both sides if it has two."""
+    engine, given = Engine(spec, pack_model(spec, weights, "float32"), threads), defaultdict(list)
+    skipped = int(spec.decoder_layers > 0)  # a decoder's heads rest on its first token, which is like no other
 
     def listen(linear: Linear) -> None:
         def kernel(x: Floats, *rest: Any) -> None:
-            name = "output" if linear is engine.model.output else linear.name
-            found[name] = Channels(x[1:].mean(0), x[1:].std(0))  # heads rest on the first token, which is like no other
+            given["output" if linear is engine.model.output else linear.name].append(x[skipped:].copy())
             engine.cpu.linear(x, *rest)
 
         linear.kernel = kernel
 
     for linear in engine.parts.linears:
         listen(linear)
-    probe = probe[: spec.max_length]
-    engine.logits(engine.decoder().read_whole(probe, probe, {}))
-    return found
+    for probe in probes:
+        tokens = [min(token, spec.vocab_size - 1) for token in probe[: spec.max_length]]
+        engine.logits(engine.decoder().read_whole(tokens, tokens, {}))
+    for linear in engine.parts.linears:
+        del linear.kernel  # it names the engine, and that cycle would keep the float32 weights in memory
+    return {name: Channels(np.vstack(rows).mean(0), np.vstack(rows).std(0)) for name, rows in given.items()}

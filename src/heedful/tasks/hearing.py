@@ -25,8 +25,18 @@ log = logging.getLogger(__name__)
 
 FRAMES_A_TICK = 2  # a timestamp counts the encoder's positions
 QUIET = 1e-4  # of full scale: three steps of a 16-bit file
-# A window has no speech if the model thinks so at its start and is then unsure of its words.
+STEADY = 12  # decibels. Hiss and hum vary by less than 10 in every band, and speech under as much noise by 20
+# A window also has no speech if the model thinks so at its start, and then is unsure of its words or loops.
 NO_SPEECH, UNSURE = 0.6, -1.0
+
+
+def is_silent(samples: Floats, mel: Floats) -> bool:
+    """Whether nothing happens in them. The model would make up words for such a sound."""
+    power = 10 ** (4 * mel[2:-2])  # the first and last frames see the sound's edge
+    tenths = power[: len(power) // 10 * 10].reshape(-1, 10, mel.shape[1]).mean(1)  # of a second
+    bands = np.stack([band.sum(1) for band in np.array_split(tenths, 8, axis=1)])
+    is_steady = len(tenths) > 1 and np.ptp(10 * np.log10(bands), axis=1).max() < STEADY
+    return bool(is_steady or np.ptp(samples) < 2 * QUIET)
 
 
 class _Window:
@@ -98,8 +108,7 @@ class Listener:
         while batch:
             batch.step()
         tags, words = search.written[: len(window.tags)], search.written[len(window.tags) :]
-        self.debug = window.no_speech, search.log_probability / (len(words) + 1)
-        if window.no_speech > NO_SPEECH and search.log_probability / (len(words) + 1) < UNSURE:
+        if window.no_speech > NO_SPEECH and (search.cut or search.log_probability / (len(words) + 1) < UNSURE):
             return tags, [], False
         return tags, words, search.cut
 
@@ -124,12 +133,12 @@ class Listener:
         mel, size, hop = self.spectrogram.log_mel(samples), self.spectrogram.frames, self.spectrogram.hop
         first, text, segments, total = 0, "", [], min(len(mel), math.ceil(len(samples) / hop))
         while first < total:
-            tags, words, cut = list[int](), list[int](), False
-            if np.ptp(samples[first * hop : (first + size) * hop]) > 2 * QUIET:
+            last, tags, words, cut = min(first + size, total), list[int](), list[int](), False
+            if not is_silent(samples[first * hop : last * hop], mel[first:last]):
                 tags, words, cut = self._listen(mel[first : first + size], languages, timed=len(mel) > size)
             if cut:
                 log.warning("warning: the model ran out of room after %.0f s, perhaps in a loop", self._time(first))
-            found, heard = self._segments(words, min(size, total - first))
+            found, heard = self._segments(words, last - first)
             for tokens, start, end in found:
                 if (said := self.reader.vocabulary.write(tokens)).strip():
                     segments.append(Segment(said.strip(), self._time(first + start), self._time(first + end)))

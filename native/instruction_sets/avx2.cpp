@@ -10,12 +10,13 @@ namespace heedful {
 namespace {
 
 constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 4 weights, 2 inputs and 2 products fill the 16 registers
-constexpr int kStepsAtOnce = 2;
+constexpr int kStepsAtOnce = 2, kPanelsForOneRow = 4;
 
 struct Floats { __m256 lo, hi; };
 struct Ints { __m256i lo, hi; };
 
 inline void prefetch(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1); }
+inline void prefetch_near(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0); }
 
 inline Floats splat(float x) { return {_mm256_set1_ps(x), _mm256_set1_ps(x)}; }
 inline Floats load(const float* from) { return {_mm256_loadu_ps(from), _mm256_loadu_ps(from + 8)}; }

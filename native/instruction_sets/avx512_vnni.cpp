@@ -10,12 +10,13 @@ namespace heedful {
 namespace {
 
 constexpr int kTileRows = 6, kTilePanels = 4;  // 24 sums, 4 weights and an input, of 32 registers
-constexpr int kStepsAtOnce = 1;
+constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 8;
 
 struct Floats { __m512 v; };
 struct Ints { __m512i v; };
 
 inline void prefetch(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1); }
+inline void prefetch_near(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0); }
 
 inline Floats splat(float x) { return {_mm512_set1_ps(x)}; }
 inline Floats load(const float* from) { return {_mm512_loadu_ps(from)}; }

@@ -10,7 +10,7 @@
 namespace heedful {
 namespace {
 
-constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1;
+constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1, kPanelsForOneRow = 1;
 
 struct Floats { float v[kLanes]; };
 struct Ints { std::int32_t v[kLanes]; };
@@ -37,6 +37,7 @@ inline Half to_half(float x) {
 }
 
 inline void prefetch(std::uintptr_t) {}
+inline void prefetch_near(std::uintptr_t) {}
 
 inline Floats splat(float x) { return each<Floats>([&](int) { return x; }); }
 inline Floats load(const float* from) { return each<Floats>([&](int i) { return from[i]; }); }

@@ -132,7 +132,7 @@ class EngineDecoder:
 
     def step(self, handles: Ints, parents: Ints, tokens: Ints, want: Want) -> Step:
         model, rows, has_source = self._model, len(tokens), self._spec.encoder_layers > 0
-        sight = self._cells.extend_targets(parents, None if has_source else handles)
+        sight = self._cells.extend_targets(parents, [] if has_source else handles.tolist())
         source = self._cells.source_view(handles, sight.positions) if has_source else None
         own = self._sums.follow(handles, parents) if self._sums else self._cells.caches
         watched: list[tuple[MultiHeadAttention, int]] = [

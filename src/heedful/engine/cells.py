@@ -5,6 +5,7 @@ so beams share their ancestors and reordering them copies only those lists.
 """
 
 import mmap
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -77,20 +78,19 @@ class Cells:
     def source_view(self, handles: Ints, positions: Ints) -> View:
         return View(self._sources, handles, self._source_lengths[handles], positions)
 
-    def extend_targets(self, parents: Ints, prompts: Ints | None) -> Sight:
-        """Each new row sees its parent's cells and one of its own. With no parent, it may continue its handle's."""
+    def extend_targets(self, parents: Ints, prompts: Sequence[int]) -> Sight:
+        """Each new row sees its parent's cells and one of its own. With no parent, it continues its prompt, if any."""
         count = len(parents)
         cells, rows = self._take(count), np.arange(count, dtype=np.int32)
         positions = self._target_lengths[parents]
-        if prompts is not None:
-            positions = np.where(parents == NO_PARENT, self._source_lengths[prompts], positions)
-        longest = int(positions.max())
-        targets = np.zeros((count + 1, longest + 1), np.int32)
-        inherited = self._targets[parents, :longest]
+        prompted = [row for row, parent in enumerate(parents.tolist()) if parent == NO_PARENT] if prompts else []
+        for row in prompted:
+            positions[row] = self._source_lengths[prompts[row]]
+        longest = max(positions.tolist())
+        targets, inherited = np.zeros((count + 1, longest + 1), np.int32), self._targets.take(parents, 0)[:, :longest]
         targets[:count, : inherited.shape[1]] = inherited
-        if prompts is not None:
-            for row in np.flatnonzero(parents == NO_PARENT):
-                targets[row, : positions[row]] = self._sources[prompts[row], : positions[row]]
+        for row in prompted:
+            targets[row, : positions[row]] = self._sources[prompts[row], : positions[row]]
         targets[rows, positions] = cells
         lengths = np.zeros(count + 1, np.int32)
         lengths[:count] = positions + 1

@@ -9,7 +9,7 @@ import soundfile
 import soxr
 import torch
 import transformers as t
-from descendants import RATE, WHISPER, picture, save_bart, spoken
+from descendants import FLAN, MINILM, RATE, SMOLLM2, WHISPER, picture, save_bart, spoken
 from helpers import SENTENCES, assert_refused
 from helpers import heedful as command
 from serving import Server
@@ -187,8 +187,9 @@ def test_speech_is_heard_in_any_format(tmp_path, whisper, name, rate, channels):
 
 def test_silence_gives_no_words_and_hides_none(tmp_path, whisper):
     hiss, time = np.random.default_rng(0).standard_normal(45 * RATE), np.arange(45 * RATE) / RATE
+    changing = hiss * 0.003 * (time > 2), hiss * np.where(time > 9, 0.01, 0.001), hiss * time / 1000
     click = np.r_[np.zeros(RATE), 0.3, np.zeros(RATE)]
-    for sound in (hiss[:50] * 0, hiss * 0, hiss * 0.05, hiss[:9000] * 0.001, np.sin(314 * time) / 50, click):
+    for sound in (hiss[:50] * 0, hiss * 0, hiss * 0.05, hiss[:9000] * 0.001, np.sin(314 * time) / 50, click, *changing):
         transcript = whisper.transcribe((sound, RATE))
         assert (transcript.text, transcript.language, transcript.segments) == ("", None, [])
     speech = spoken("We would like to thank everyone.", tmp_path) * 0.02
@@ -198,6 +199,41 @@ def test_silence_gives_no_words_and_hides_none(tmp_path, whisper):
     assert "thank everyone" in segment.text and 60 <= segment.start < 62 < segment.end
     with pytest.raises(HeedfulError, match="does not know the language xx"):
         whisper.transcribe((speech, RATE), language="xx")
+
+
+@pytest.mark.parametrize("seconds", [28.5, 29.4, 59])
+def test_speech_that_begins_as_a_window_ends_is_not_lost(tmp_path, whisper, seconds):
+    sound = np.r_[np.zeros(int(seconds * RATE)), spoken("We would like to thank everyone.", tmp_path)]
+    assert whisper.transcribe((sound, RATE), language="en").text.startswith("We would like to thank everyone")
+
+
+def test_a_processor_as_transformers_saves_it_today(tmp_path, tiny):
+    folder = shutil.copytree(tiny("whisper"), tmp_path / "model")
+    (folder / "preprocessor_config.json").unlink()
+    t.AutoProcessor.from_pretrained(WHISPER).save_pretrained(folder)
+    sound = spoken("Yes, please.", tmp_path), RATE
+    assert not (folder / "preprocessor_config.json").exists()
+    assert heedful.load(folder).transcribe(sound) == heedful.load(tiny("whisper")).transcribe(sound)
+
+
+def test_t5_reads_spaces_as_transformers_does_and_shows_its_gaps():
+    text = "The <extra_id_0> walks  in <extra_id_1> park. "
+    assert heedful.load(FLAN)._writer.prompt(0, text) == t.AutoTokenizer.from_pretrained(FLAN)(text).input_ids
+    assert heedful.load("google-t5/t5-small").generate(text, max_tokens=12).text.count("<extra_id_") >= 2
+
+
+def test_embedding_more_than_the_model_is_meant_for_is_a_warning(caplog):
+    heedful.load(MINILM).embed(["word " * 300, "word"])
+    assert "meant for 256 tokens, and read all of 1 longer" in caplog.text
+
+
+def test_inspect_refuses_before_it_fills_the_memory_or_replaces_its_input(tmp_path, tiny, run):
+    with pytest.raises(HeedfulError, match="Inspect a shorter text"):
+        heedful.load(SMOLLM2).inspect("word " * 4000)
+    picture().save(path := tmp_path / "rings.png")
+    before = path.read_bytes()
+    run("inspect", "-m", tiny("vit"), path, "-o", path, status=2)
+    assert path.read_bytes() == before
 
 
 @pytest.fixture
@@ -248,6 +284,7 @@ def test_each_job_runs_from_the_command_line(tmp_path, tiny, run, whisper):
         ("vit", [__file__], 1, __file__),
         ("whisper", ["missing.wav"], 1, "missing.wav"),
         ("nllb", ["Yes.", "--to", "xx"], 1, "zho_Hans"),
+        ("nllb", ["Yes.", "--to", "sr-Latn"], 1, "srp_Cyrl"),
     ],
 )
 def test_bad_input_gets_one_line(tiny, run, family, arguments, status, words):
@@ -291,7 +328,7 @@ def test_inspected_tokens_know_their_characters(tiny):
 
 def test_many_languages_share_one_batch_and_one_server(tiny):
     translator = heedful.Translator.load(tiny("nllb"))
-    pairs = [("en", "de"), ("de", "en"), ("fr", "zh-TW"), ("fr", "zh"), ("en", "fa")]
+    pairs = [("en", "de"), ("de", "en"), ("fr", "zh-TW"), ("fr", "zh"), ("en", "fa"), ("en", "no")]
     alone = [translator.translate(["Yes."], source=source, target=target)[0] for source, target in pairs]
     assert len({each.sentences[0].score for each in alone}) == len(pairs)
     with Server("--model", tiny("nllb")) as server:

@@ -116,10 +116,15 @@ def fitting_pairs(pairs: Sequence[Pair], source: str | None, target: str | None)
     return pairs
 
 
+def _script(code: str) -> set[str]:
+    return set(re.findall(r"-([a-z]{4})\b", plain(code)))
+
+
 def _nearest(code: str, known: Collection[str]) -> Collection[str]:
     if exact := {each for each in known if plain(each) == plain(code)}:
         return exact
-    loose = {each for each in known if base_language(each) == base_language(code)}
+    spoken = {"no": ("no", "nb"), "nb": ("nb", "no")}.get(base_language(code), (base_language(code),))
+    loose = {each for each in known if base_language(each) in spoken and len(_script(code) | _script(each)) < 2}
     if len(loose) < 2:
         return loose
     least = min(distance(code, each) for each in loose)

@@ -10,7 +10,13 @@ from heedful.checkpoints.tensors import read_tensors
 from heedful.checkpoints.vocabulary import probes_of
 from heedful.spec import Spec
 
-FILES = ["tokenizer.json", "tokenizer_config.json", "modules.json", "1_Pooling/config.json"]
+FILES = [
+    "tokenizer.json",
+    "tokenizer_config.json",
+    "modules.json",
+    "1_Pooling/config.json",
+    "sentence_bert_config.json",
+]
 MASK_FILLERS = ("BertForMaskedLM", "BertForPreTraining")
 LAYER = {
     "self_attention.query": "attention.self.query",

@@ -71,3 +71,13 @@ class Config:
             yield
         except UsageError as error:
             raise HeedfulError(f"{self.path}: {error}") from None
+
+
+PREPARATION_FILES = ["preprocessor_config.json", "processor_config.json"]
+
+
+def preparation_of(folder: Path, section: str) -> Config:
+    """How a picture or a sound is prepared. transformers 5 saves that as a section of another file."""
+    newer = Config(folder, PREPARATION_FILES[1], optional=True)
+    newer.values = newer.get(section, {})
+    return newer if newer.values else Config(folder, PREPARATION_FILES[0])

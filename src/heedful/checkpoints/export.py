@@ -14,6 +14,7 @@ from heedful.checkpoints.checkpoint import Checkpoint, Weights
 from heedful.checkpoints.config import Config
 from heedful.errors import HeedfulError
 from heedful.files import atomic_folder
+from heedful.languages import TaggedPair
 from heedful.spec import Spec, weight_shapes
 
 # A missing bias is written as zeros, and sharing shows in the tensors.
@@ -22,6 +23,8 @@ NO_OBSTACLE = {"attention_bias", "feed_forward_bias", "output_bias", "tie_output
 
 def export_checkpoint(checkpoint: Checkpoint, folder: Path) -> str:
     """Gives the name of the architecture."""
+    if isinstance(checkpoint.pairs[0], TaggedPair):
+        raise HeedfulError(f"{checkpoint.name} is an M2M100 or NLLB model, which transformers loads as it is. Use that")
     spec, weights = checkpoint.read_weights()
     family: ModuleType = t5 if spec.positions == "relative" else marian
     tokens = {

@@ -43,7 +43,7 @@ def read_tokenizer(config: Config) -> tuple[Tokenizer, dict[str, int]]:
     """With the tag of each language."""
     settings = Config(config.folder, "tokenizer_config.json", optional=True)
     settings.require(legacy_behaviour=False, language_codes="m2m100")
-    if (config.folder / "vocab.json").exists():
+    if (config.folder / "vocab.json").exists() or "M2M100" in settings.get("tokenizer_class", ""):
         m2m100 = M2M100Tokenizer.read(config.folder)
         return m2m100, m2m100.tags
     nllb = JsonTokenizer.read(config.folder)

@@ -2,12 +2,12 @@
 
 from heedful.checkpoints.bert import encoder_of
 from heedful.checkpoints.checkpoint import ModelFolder, Weights
-from heedful.checkpoints.config import Config
+from heedful.checkpoints.config import PREPARATION_FILES, Config
 from heedful.checkpoints.tables import Table, change, each_layer, match_weights
 from heedful.checkpoints.tensors import read_tensors
 from heedful.spec import Spec
 
-FILES = ["preprocessor_config.json"]
+FILES = PREPARATION_FILES
 TOP = {
     "front.projection": "vit.embeddings.patch_embeddings.projection",
     "front.class_token": "vit.embeddings.cls_token",

@@ -13,9 +13,17 @@ CHAT_FILES = [*TEXT_FILES, "chat_template.jinja"]
 
 class Vocabulary(JsonTokenizer):
     def __init__(self, files: Mapping[str, bytes]) -> None:
+        from tokenizers import models, pre_tokenizers
+
         super().__init__(files)
         self._pieces.encode_special_tokens = False
         self.special = {content: token for token, content in self._special.items()}
+        # An unknown character, and T5's marks for the gaps that it fills, are part of what a model says.
+        self._unwritten = {token for text, token in self.special.items() if not re.match("<unk>|<extra_id_", text)}
+        cutter = self._pieces.pre_tokenizer
+        if isinstance(self._pieces.model, models.Unigram) and isinstance(cutter, pre_tokenizers.Metaspace):
+            # SentencePiece, which such a model was trained with, makes no token of a space at the end.
+            self._pieces.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.WhitespaceSplit(), cutter])
 
     def cut(self, text: str, *, framed: bool = True) -> tuple[list[int], list[Span]]:
         """`framed` adds what the model expects around a text, such as [CLS] and [SEP]. Those have empty spans."""
@@ -23,7 +31,7 @@ class Vocabulary(JsonTokenizer):
         return encoding.ids, encoding.offsets
 
     def write(self, ids: Sequence[int]) -> str:
-        return self._pieces.decode(list(ids), skip_special_tokens=True)
+        return self._pieces.decode([token for token in ids if token not in self._unwritten], skip_special_tokens=False)
 
 
 def probes_of(folder: Path, *, in_phrases: bool = False) -> Callable[[], list[list[int]]]:

@@ -4,12 +4,12 @@ import numpy as np
 
 from heedful.checkpoints import fairseq
 from heedful.checkpoints.checkpoint import ModelFolder, Weights
-from heedful.checkpoints.config import Config
+from heedful.checkpoints.config import PREPARATION_FILES, Config
 from heedful.checkpoints.tables import Table, change, match_weights, settle_output, with_prefix
 from heedful.checkpoints.tensors import read_tensors
 from heedful.spec import Spec, weight_shapes
 
-FILES = ["tokenizer.json", "generation_config.json", "preprocessor_config.json"]
+FILES = ["tokenizer.json", "generation_config.json", *PREPARATION_FILES]
 TABLE = Table(
     {
         **fairseq.TABLE.names,

@@ -1,3 +1,4 @@
+import os
 import warnings
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,7 @@ import click
 from heedful.cli import options
 from heedful.cli.terminal import naming_the_place, say
 from heedful.errors import UsageError
+from heedful.files import check_distinct
 
 
 @click.command()
@@ -47,6 +49,8 @@ def inspect(
     from heedful.viewer.attention import check_extension
 
     check_extension(output)
+    if os.path.isfile(text):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        check_distinct(Path(text), output)
     if not text.strip():
         raise UsageError("INPUT is blank. Give a sentence")
     if model is None and target is None and source in (None, "en"):

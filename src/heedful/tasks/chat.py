@@ -77,9 +77,7 @@ class Chat:
         self.source = re.sub(r"({%-?\s*(?:end)?)generation\b", r"\1with", template_of(folder))  # a mark for training
 
     def prompt(self, given: Messages) -> list[int]:
-        messages: Any = [{"role": "user", "content": given}] if isinstance(given, str) else given
-        if not isinstance(messages, Sequence) or not messages or not all(map(_is_message, messages)):
-            raise UsageError('messages must be a text, or a list like [{"role": "user", "content": "Hello"}]')
+        messages = as_messages(given)
         plain = [{key: self._as_text(n, each[key]) for key in ("role", "content")} for n, each in enumerate(messages)]
         try:
             with _time_limit():
@@ -101,5 +99,12 @@ class Chat:
         return self.specials.sub(lambda match: match[0][0] + BREAK + match[0][1:], text)
 
 
-def _is_message(message: object) -> bool:
-    return isinstance(message, Mapping) and all(isinstance(message.get(key), str) for key in ("role", "content"))
+def as_messages(given: Any) -> Sequence[Mapping[str, str]]:
+    def is_message(each: object) -> bool:
+        return isinstance(each, Mapping) and all(isinstance(each.get(key), str) for key in ("role", "content"))
+
+    if isinstance(given, str):
+        return [{"role": "user", "content": given}]
+    if not isinstance(given, Sequence) or not given or not all(map(is_message, given)):
+        raise UsageError('expected a text, or a list of messages like [{"role": "user", "content": "Hello"}]')
+    return given

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from heedful.checkpoints import ModelFolder
-from heedful.checkpoints.config import Config
+from heedful.checkpoints.config import preparation_of
 from heedful.decoding import Backend, Floats
 from heedful.errors import HeedfulError, UsageError
 from heedful.languages import base_language, check_code
@@ -18,25 +18,16 @@ from heedful.spec import Spec
 from heedful.tasks.audio import SoundInput, Spectrogram, read_sound
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Segment, Transcript, name_of
+from heedful.tasks.silence import first_syllable
 from heedful.tasks.writing import Habits
 from heedful.viewer import Attention
 
 log = logging.getLogger(__name__)
 
 FRAMES_A_TICK = 2  # a timestamp counts the encoder's positions
-QUIET = 1e-4  # of full scale: three steps of a 16-bit file
-STEADY = 12  # decibels. Hiss and hum vary by less than 10 in every band, and speech under as much noise by 20
-# A window also has no speech if the model thinks so at its start, and then is unsure of its words or loops.
+LEAD_IN, LONG_PAUSE = 100, 1000  # frames: heard before a first syllable, and skipped when they hold none
+# A window has no speech if the model thinks so at its start, and then is unsure of its words or loops.
 NO_SPEECH, UNSURE = 0.6, -1.0
-
-
-def is_silent(samples: Floats, mel: Floats) -> bool:
-    """Whether nothing happens in them. The model would make up words for such a sound."""
-    power = 10 ** (4 * mel[2:-2])  # the first and last frames see the sound's edge
-    tenths = power[: len(power) // 10 * 10].reshape(-1, 10, mel.shape[1]).mean(1)  # of a second
-    bands = np.stack([band.sum(1) for band in np.array_split(tenths, 8, axis=1)])
-    is_steady = len(tenths) > 1 and np.ptp(10 * np.log10(bands), axis=1).max() < STEADY
-    return bool(is_steady or np.ptp(samples) < 2 * QUIET)
 
 
 class _Window:
@@ -78,7 +69,7 @@ class Listener:
     def __init__(self, folder: ModelFolder, spec: Spec, backend: Backend) -> None:
         self.name, self.spec, self.backend = folder.name, spec, backend
         self.reader, self.habits = Reader(folder, spec), Habits(folder, spec)
-        self.spectrogram = Spectrogram(preparation := Config(folder.folder, "preprocessor_config.json"))
+        self.spectrogram = Spectrogram(preparation := preparation_of(folder.folder, "feature_extractor"))
         if (self.spectrogram.bins, self.spectrogram.frames) != (spec.features, FRAMES_A_TICK * spec.source_limit):
             raise HeedfulError(f"{preparation.path} does not fit config.json. Restore the original files")
         special, self.seconds_a_frame = self.reader.vocabulary.special, self.spectrogram.hop / self.spectrogram.rate
@@ -131,13 +122,22 @@ class Listener:
 
     def _transcribe(self, languages: list[int], samples: Floats) -> Generator[str, None, Transcript]:
         mel, size, hop = self.spectrogram.log_mel(samples), self.spectrogram.frames, self.spectrogram.hop
-        first, text, segments, total = 0, "", [], min(len(mel), math.ceil(len(samples) / hop))
-        while first < total:
-            last, tags, words, cut = min(first + size, total), list[int](), list[int](), False
-            if not is_silent(samples[first * hop : last * hop], mel[first:last]):
-                tags, words, cut = self._listen(mel[first : first + size], languages, timed=len(mel) > size)
+        sounding = mel[: math.ceil(len(samples) / hop)]  # without the padding of a short sound
+        first, text, segments, is_long = 0, "", [], len(mel) > size
+        while first < len(sounding):
+            last = min(first + size, len(sounding))
+            onset = first_syllable(samples[first * hop : last * hop], sounding, first, last)
+            if onset is None or (is_long and onset - first > LONG_PAUSE):
+                first = last if onset is None else onset - LEAD_IN
+                continue
+            tags, words, cut = self._listen(mel[first : first + size], languages, timed=is_long)
             if cut:
                 log.warning("warning: the model ran out of room after %.0f s, perhaps in a loop", self._time(first))
+            if is_long and not words:
+                last -= LONG_PAUSE * (last < len(sounding))  # speech may have begun just before its end
+                log.warning(
+                    "warning: no words were heard in the sound from %.0f to %.0f s", self._time(first), self._time(last)
+                )
             found, heard = self._segments(words, last - first)
             for tokens, start, end in found:
                 if (said := self.reader.vocabulary.write(tokens)).strip():

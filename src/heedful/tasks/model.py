@@ -14,7 +14,7 @@ from heedful.planning import Planner
 from heedful.results import Translation
 from heedful.sampling import Sampling
 from heedful.spec import Spec
-from heedful.tasks.chat import Chat, Messages, template_of
+from heedful.tasks.chat import Chat, Messages, as_messages, template_of
 from heedful.tasks.results import Generated, Guess, Transcript
 from heedful.tasks.understanding import Understander
 from heedful.tasks.writing import Writer
@@ -139,6 +139,8 @@ class Model:
 
     def stream(self, prompt: Messages, **options: Unpack[Writing]) -> Generator[str, None, Generated]:
         """The text of `generate`, or of `chat` for a list of messages, piece by piece as it is written."""
+        if not isinstance(prompt, str):
+            prompt = as_messages(prompt)
         tokens = self._writer.prompt(0, prompt) if isinstance(prompt, str) else self._chat.prompt(prompt)
         return self._writer.stream(tokens, *_settings(options))
 
@@ -180,6 +182,10 @@ class Model:
             return self._translator.inspect(given, output, source=source, target=target)
         if "transcribe" in self.jobs:
             return self._listener.inspect(given, output, source)
+        if source:
+            raise UsageError(
+                "--from (in Python: source) applies to speech, or with --to to a translation. Leave it out"
+            )
         if "generate" in self.jobs:
             return self._writer.inspect(given, output)
         if output is not None:

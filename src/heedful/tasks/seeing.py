@@ -1,7 +1,7 @@
 """ViT's job: to say what a picture shows."""
 
 from heedful.checkpoints import ModelFolder
-from heedful.checkpoints.config import Config
+from heedful.checkpoints.config import Config, preparation_of
 from heedful.decoding import Backend
 from heedful.spec import Spec
 from heedful.tasks.images import ImageInput, ImageReader, read_image
@@ -13,7 +13,7 @@ class Seer:
     def __init__(self, folder: ModelFolder, spec: Spec, backend: Backend) -> None:
         config, self.backend = Config(folder.folder), backend
         self.labels: dict[str, object] = config.get("id2label", {})
-        preparation = Config(folder.folder, "preprocessor_config.json")
+        preparation = preparation_of(folder.folder, "image_processor")
         self.reader = ImageReader(preparation, config.get("image_size", 224), config.get("patch_size", 16))
 
     def classify(self, image: ImageInput, top: int) -> list[Guess]:

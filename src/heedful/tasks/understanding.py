@@ -1,6 +1,7 @@
 """BERT's jobs: to fill a mask, and to give a text's embedding."""
 
 import json
+import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -14,6 +15,8 @@ from heedful.spec import Spec
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Guess, likeliest
 from heedful.viewer import Attention
+
+log = logging.getLogger(__name__)
 
 TEXTS_AT_ONCE = 64
 POOLINGS: dict[str, Callable[[Floats], Floats]] = {
@@ -54,6 +57,11 @@ class Understander:
     def embed(self, texts: Sequence[str]) -> Floats:
         mode, normalised = read_pooling(self.folder)
         sources = [self._tokens(index, text) for index, text in enumerate(texts)]
+        trained = Config(self.folder, "sentence_bert_config.json", optional=True).get(
+            "max_seq_length", self.reader.limit
+        )
+        if longer := sum(len(source) > trained for source in sources):
+            log.warning("warning: the model is meant for %d tokens, and read all of %d longer texts", trained, longer)
         vectors = np.empty((len(texts), self.spec.d_model), np.float32)
         for first in range(0, len(sources), TEXTS_AT_ONCE):
             for row, encoded in enumerate(self.backend.encode(sources[first : first + TEXTS_AT_ONCE]), first):

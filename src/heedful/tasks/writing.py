@@ -8,8 +8,9 @@ import numpy as np
 
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import Config
-from heedful.decoding import Backend, Floats
+from heedful.decoding import Attentions, Backend, Floats
 from heedful.errors import HeedfulError, TextError, UsageError
+from heedful.jobs import check_text
 from heedful.sampling import Generation, Sampling, allow_only
 from heedful.search import RunningBatch
 from heedful.spec import Spec
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 USUAL_LIMIT = 256  # tokens, if neither the caller nor the model names a limit
 CONTEXT = 8  # of the prompt's tokens are decoded too, since a tokenizer may drop a text's first space
+MOST_WEIGHTS = 250_000_000  # of attention: a gigabyte
 NOT_APPLIED = {
     "repetition_penalty": 1,
     "encoder_repetition_penalty": 1,
@@ -137,13 +139,24 @@ class Writer:
 
     def inspect(self, text: str, target: str | None) -> Attention:
         prompt = self.prompt(0, text)
+        check_text(0, "" if target is None else target)
         if not self.spec.encoder_layers:
-            ids, tokens = self.reader.read_tokens(text + (target or ""))
-            return Attention("", text + (target or ""), [], tokens, *self.backend.attention([], ids))
+            text += target or ""
+            ids, tokens = self.reader.read_tokens(text)
+            return Attention("", text, [], tokens, *self._attention([], ids))
         if target is None:
             written = next(self._run([self._search(prompt, Sampling(), None)])).written
         else:
             written = [*self.habits.first, *self.reader.cut(0, target, framed=False)[0]]
         ids = self.reader.checked(0, [*self.habits.start, *written])
         target, tokens = self.reader.written_tokens(ids)
-        return Attention(text, target, self.reader.read_tokens(text)[1], tokens, *self.backend.attention(prompt, ids))
+        return Attention(text, target, self.reader.read_tokens(text)[1], tokens, *self._attention(prompt, ids))
+
+    def _attention(self, source: list[int], target: list[int]) -> Attentions:
+        spec, read, written = self.spec, len(source), len(target)
+        count = spec.heads * (spec.encoder_layers * read**2 + spec.decoder_layers * written * (written + read))
+        if not count:
+            raise TextError(0, "it is empty. Give the model a text to read")
+        if count > MOST_WEIGHTS:
+            raise TextError(0, f"it gives {count:,} weights, and the limit is {MOST_WEIGHTS:,}. Inspect a shorter text")
+        return self.backend.attention(source, target)

@@ -26,9 +26,9 @@ class Options(TypedDict, total=False):
     raw: bool | None
 
 
-def given(options: Options) -> dict[str, Any]:
-    if unknown := [name for name in options if name not in Options.__annotations__]:
-        raise TypeError(f"unknown option {unknown[0]!r}. The options are {', '.join(Options.__annotations__)}")
+def given(options: Mapping[str, Any], kind: type = Options) -> dict[str, Any]:
+    if unknown := [name for name in options if name not in kind.__annotations__]:
+        raise TypeError(f"unknown option {unknown[0]!r}. The options are {', '.join(kind.__annotations__)}")
     return {name: value for name, value in options.items() if value is not None}
 
 

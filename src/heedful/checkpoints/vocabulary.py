@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
+from heedful.checkpoints.config import Config
 from heedful.checkpoints.tokenizer import JsonTokenizer
 from heedful.decoding import Span
 
@@ -42,3 +44,10 @@ def probes_of(folder: Path, *, in_phrases: bool = False) -> Callable[[], list[li
         return [vocabulary.cut(part)[0] for part in (re.findall(r"\w[^,.\n]*", text) if in_phrases else [text])]
 
     return probes
+
+
+def named_tokens(folder: Path) -> dict[str, Any]:
+    """Such as bos_token and mask_token, each as its text."""
+    settings = Config(folder, "tokenizer_config.json", optional=True).values
+    tokens = {key: value for key, value in settings.items() if key.endswith("_token") and value}
+    return {key: value.get("content") if isinstance(value, dict) else value for key, value in tokens.items()}

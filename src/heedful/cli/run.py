@@ -17,6 +17,7 @@ from heedful.files import check_distinct
 
 if TYPE_CHECKING:
     from heedful.tasks.model import Model
+    from heedful.tasks.results import Guess
 
 WRITING = ["max_tokens", "temperature", "top_k", "top_p", "seed"]
 SETTINGS = {  # that each job takes
@@ -121,17 +122,20 @@ class _Show:
         return ends[0]
 
 
+def _table(guesses: Sequence["Guess"]) -> str:
+    return "\n".join(f"{guess.probability:.4f}\t{guess.label}" for guess in guesses)
+
+
 def _one(model: "Model", job: str, given: Any, settings: dict[str, Any], show: _Show) -> None:
     if job == "transcribe":
         if not show.stream(model.stream_transcript(given, language=settings.get("source")), "Transcribing").text:
             say("no speech was heard")
     elif job == "classify":
         guesses = model.classify(given, **settings)
-        show.result({"labels": list(map(asdict, guesses))}, (f"{g.probability:.4f}\t{g.label}" for g in guesses))
+        show.result({"labels": list(map(asdict, guesses))}, [_table(guesses)])
     elif job == "fill_mask":
         masks = model.fill_mask(given, **settings)
-        blocks = ["\n".join(f"{g.probability:.4f}\t{g.label}" for g in guesses) for guesses in masks]
-        show.result({"masks": [list(map(asdict, guesses)) for guesses in masks]}, ["\n\n".join(blocks)])
+        show.result({"masks": [list(map(asdict, guesses)) for guesses in masks]}, ["\n\n".join(map(_table, masks))])
     elif job == "translate":
         for translation in model.translate(given.split("\n"), **settings):
             show.result(asdict(translation), [translation.text])

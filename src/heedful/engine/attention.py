@@ -71,12 +71,11 @@ class LinearAttention(SelfAttention):
         query = query.reshape(rows, spec.heads, spec.d_k)
         key, value = (each.reshape(rows, spec.key_heads, -1).repeat(self.group, 1) for each in (key, value))
         value = np.concatenate([value, np.ones((rows, spec.heads, 1), np.float32)], -1)
-        starts = [*np.flatnonzero(np.diff(sight.owners, prepend=-1)), rows]
         if self.causal and len(cache) == rows:  # a step: all sequences at once
             heads = self._carry_on(query[:, :, None], key[:, :, None], value[:, :, None], cache)[:, :, 0]
         else:
             heads = np.empty((rows, spec.heads, spec.d_v), np.float32)
-            for n, (first, last) in enumerate(pairwise(starts)):
+            for n, (first, last) in enumerate(pairwise([*sight.starts(), rows])):
                 q, k, v = (each[first:last].swapaxes(0, 1) for each in (query, key, value))
                 heads[first:last] = self._carry_on(q, k, v, cache[n] if self.causal else None).swapaxes(0, 1)
         if weights is not None:  # of a single sequence

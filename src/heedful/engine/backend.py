@@ -45,7 +45,7 @@ class Engine:
         state, encoded = self.decoder(), []
         for group in _groups(sources):
             handles, sight, memory = state.encode(group, {})
-            encoded += np.split(memory, np.flatnonzero(sight.positions == 0)[1:])
+            encoded += np.split(memory, sight.starts()[1:])
             for handle in handles:
                 state.release(handle)
         return encoded
@@ -87,8 +87,12 @@ class EngineDecoder:
         self._sums = RunningSums(spec) if spec.attention == "linear" else None
 
     def admit(self, sources: Sequence[Source]) -> list[int]:
-        read = self._remember if self._spec.encoder_layers else self._read_prompts
-        return [handle for group in _groups(sources) for handle in read(group, {})]
+        handles: list[int] = []
+        for group in _groups(sources):
+            handles += (
+                self._remember(group, {}) if self._spec.encoder_layers else self._read_targets(group, None, {})[0]
+            )
+        return handles
 
     def encode(self, sources: Sequence[Source], seen: Seen) -> tuple[list[int], Sight, Floats]:
         lengths = self._spec.encoded_length(np.array([len(source) for source in sources], np.int32))
@@ -101,9 +105,6 @@ class EngineDecoder:
         for layer, cache in zip(self._model.decoder.layers, self._cells.caches, strict=True):
             layer.cross_attention.remember(memory, cache, sight.new_cells)
         return handles
-
-    def _read_prompts(self, prompts: Sequence[Source], seen: Seen) -> list[int]:
-        return self._read_targets(prompts, None, seen)[0]
 
     def _read_targets(self, targets: Sequence[Source], source: int | None, seen: Seen) -> tuple[list[int], Floats]:
         """In one pass: each position sees itself and those before it."""

@@ -27,8 +27,11 @@ class Sight(NamedTuple):
 
     view: View
     new_cells: Ints
-    owners: Ints  # the same for the rows of one sequence
     positions: Ints
+
+    def starts(self) -> list[int]:
+        """The first row of each sequence, when the rows are whole sequences."""
+        return np.flatnonzero(self.positions == 0).tolist()
 
 
 def _grown(table: Ints, rows: int, width: int) -> Ints:
@@ -69,7 +72,7 @@ class Cells:
         positions = (np.arange(len(cells)) - (lengths.cumsum() - lengths).repeat(lengths)).astype(np.int32)
         self._sources[owners, positions] = cells
         view = View(self._sources, owners, positions + 1 if causal else self._source_lengths[owners], positions)
-        return handles, Sight(view, cells, owners, positions)
+        return handles, Sight(view, cells, positions)
 
     def release(self, handle: int) -> None:
         self._sources[handle] = NO_CELL
@@ -95,7 +98,7 @@ class Cells:
         lengths = np.zeros(count + 1, np.int32)
         lengths[:count] = positions + 1
         self._targets, self._target_lengths = targets, lengths
-        return Sight(View(targets, rows, lengths[:count], positions), cells, rows, positions)
+        return Sight(View(targets, rows, lengths[:count], positions), cells, positions)
 
     def _take(self, count: int) -> Ints:
         if len(self._free) < count:

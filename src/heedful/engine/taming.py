@@ -33,4 +33,4 @@ def measure_channels(spec: Spec, weights: Weights, probes: Sequence[list[int]], 
         engine.logits(engine.decoder().read_whole(tokens, tokens, {}))
     for linear in engine.parts.linears:
         del linear.kernel  # it names the engine, and that cycle would keep the float32 weights in memory
-    return {name: Channels(np.vstack(rows).mean(0), np.vstack(rows).std(0)) for name, rows in given.items()}
+    return {name: Channels(x.mean(0), x.std(0)) for name, x in zip(given, map(np.vstack, given.values()), strict=True)}

@@ -7,13 +7,15 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
-from jinja2 import TemplateError
+from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from heedful.checkpoints.config import Config
+from heedful.checkpoints.vocabulary import named_tokens
 from heedful.errors import HeedfulError, UsageError, first_line
 from heedful.jobs import check_text
 from heedful.tasks.reading import Reader
@@ -67,22 +69,23 @@ def _refuse(reason: str) -> NoReturn:
 class Chat:
     def __init__(self, folder: Path, reader: Reader) -> None:
         self.folder, self.reader = folder, reader
-        settings = Config(folder, "tokenizer_config.json", optional=True).values
-        tokens = {key: value for key, value in settings.items() if key.endswith("_token") and value}
-        self.names = {key: value.get("content") if isinstance(value, dict) else value for key, value in tokens.items()}
+        self.names = named_tokens(folder)
         self.names |= {"raise_exception": _refuse, "strftime_now": lambda form: datetime.now().strftime(form)}
         self.specials = re.compile("|".join(map(re.escape, reader.vocabulary.special)) or "(?!)")
         self.sandbox = _Sandbox(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
         self.sandbox.filters["tojson"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
         self.source = re.sub(r"({%-?\s*(?:end)?)generation\b", r"\1with", template_of(folder))  # a mark for training
 
+    @cached_property
+    def _template(self) -> Template:
+        return self.sandbox.from_string(self.source)
+
     def prompt(self, given: Messages) -> list[int]:
         messages = as_messages(given)
         plain = [{key: self._as_text(n, each[key]) for key in ("role", "content")} for n, each in enumerate(messages)]
         try:
             with _time_limit():
-                template = self.sandbox.from_string(self.source)
-                text = template.render(self.names, messages=plain, add_generation_prompt=True)
+                text = self._template.render(self.names, messages=plain, add_generation_prompt=True)
         except UsageError:
             raise
         except Exception as error:  # a template can fail in any way that Python can

@@ -9,7 +9,7 @@ from heedful.backends import Runtime
 from heedful.checkpoints import Checkpoint, ModelFolder, open_model
 from heedful.decoding import Backend, Floats
 from heedful.errors import HeedfulError, UsageError
-from heedful.options import Options
+from heedful.options import Options, given
 from heedful.planning import Planner
 from heedful.results import Translation
 from heedful.sampling import Sampling
@@ -39,16 +39,15 @@ class Writing(TypedDict, total=False):
 
 
 def _settings(options: Writing) -> tuple[Sampling, int | None]:
-    if unknown := [name for name in options if name not in Writing.__annotations__]:
-        raise TypeError(f"unknown option {unknown[0]!r}. The options are {', '.join(Writing.__annotations__)}")
-    sampling: dict[str, Any] = {name: value for name, value in options.items() if name != "max_tokens"}
-    return Sampling(**sampling), options.get("max_tokens")
+    chosen = given(options, Writing)
+    max_tokens = chosen.pop("max_tokens", None)
+    return Sampling(**chosen), max_tokens
 
 
-def _texts(given: str | Iterable[str]) -> list[str]:
-    if isinstance(given, bytes) or not isinstance(given, Iterable):
-        raise UsageError(f"expected a text or a list of texts, not {type(given).__name__}")
-    return [given] if isinstance(given, str) else list(given)
+def _texts(texts: str | Iterable[str]) -> list[str]:
+    if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        raise UsageError(f"expected a text or a list of texts, not {type(texts).__name__}")
+    return [texts] if isinstance(texts, str) else list(texts)
 
 
 def outcome(pieces: Generator[Any, None, Any]) -> Any:
@@ -139,9 +138,11 @@ class Model:
 
     def stream(self, prompt: Messages, **options: Unpack[Writing]) -> Generator[str, None, Generated]:
         """The text of `generate`, or of `chat` for a list of messages, piece by piece as it is written."""
-        if not isinstance(prompt, str):
-            prompt = as_messages(prompt)
-        tokens = self._writer.prompt(0, prompt) if isinstance(prompt, str) else self._chat.prompt(prompt)
+        if isinstance(prompt, str):
+            tokens = self._writer.prompt(0, prompt)
+        else:
+            messages = as_messages(prompt)  # first, so that a wrong type is not reported as a job that the model lacks
+            tokens = self._chat.prompt(messages)
         return self._writer.stream(tokens, *_settings(options))
 
     def fill_mask(self, text: str, *, top: int = 5) -> list[list[Guess]]:
@@ -170,24 +171,23 @@ class Model:
         """As `Translator.translate`."""
         return self._translator.translate(texts, **options)
 
-    def inspect(self, given: Any, output: str | None = None, /, **languages: str | None) -> Attention:
+    def inspect(
+        self, read: Any, output: str | None = None, /, *, source: str | None = None, target: str | None = None
+    ) -> Attention:
         """All the model's attention as it reads a text, a picture or a sound, and writes `output` or else its own.
 
         `source` and `target` are the languages of a translation, and `source` that of a sound.
         """
-        source, target = languages.pop("source", None), languages.pop("target", None)
-        if languages:
-            raise TypeError(f"unknown option {next(iter(languages))!r}. The options are source, target")
         if target or self.jobs == ["translate"]:
-            return self._translator.inspect(given, output, source=source, target=target)
+            return self._translator.inspect(read, output, source=source, target=target)
         if "transcribe" in self.jobs:
-            return self._listener.inspect(given, output, source)
+            return self._listener.inspect(read, output, source)
         if source:
             raise UsageError(
                 "--from (in Python: source) applies to speech, or with --to to a translation. Leave it out"
             )
         if "generate" in self.jobs:
-            return self._writer.inspect(given, output)
+            return self._writer.inspect(read, output)
         if output is not None:
             raise UsageError(f"{self._folder.name} writes no text, so it cannot read a given one. Leave that out")
-        return self._seer.inspect(given) if "classify" in self.jobs else self._understander.inspect(given)
+        return self._seer.inspect(read) if "classify" in self.jobs else self._understander.inspect(read)

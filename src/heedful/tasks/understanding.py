@@ -3,12 +3,14 @@
 import json
 import logging
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import Config
+from heedful.checkpoints.vocabulary import named_tokens
 from heedful.decoding import Backend, Floats
 from heedful.errors import HeedfulError, TextError
 from heedful.spec import Spec
@@ -49,17 +51,27 @@ class Understander:
     def __init__(self, folder: ModelFolder, spec: Spec, backend: Backend) -> None:
         self.folder, self.spec, self.backend, self.reader = folder.folder, spec, backend, Reader(folder, spec)
 
+    # Each job reads its own settings, once, so that a fault in them does not stop the other job.
+    @cached_property
+    def _pooling(self) -> tuple[str, bool]:
+        return read_pooling(self.folder)
+
+    @cached_property
+    def _meant_for(self) -> int:
+        return Config(self.folder, "sentence_bert_config.json", optional=True).get("max_seq_length", self.reader.limit)
+
+    @cached_property
+    def _mask(self) -> str:
+        return str(named_tokens(self.folder).get("mask_token", "[MASK]"))
+
     def _tokens(self, index: int, text: str) -> list[int]:
         if tokens := self.reader.cut(index, text)[0]:
             return tokens
         raise TextError(index, "it is blank. Give the model a text to read")
 
     def embed(self, texts: Sequence[str]) -> Floats:
-        mode, normalised = read_pooling(self.folder)
+        (mode, normalised), trained = self._pooling, self._meant_for
         sources = [self._tokens(index, text) for index, text in enumerate(texts)]
-        trained = Config(self.folder, "sentence_bert_config.json", optional=True).get(
-            "max_seq_length", self.reader.limit
-        )
         if longer := sum(len(source) > trained for source in sources):
             log.warning("warning: the model is meant for %d tokens, and read all of %d longer texts", trained, longer)
         vectors = np.empty((len(texts), self.spec.d_model), np.float32)
@@ -69,12 +81,10 @@ class Understander:
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12) if normalised else vectors
 
     def fill_mask(self, text: str, top: int) -> list[list[Guess]]:
-        stored = Config(self.folder, "tokenizer_config.json", optional=True).values.get("mask_token") or "[MASK]"
-        mask = stored.get("content") if isinstance(stored, dict) else stored
-        tokens, wanted = self._tokens(0, text), self.reader.vocabulary.special.get(str(mask))
+        tokens, wanted = self._tokens(0, text), self.reader.vocabulary.special.get(self._mask)
         places = [place for place, token in enumerate(tokens) if token == wanted]
         if not places:
-            raise TextError(0, f"it has no {mask}. Put one where a word is missing, or ask for the job embed")
+            raise TextError(0, f"it has no {self._mask}. Put one where a word is missing, or ask for the job embed")
         return [
             [Guess(self.reader.piece(token), chance, token) for chance, token in likeliest(logits, top)]
             for logits in self.backend.logits(self.backend.encode([tokens])[0][places])

@@ -23,9 +23,9 @@ WMT_HELP = (
 
 
 def machine(*packages: str) -> dict[str, Any]:
-    fields = dict(
-        map(str.strip, line.split(":", 1)) for line in Path("/proc/cpuinfo").read_text().splitlines() if ":" in line
-    )
+    linux = Path("/proc/cpuinfo")
+    lines = linux.read_text().splitlines() if linux.exists() else []
+    fields = dict(map(str.strip, line.split(":", 1)) for line in lines if ":" in line)
     flags = fields.get("flags", "").split()
     return {
         "cpu": f"{fields.get('model name', platform.machine())}, family {fields.get('cpu family', 'unknown')}",

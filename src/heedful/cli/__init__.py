@@ -40,18 +40,23 @@ def _fail(message: str, status: int) -> NoReturn:
 
 
 def main() -> NoReturn:
+    run_commands(heedful)
+
+
+def run_commands(commands: click.Group) -> NoReturn:
+    """Every failure that a user can cure ends as one line and an exit status."""
     logging.getLogger("heedful").addHandler(_Notes())
     logging.getLogger("heedful").setLevel(logging.INFO)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its warnings would bury our one line
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # NumPy's threads would spin on our cores as we start
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
     try:
-        with heedful.make_context("heedful", sys.argv[1:] or ["--help"]) as context:
-            heedful.invoke(context)
+        with commands.make_context(commands.name, sys.argv[1:] or ["--help"]) as context:
+            commands.invoke(context)
     except click.exceptions.Exit as end:
         sys.exit(end.exit_code)
     except click.UsageError as error:
-        _fail(f"{error.format_message()} See {error.ctx.command_path if error.ctx else 'heedful'} --help", 2)
+        _fail(f"{error.format_message()} See {error.ctx.command_path if error.ctx else commands.name} --help", 2)
     except KeyboardInterrupt:
         _fail("interrupted", 130)
     except BrokenPipeError:

@@ -154,7 +154,8 @@ class TorchDecoder:
         mask = padding_mask(positions + 1, kept[spec.attention] + 1).flip(-1)
         x = self._model.embed(self._tensor(tokens)[:, None], positions[:, None], target=True)
         x = self._model.decoder(x, None, memory_mask, self._caches, mask)
-        return self._answer(self._model.logits(x[:, 0]).float().log_softmax(-1), want)
+        seen = [self._caches[layer][1].weights[:, head] for layer, head in want.heads]
+        return answer(self._model.logits(x[:, 0]), want, seen)
 
     def _follow_sources(self, handles: Ints) -> None:
         if not np.array_equal(handles, self._handles):
@@ -163,21 +164,21 @@ class TorchDecoder:
             for _, source in self._caches:
                 source.follow(distinct.tolist(), self._tensor(rows))
 
-    def _answer(self, log_probabilities: Tensor, want: Want) -> Step:
-        named = log_probabilities[:, :0]
-        if want.named is not None:
-            named = log_probabilities.gather(1, self._tensor(want.named))
-        allowed = log_probabilities
-        if want.banned is not None:
-            allowed = allowed.index_fill(1, self._tensor(want.banned), -math.inf)
-        if want.best > allowed.size(1):
-            allowed = functional.pad(allowed, (0, want.best - allowed.size(1)), value=-math.inf)
-        best, ids = allowed.topk(want.best)
-        seen = [self._caches[layer][1].weights[:, head] for layer, head in want.heads]
-        return Step(
-            best_ids=ids.int().masked_fill(best == -math.inf, -1).cpu().numpy(),
-            best=best.cpu().numpy(),
-            named=named.cpu().numpy(),
-            distribution=log_probabilities.cpu().numpy() if want.distribution else None,
-            attention=torch.stack(seen, 1).float().cpu().numpy() if seen else None,
-        )
+
+def answer(logits: Tensor, want: Want, seen: Sequence[Tensor] = ()) -> Step:
+    """`seen` is the attention of each head that is wanted."""
+    allowed = log_probabilities = logits.float().log_softmax(-1)
+    ids_of = partial(torch.tensor, dtype=torch.long, device=logits.device)
+    named = log_probabilities[:, :0] if want.named is None else log_probabilities.gather(1, ids_of(want.named))
+    if want.banned is not None:
+        allowed = allowed.index_fill(1, ids_of(want.banned), -math.inf)
+    if want.best > allowed.size(1):
+        allowed = functional.pad(allowed, (0, want.best - allowed.size(1)), value=-math.inf)
+    best, ids = allowed.topk(want.best)
+    return Step(
+        best_ids=ids.int().masked_fill(best == -math.inf, -1).cpu().numpy(),
+        best=best.cpu().numpy(),
+        named=named.cpu().numpy(),
+        distribution=log_probabilities.cpu().numpy() if want.distribution else None,
+        attention=torch.stack(list(seen), 1).float().cpu().numpy() if seen else None,
+    )

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 
 from heedful.checkpoints import open_checkpoint, save_checkpoint
+from heedful.decoding import Backend
+from heedful.nn import Transformer
 from heedful.nn.backend import build_model
 from heedful.training.batches import Position, batches_from
 from heedful.training.corpus import Corpus
@@ -21,7 +23,7 @@ from heedful.training.monitor import Monitor
 from heedful.training.optimisers import learning_rate
 from heedful.training.recipe import Recipe
 from heedful.training.store import Progress, Store, diverged
-from heedful.training.validation import score, weights_of
+from heedful.training.validation import backend_for, score, weights_of
 
 log = logging.getLogger(__name__)
 
@@ -53,11 +55,13 @@ def deferred_signals() -> Iterator[list[int]]:
 
 
 class Loop:
+    """A model that is no Transformer can be trained by overriding `first_model`, `backend` and `save_model`."""
+
     def __init__(self, store: Store, plan: dict[str, Any], recipe: Recipe, hardware: Hardware, began: float) -> None:
         self.store, self.plan, self.recipe, self.hardware = store, plan, recipe, hardware
         self.start = open_checkpoint(store.start)
-        self.spec, weights = self.start.read_weights()
-        self.learner = Learner(build_model(self.spec, weights), recipe, self.start.tokens, hardware, plan["new_rows"])
+        self.learner = Learner(self.first_model(), recipe, self.start.tokens, hardware, plan["new_rows"])
+        self.spec = self.learner.model.spec
         self.progress = Progress(closing_seconds=plan["before_seconds"])
         self.sum: dict[str, Tensor] = {}  # of the checkpoints that are to be averaged
         if store.state_file.exists():
@@ -66,6 +70,16 @@ class Loop:
             self.learner.optimisers.restore(parts["optimisers"])
             self.sum = parts["sum"]
         self.clock_zero = began - self.progress.seconds
+
+    def first_model(self) -> Transformer:
+        return build_model(*self.start.read_weights())
+
+    def backend(self) -> Backend:
+        return backend_for(self.spec, weights_of(self.learner.model.state_dict()), self.hardware)
+
+    def save_model(self) -> None:
+        start, weights = self.start, weights_of(self.learner.model.state_dict())
+        save_checkpoint(self.store.folder, self.spec, weights, start.tokenizer, start.tokens, start.pairs, start.search)
 
     def spent(self) -> float:
         """The share of the budget. Minutes include the preparation before, and the last validation after."""
@@ -167,17 +181,12 @@ class Loop:
         cross_entropy = self.learner.cross_entropy(Corpus(self.store.work / "valid"))
         if not math.isfinite(cross_entropy):
             raise diverged(progress.step, self.store.folder)
-        weights = weights_of(self.learner.model.state_dict())
-        scores = score(self.start, self.spec, weights, self.plan["validation"], self.hardware)
+        scores = score(self.start, self.spec, self.backend(), self.plan["validation"])
         progress.scores.append({"step": progress.step, "cross_entropy": cross_entropy, **scores})
         if progress.best is progress.scores[-1]:
-            self._save_model()
+            self.save_model()
             note += " (best so far, kept)"
         self.monitor.validated(progress.scores[-1], note)
-
-    def _save_model(self) -> None:
-        start, weights = self.start, weights_of(self.learner.model.state_dict())
-        save_checkpoint(self.store.folder, self.spec, weights, start.tokenizer, start.tokens, start.pairs, start.search)
 
     @torch.no_grad()
     def _save(self, also_model: bool = False) -> None:
@@ -189,4 +198,4 @@ class Loop:
         self.store.write_state(self.progress, parts)
         self.saved_at = self.progress.seconds
         if also_model:
-            self._save_model()
+            self.save_model()

@@ -25,7 +25,7 @@ from heedful.training.hardware import Hardware
 from heedful.training.learner import new_model_weights
 from heedful.training.request import Request
 from heedful.training.store import Store
-from heedful.training.validation import score, weights_of
+from heedful.training.validation import backend_for, score, weights_of
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,7 @@ def prepare(request: Request, store: Store, hardware: Hardware, watch: Watch) ->
     search, before, began = replace(search, **recipe.search), None, time.monotonic()
     if init:
         original = replace(init, pairs=[pair], search=search)
-        before = score(original, old_spec, old_weights, validation, hardware)
+        before = score(original, old_spec, backend_for(old_spec, old_weights, hardware), validation)
         spec = replace(spec, dropout=recipe.model.get("dropout", spec.dropout))
         recipe = replace(recipe, batch_tokens=recipe.batch_tokens or sizing.SIZES[0].batch_tokens, model={})
     else:

@@ -1,13 +1,11 @@
 """A whole run: prepare it or find it on disk, then train."""
 
 import logging
-import math
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from heedful.records import from_mapping
-from heedful.spec import weight_shapes
 from heedful.training.hardware import Hardware
 from heedful.training.loop import Loop
 from heedful.training.preparation import Watch, prepare
@@ -26,7 +24,9 @@ class Outcome:
     validation_pairs: int
 
 
-def train(request: Request, folder: Path, hardware: Hardware, watch: Watch, began: float) -> Outcome:
+def train(
+    request: Request, folder: Path, hardware: Hardware, watch: Watch, began: float, kind: type[Loop] = Loop
+) -> Outcome:
     """`began` is when the command started, by time.monotonic: a budget in minutes counts from there."""
     store = Store(folder)
     with store.claimed() if hardware.leads else nullcontext():
@@ -41,7 +41,7 @@ def train(request: Request, folder: Path, hardware: Hardware, watch: Watch, bega
         plan = store.read_plan()
         recipe = from_mapping(Recipe, plan["recipe"], str(store.plan_file))
         recipe = replace(recipe, **{name: getattr(request.recipe, name) for name in FREE_SETTINGS})
-        loop = Loop(store, plan, recipe, hardware, began)
+        loop = kind(store, plan, recipe, hardware, began)
         if hardware.leads:
             _announce(loop)
         signal = 0 if loop.progress.finished else loop.run()
@@ -53,7 +53,7 @@ def _announce(loop: Loop) -> None:
     if loop.progress.finished:
         log.info(f"The run in {loop.store.folder} is already finished.")
         return
-    parameters = sum(math.prod(shape) for shape in weight_shapes(spec).values())
+    parameters = sum(weight.numel() for weight in loop.learner.model.parameters())
     where = f"{hardware.ranks} × " * (hardware.ranks > 1) + hardware.device.type
     log.info(
         f"{spec.encoder_layers}+{spec.decoder_layers} layers of width {spec.d_model}, {spec.vocab_size:,} pieces, "

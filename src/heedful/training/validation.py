@@ -20,14 +20,13 @@ def weights_of(tensors: Mapping[str, Tensor]) -> Weights:
     return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
 
 
-def score(
-    checkpoint: Checkpoint, spec: Spec, weights: Weights, pairs: Sequence[Sequence[str]], hardware: Hardware
-) -> dict[str, float]:
-    backend: Backend
+def backend_for(spec: Spec, weights: Weights, hardware: Hardware) -> Backend:
     if hardware.device.type == "cpu":
-        backend = Engine(spec, pack_model(spec, weights, "int8"), hardware.threads)
-    else:
-        backend = TorchBackend(build_model(spec, weights).to(hardware.device))
+        return Engine(spec, pack_model(spec, weights, "int8"), hardware.threads)
+    return TorchBackend(build_model(spec, weights).to(hardware.device))
+
+
+def score(checkpoint: Checkpoint, spec: Spec, backend: Backend, pairs: Sequence[Sequence[str]]) -> dict[str, float]:
     sources, references = zip(*pairs, strict=True)
     translator = Translator(Planner(checkpoint, spec, backend, {"raw": True}))
     lines = [result.text for result in translator.translate(sources)]

@@ -29,7 +29,7 @@ from heedful.training.recipe import Recipe
 from heedful.training.store import Store
 
 BOTH = SMALL | {"clip_norm": 1.0}
-TUNING_STEPS, FULL = 1000, {"steps": 4400, "validations": 11}
+TUNING_STEPS, FULL = 900, {"steps": 3600, "validations": 9}
 TIMING = {"steps": 40, "rounds": 5}
 LENGTHS = {"up to 8": range(9), "9 to 11": range(9, 12), "12 to 15": range(12, 16), "over 15": range(16, 10_000)}
 

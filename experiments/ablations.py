@@ -1,13 +1,10 @@
-import math
 from pathlib import Path
 from typing import NamedTuple
 
 from sacrebleu.metrics import BLEU
 
 from experiments.ledger import Ledger, Result, Settings, data_argument, experiment
-from experiments.training import SMALL, SMOKE, multi30k, multi30k_test, summary, train
-from heedful import Translator
-from heedful.checkpoints import open_checkpoint
+from experiments.training import SMALL, SMOKE, multi30k, multi30k_test, reopened, size_of, summary, train, translator_of
 from heedful.errors import HeedfulError
 
 SEEDS = 1, 2, 3
@@ -67,13 +64,10 @@ def main(ledger: Ledger, data: Path) -> None:
             if "no longer finite" not in str(error):
                 raise
             return {"diverged": True}
-        translator = Translator.load(folder, precision="float32", threads=ledger.hardware.threads, raw=True)
-        lines = [result.text for result in translator.translate(sources)]
-        weights = open_checkpoint(folder).read_weights()[1].values()
-        return summary(progress) | {
-            "parameters": sum(math.prod(weight.shape) for weight in weights),
-            "test_bleu": BLEU().corpus_score(lines, [references]).score,
-        }
+        loop = reopened(folder, ledger.hardware)
+        lines = [result.text for result in translator_of(loop).translate(sources)]
+        bleu = BLEU().corpus_score(lines, [references]).score
+        return summary(progress) | {"parameters": size_of(loop.learner.model), "test_bleu": bleu}
 
     smoke = {name: RUNS[name] | SMOKE for name in ("baseline, seed 1", "no warm-up")}
     ledger.results(smoke if ledger.smoke else RUNS, perform)

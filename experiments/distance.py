@@ -9,7 +9,8 @@ import torch
 from torch import nn
 
 from experiments.ledger import Ledger, Result, Settings, experiment
-from experiments.rivals import ConvolutionalEncoder, Rival, RivalBackend, lstm, size_of
+from experiments.rivals import ConvolutionalEncoder, Rival, RivalBackend, lstm
+from experiments.training import size_of
 from heedful.cli.terminal import with_progress
 from heedful.decoding import Backend, SearchSettings
 from heedful.nn import Transformer

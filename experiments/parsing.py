@@ -12,6 +12,7 @@ from heedful import Translator
 from heedful.cli.terminal import with_progress
 from heedful.files import atomic_write
 from heedful.formats.pairs import Languages
+from heedful.training.loop import Loop
 
 TRAINING: Settings = {
     "recipe": "quick",
@@ -106,7 +107,7 @@ def main(ledger: Ledger, data: Path) -> None:
 
         folder.mkdir(exist_ok=True)
         corpora, languages = (written("train"), written("dev")), Languages("en", "zxx")  # zxx: not a language
-        progress = train(settings["training"], corpora, folder / "model", ledger.hardware, languages)
+        progress = train(settings["training"], corpora, folder / "model", ledger.hardware, languages, Loop)
         parser = Translator.load(folder / "model", threads=ledger.hardware.threads, raw=True, **settings["search"])
         parses = with_progress(parser.stream(sources["test"]), "Parsing", len(sources["test"]))
         return {

@@ -7,40 +7,33 @@ from statistics import median
 import click
 import torch
 from sacrebleu.metrics import BLEU
-from safetensors.torch import load_file, save
 from torch.utils.flop_counter import FlopCounterMode
 
 from experiments.ledger import Ledger, Result, Settings, data_argument, experiment
-from experiments.rivals import Rival, RivalBackend, lstm, size_of
-from experiments.training import SMALL, SMOKE, multi30k, multi30k_test, summary, train
-from heedful import Translator
-from heedful.checkpoints import open_checkpoint
+from experiments.rivals import Rival, RivalBackend, lstm
+from experiments.training import (
+    SMALL,
+    SMOKE,
+    Float32Loop,
+    multi30k,
+    multi30k_test,
+    reopened,
+    size_of,
+    summary,
+    train,
+    translator_of,
+)
 from heedful.cli.terminal import say, with_progress
 from heedful.decoding import Backend
-from heedful.errors import HeedfulError
 from heedful.evaluation import p_values, timed
-from heedful.files import atomic_write
-from heedful.nn.backend import TorchBackend, build_model
-from heedful.planning import Planner
 from heedful.training.batches import Position, batches_from
 from heedful.training.corpus import Corpus
 from heedful.training.loop import Loop
-from heedful.training.recipe import Recipe
-from heedful.training.store import Store
 
 BOTH = SMALL | {"clip_norm": 1.0}
 TUNING_STEPS, FULL = 900, {"steps": 3600, "validations": 9}
 TIMING = {"steps": 40, "rounds": 5}
 LENGTHS = {"up to 8": range(9), "9 to 11": range(9, 12), "12 to 15": range(12, 16), "over 15": range(16, 10_000)}
-
-
-class TransformerLoop(Loop):
-    def backend(self) -> Backend:
-        """In float32 like the LSTM, where the trainer would validate in int8."""
-        return TorchBackend(self.learner.model.eval())
-
-    def kept_model(self) -> Backend:
-        return TorchBackend(build_model(*open_checkpoint(self.store.folder).read_weights()))
 
 
 class LstmLoop(Loop):
@@ -58,15 +51,10 @@ class LstmLoop(Loop):
         return RivalBackend(self.learner.model)
 
     def save_model(self) -> None:
-        with atomic_write(self.store.folder / "lstm.safetensors") as file:
-            file.write(save(self.learner.model.state_dict()))
-
-    def kept_model(self) -> Backend:
-        self.learner.model.load_state_dict(load_file(self.store.folder / "lstm.safetensors"))
-        return self.backend()
+        """A model folder holds only Transformers. The run's state has these weights."""
 
 
-LOOPS = {"Transformer": TransformerLoop, "LSTM": LstmLoop}
+LOOPS = {"Transformer": Float32Loop, "LSTM": LstmLoop}
 
 
 class Race:
@@ -95,12 +83,8 @@ class Race:
                 return best
             rates.add(best * 2 if best * 2 not in rates else best / 2)
 
-    def loop(self, model: str) -> TransformerLoop | LstmLoop:
-        store = Store(self.ledger.folder(model, self.finals[model]))
-        if not store.plan_file.exists():
-            raise HeedfulError(f"the trained model in {store.folder} is gone. Start again, with a new --out")
-        plan = store.read_plan()
-        return LOOPS[model](store, plan, Recipe(**plan["recipe"]), self.ledger.hardware, time.monotonic())
+    def loop(self, model: str) -> Loop:
+        return reopened(self.ledger.folder(model, self.finals[model]), self.ledger.hardware, LOOPS[model])
 
     def bleu(self, lines: Sequence[str], lengths: range = range(10_000)) -> float:
         chosen = [n for n, source in enumerate(self.sources) if len(source.split()) in lengths]
@@ -112,8 +96,7 @@ class Race:
         result, runs = {}, []
         for model in LOOPS:
             loop = self.loop(model)
-            translator = Translator(Planner(loop.start, loop.spec, loop.kept_model(), {"raw": True}))
-            runs.append(timed(translator.translate(self.sources)))
+            runs.append(timed(translator_of(loop).translate(self.sources)))
             result[model] = {
                 "parameters": size_of(loop.learner.model),
                 "bleu": self.bleu(runs[-1].lines),

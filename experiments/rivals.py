@@ -115,10 +115,6 @@ def lstm(spec: Spec, width: int, *, attends: bool = True, both_ways: bool = True
     return Rival(spec, RecurrentEncoder(spec, width, both_ways), width, attends)
 
 
-def size_of(model: nn.Module) -> int:
-    return sum(weight.numel() for weight in model.parameters())
-
-
 class RivalBackend:
     """As much of `heedful.decoding.Backend` as the search uses."""
 

@@ -7,17 +7,25 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from torch import nn
+
 from experiments.ledger import Result, Settings
+from heedful import Translator
 from heedful.cli.terminal import say, with_progress
+from heedful.decoding import Backend
+from heedful.engine import Engine
+from heedful.engine.packing import pack_model
 from heedful.errors import HeedfulError
 from heedful.formats.lines import read_lines
 from heedful.formats.pairs import Languages
+from heedful.planning import Planner
 from heedful.training import run
 from heedful.training.hardware import Hardware
 from heedful.training.loop import Loop
 from heedful.training.recipe import Recipe, load_recipe
 from heedful.training.request import Request
-from heedful.training.store import Progress
+from heedful.training.store import Progress, Store
+from heedful.training.validation import weights_of
 
 EN_DE = Languages("en", "de")
 
@@ -39,6 +47,13 @@ SMALL: Settings = {
     "heads": 4,
 }
 SMOKE: Settings = {"steps": 3, "batch_tokens": 200, "vocab_size": 400}
+
+
+class Float32Loop(Loop):
+    def backend(self) -> Backend:
+        """The trainer validates in int8, whose error could differ between the models that are compared."""
+        packed = pack_model(self.spec, weights_of(self.learner.model.state_dict()), "float32")
+        return Engine(self.spec, packed, self.hardware.threads)
 
 
 def found(data: Path, name: str) -> Path:
@@ -71,7 +86,7 @@ def train(
     folder: Path,
     hardware: Hardware,
     languages: Languages = EN_DE,
-    kind: type[Loop] = Loop,
+    kind: type[Loop] = Float32Loop,
 ) -> Progress:
     """`corpora` are those for training and for validation."""
     request = Request(train=[corpora[0]], valid=corpora[1], languages=languages, recipe=recipe_of(settings), init=None)
@@ -83,9 +98,25 @@ def train(
 
 
 def summary(progress: Progress) -> Result:
-    """Of the model that the run kept."""
     return {
         "target_tokens": progress.tokens,
-        "valid_perplexity": math.exp(progress.best["cross_entropy"]),
-        "valid_bleu": progress.best["bleu"],
+        "valid_perplexity": math.exp(progress.scores[-1]["cross_entropy"]),
+        "valid_bleu": progress.scores[-1]["bleu"],
     }
+
+
+def reopened(folder: Path, hardware: Hardware, kind: type[Loop] = Float32Loop) -> Loop:
+    """A finished run. Its model is the average of the last checkpoints, even where an earlier one scored better."""
+    store = Store(folder)
+    if not store.state_file.exists():
+        raise HeedfulError(f"the trained model in {folder} is gone. Start again, with a new --out")
+    plan = store.read_plan()
+    return kind(store, plan, Recipe(**plan["recipe"]), hardware, time.monotonic())
+
+
+def translator_of(loop: Loop) -> Translator:
+    return Translator(Planner(loop.start, loop.spec, loop.backend(), {"raw": True}))
+
+
+def size_of(model: nn.Module) -> int:
+    return sum(weight.numel() for weight in model.parameters())

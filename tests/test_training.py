@@ -122,11 +122,8 @@ def test_every_shipped_recipe_takes_a_step(corpus, tmp_path, name):
 def test_the_last_checkpoints_are_averaged_and_the_best_model_is_kept(corpus, tmp_path, monkeypatch):
     seen, scores = [], iter([10.0, 50.0, 20.0, 30.0])
 
-    def scored(checkpoint, spec, weights, *_):
-        seen.append(weights["embedding.weight"].copy())
-        return {"bleu": 0, "chrf": next(scores)}
-
-    monkeypatch.setattr(loop, "score", scored)
+    monkeypatch.setattr(loop, "backend_for", lambda spec, weights, _: seen.append(weights["embedding.weight"].copy()))
+    monkeypatch.setattr(loop, "score", lambda *_: {"bleu": 0, "chrf": next(scores)})
     changes = [*SMALL, "validations=3", "average_last=3", "average_spacing=0.3334"]
     assert run_here(arguments(corpus, tmp_path / "m", "--steps", 9, changes=changes)) == 0
     np.testing.assert_allclose(seen[3], np.mean(seen[:3], 0), atol=1e-6)

@@ -25,20 +25,20 @@ def arguments(corpus, out, *more, changes=SMALL):
     return list(map(str, [*fixed, *(f"--set={change}" for change in changes), *more]))
 
 
-def run_here(command):
+def run_here(command, commands=None):
     """Saves the seconds that a new process takes to import PyTorch. Gives the exit status."""
     import logging
     import signal
 
     import torch
 
-    from heedful.cli import main
+    from heedful.cli import main, run_commands
 
     argv, handler, threads = sys.argv, signal.getsignal(signal.SIGTERM), torch.get_num_threads()
     sys.argv = ["heedful", *map(str, command)]
     try:
         with pytest.raises(SystemExit) as end:
-            main()
+            run_commands(commands) if commands else main()
         return end.value.code
     finally:
         sys.argv = argv

@@ -76,7 +76,7 @@ def train(
     )
     with hardware(device, threads) as ours:
         outcome = run.train(request, out, ours, with_progress, began)
-    if outcome.signal:
+    if outcome.signal and not outcome.progress.finished:
         if ours.leads:
             say(f"Stopped at step {outcome.progress.step:,} and saved. The same command goes on from there.")
         sys.exit(128 + outcome.signal)

@@ -55,7 +55,7 @@ def deferred_signals() -> Iterator[list[int]]:
 
 
 class Loop:
-    """A model that is no Transformer can be trained by overriding `first_model`, `backend` and `save_model`."""
+    """An experiment with another model or schedule overrides `first_model`, `backend`, `save_model` or `rate_at`."""
 
     def __init__(self, store: Store, plan: dict[str, Any], recipe: Recipe, hardware: Hardware, began: float) -> None:
         self.store, self.plan, self.recipe, self.hardware = store, plan, recipe, hardware
@@ -81,6 +81,9 @@ class Loop:
         start, weights = self.start, weights_of(self.learner.model.state_dict())
         save_checkpoint(self.store.folder, self.spec, weights, start.tokenizer, start.tokens, start.pairs, start.search)
 
+    def rate_at(self, step: int, spent: float) -> float:
+        return learning_rate(self.recipe, self.spec.d_model, step, spent)
+
     def spent(self) -> float:
         """The share of the budget. Minutes include the preparation before, and the last validation after."""
         recipe, progress = self.recipe, self.progress
@@ -98,7 +101,7 @@ class Loop:
         return 60 * (self.recipe.minutes or math.inf) - self.progress.start_seconds - self.progress.closing_seconds
 
     def run(self) -> int:
-        """Gives the number of the signal that stopped it, or 0 once the run is finished."""
+        """Gives the number of a signal that came, or 0. One that comes after the last step lets the run finish."""
         progress, recipe, corpus = self.progress, self.recipe, Corpus(self.store.work / "train")
         assert recipe.batch_tokens
         batches = batches_from(corpus, recipe.batch_tokens, recipe.seed, Position(*progress.position))
@@ -111,7 +114,7 @@ class Loop:
             self.saved_at, bad_steps = progress.seconds, 0
             while not stop and (spent := self.spent()) < 1:
                 began, (pairs, position) = time.monotonic(), next(batches)
-                rate = learning_rate(recipe, self.spec.d_model, progress.step + 1, spent)
+                rate = self.rate_at(progress.step + 1, spent)
                 loss, tokens = self.learner.learn(corpus, pairs, progress.step + 1, position.epoch, rate)
                 progress.step, progress.position, progress.tokens = (
                     progress.step + 1,
@@ -132,8 +135,7 @@ class Loop:
                 self._save(also_model=not progress.scores)
             elif self.hardware.leads:
                 self._finish()
-            self._agree(signals)  # nobody leaves before the save: torchrun would end the rest
-        return stop
+            return self._agree(signals)  # nobody leaves before the save: torchrun would end the rest
 
     def _agree(self, signals: list[int]) -> int:
         """All processes go by the first one's clock, and stop together."""

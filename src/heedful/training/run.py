@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Outcome:
     progress: Progress
-    signal: int  # that stopped the run, or 0
+    signal: int  # that came during the run, or 0
     before: dict[str, float] | None  # the scores of the model given with --init
     validation_pairs: int
 

@@ -4,7 +4,18 @@ from typing import NamedTuple
 from sacrebleu.metrics import BLEU
 
 from experiments.ledger import Ledger, Result, Settings, data_argument, experiment
-from experiments.training import SMALL, SMOKE, multi30k, multi30k_test, reopened, size_of, summary, train, translator_of
+from experiments.training import (
+    SMALL,
+    SMOKE,
+    Float32Loop,
+    multi30k,
+    multi30k_test,
+    reopened,
+    size_of,
+    summary,
+    train,
+    translator_of,
+)
 from heedful.errors import HeedfulError
 
 SEEDS = 1, 2, 3
@@ -15,6 +26,11 @@ class Row(NamedTuple):
     changes: Settings
     in_paper: str = ""  # the row of Table 3 that it stands for
     paper_bleu: float | None = None
+
+
+class FlatStart(Float32Loop):
+    def rate_at(self, step: int, spent: float) -> float:
+        return super().rate_at(max(step, self.recipe.warmup_steps), spent)
 
 
 def _layers(count: int) -> Settings:
@@ -41,7 +57,8 @@ ROWS = {
     "learned positions": Row({"positions": "learned"}, "(E) the same", 25.7),
     "no positions": Row({"positions": "none"}),
     "no √d_k": Row({"scale_attention": False}),
-    "no warm-up": Row({"warmup_steps": 0}),
+    "no warm-up": Row({"warmup_steps": 0}),  # equation 3 then starts at 24 times the baseline's highest rate
+    "no warm-up, same peak": Row({"flat_start": True}),
 }
 RUNS = {f"baseline, seed {seed}": SMALL | {"seed": seed} for seed in SEEDS}
 RUNS |= {name: SMALL | row.changes for name, row in ROWS.items()}
@@ -58,8 +75,10 @@ def main(ledger: Ledger, data: Path) -> None:
     corpora, (sources, references) = (multi30k(data, "train"), multi30k(data, "val")), multi30k_test(data)
 
     def perform(settings: Settings, folder: Path) -> Result:
+        settings = dict(settings)
+        kind = FlatStart if settings.pop("flat_start", False) else Float32Loop
         try:
-            progress = train(settings, corpora, folder, ledger.hardware)
+            progress = train(settings, corpora, folder, ledger.hardware, kind=kind)
         except HeedfulError as error:
             if "no longer finite" not in str(error):
                 raise
@@ -69,5 +88,5 @@ def main(ledger: Ledger, data: Path) -> None:
         bleu = BLEU().corpus_score(lines, [references]).score
         return summary(progress) | {"parameters": size_of(loop.learner.model), "test_bleu": bleu}
 
-    smoke = {name: RUNS[name] | SMOKE for name in ("baseline, seed 1", "no warm-up")}
+    smoke = {name: RUNS[name] | SMOKE for name in ("baseline, seed 1", "no warm-up, same peak")}
     ledger.results(smoke if ledger.smoke else RUNS, perform)

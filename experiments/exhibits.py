@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from experiments.ablations import PAPER_BLEU, ROWS
+from experiments.ablations import PAPER_BLEU, ROWS, SEEDS
 from experiments.distance import OPENING, VALUES
 from experiments.drawing import COLOURS, Exhibits, Runs, legend_above, logarithmic_x, panels, style, table
 
@@ -65,7 +65,7 @@ def layers(runs: Runs) -> Exhibits:
         at = crossing(sizes[name], result["self-attention"]["seconds"], result[layer]["seconds"])
         return "never" if at is None else f"from n ≈ {float(f'{at:.2g}'):,.0f}" if at else "always"
 
-    *lengths, widths = runs
+    lengths, (widths,) = ([name for name in runs if name.startswith(fixed)] for fixed in ("width", "length"))
     powers = []
     for layer, (cost, n, d) in TABLE_1.items():
         time, memory = (", ".join(fitted(name, layer, kind) for name in lengths) for kind in ("seconds", "megabytes"))
@@ -160,21 +160,26 @@ def middle(runs: Runs) -> Exhibits:
 def ablations(runs: Runs) -> Exhibits:
     seeds = [run["result"] for name, run in runs.items() if name.startswith("baseline")]
     scores, perplexities = ([seed[key] for seed in seeds] for key in ("test_bleu", "valid_perplexity"))
-    centre, spread = mean(scores), max(scores) - min(scores)
     ranges = f"{min(perplexities):.2f} to {max(perplexities):.2f}", f"{min(scores):.1f} to {max(scores):.1f}"
-    rows = [[f"baseline, {len(seeds)} seeds", f"{seeds[0]['parameters'] / 1e6:.2f}M", *ranges, "", "base", PAPER_BLEU]]
+    rows = [[f"baseline, {len(seeds)} seeds", f"{seeds[0]['parameters'] / 1e6:.2f}M", *ranges, "base", PAPER_BLEU]]
+    spread = np.ptp(scores)
+
+    def judged(value: float, baseline: Sequence[float], digits: int) -> str:
+        change = value - mean(baseline)
+        differs = len(baseline) == len(SEEDS) and abs(change) > np.ptp(baseline)
+        return f"**{value:.{digits}f} ({change:+.{digits}f})**" if differs else f"{value:.{digits}f}"
+
     figure, (axes,) = panels(1, 1, 6.2)
     done = [name for name in ROWS if name in runs]
     for place, name in enumerate(done):
         result, (_, in_paper, paper_bleu) = runs[name]["result"], ROWS[name]
         paper = [in_paper, f"{paper_bleu} ({paper_bleu - PAPER_BLEU:+.1f})" if paper_bleu else ""]
         if result.get("diverged"):
-            rows.append([name, "", "", "", "diverged", *paper])
+            rows.append([name, "", "diverged", "", *paper])
             continue
-        change = result["test_bleu"] - centre
-        verdict = f"**{change:+.1f}**" if abs(change) > spread else "none"
-        figures = f"{result['parameters'] / 1e6:.2f}M", f"{result['valid_perplexity']:.2f}"
-        rows.append([name, *figures, f"{result['test_bleu']:.1f}", verdict, *paper])
+        figures = judged(result["valid_perplexity"], perplexities, 2), judged(result["test_bleu"], scores, 1)
+        rows.append([name, f"{result['parameters'] / 1e6:.2f}M", *figures, *paper])
+        change = result["test_bleu"] - mean(scores)
         axes.barh(place, change, 0.6, color=COLOURS[0], label="here, on Multi30k" if place == 0 else None)
         if change < -10:
             axes.text(-9.9, place, f"{change:.1f}", color="white", va="center")
@@ -185,8 +190,11 @@ def ablations(runs: Runs) -> Exhibits:
     axes.set(xlabel="change in BLEU from the baseline", ylim=(len(done) - 0.3, -0.7))
     axes.set_xlim(left=max(axes.get_xlim()[0], -10))
     legend_above(figure, axes)
-    head = ["change", "parameters", "val perplexity", "test2016 BLEU", "difference", "the paper's row", "its BLEU"]
-    note = f"A difference is from the seeds' mean, {centre:.1f}. Within their spread, {spread:.1f}, it counts as none."
+    head = ["change", "parameters", "val perplexity", "test2016 BLEU", "the paper's row", "its BLEU"]
+    note = (
+        f"The seeds spread over {np.ptp(perplexities):.2f} in perplexity and {spread:.1f} in BLEU. A figure is bold if "
+        "it is further than that from their mean. The others count as no difference."
+    )
     return Exhibits({"ablations": f"{table(head, rows)}\n\n{note}"}, {"ablations": figure})
 
 
@@ -206,9 +214,10 @@ def parsing(runs: Runs) -> Exhibits:
     groups = ours["by_length"] | {"all": ours}
     by_length = [[n, f"{g['sentences']:,}", f"{g['ill_formed']:.0f}%", f"{g['f1']:.1f}"] for n, g in groups.items()]
     faults = f"{ours['unbalanced']:.0f}% of the lines are unbalanced, and {ours['miscounted']:.0f}% miscount the words."
+    seen = f"{result['test_sentences_also_in_training']} of the {ours['sentences']:,} test sentences are also in train."
     return Exhibits(
         {
-            "parsing": table(["", "precision", "recall", "F1"], rows),
+            "parsing": f"{table(['', 'precision', 'recall', 'F1'], rows)}\n\n{seen}",
             "ill-formed": f"{table(['words', 'sentences', 'ill-formed', 'F1'], by_length)}\n\n{faults}",
         }
     )

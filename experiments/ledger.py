@@ -5,7 +5,7 @@ import re
 import subprocess
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -25,7 +25,7 @@ Settings = dict[str, Any]
 Result = dict[str, Any]
 
 
-def commit() -> str:
+def current_commit() -> str:
     def git(*arguments: str) -> str:
         return subprocess.run(["git", *arguments], cwd=RESULTS.parents[1], capture_output=True, text=True).stdout
 
@@ -57,6 +57,7 @@ class Ledger:
     work: Path  # for models and unfinished runs
     hardware: Hardware
     smoke: bool
+    commit: str = field(default_factory=current_commit)  # read once: the code was loaded then
     performed: int = 0
 
     def results(self, runs: Mapping[str, Settings], perform: Callable[[Settings, Path], Result]) -> dict[str, Result]:
@@ -77,7 +78,7 @@ class Ledger:
     def _perform(self, name: str, settings: Settings, perform: Callable[[Settings, Path], Result]) -> None:
         say(f"{self.path.stem}: {name}")
         where = machine("torch") | {"threads": self.hardware.threads, "device": self.hardware.device.type}
-        run = {"settings": settings, "commit": commit(), "hardware": where}
+        run = {"settings": settings, "commit": self.commit, "hardware": where}
         run["result"] = perform(settings, self.folder(name, settings))
         with FileLock(self.work / "results.lock"):
             runs = read_runs(self.path) | {name: run}

@@ -12,7 +12,12 @@ from heedful.decoding import NO_PARENT, Decoder, Want
 from heedful.tasks.reading import Reader
 
 PLACES = 9  # asked about in each list, evenly from its first fact to its last
-HEADING, QUESTION = "These are the lockers and their codes.\n", "Locker {} opens with"
+PROMPT = {
+    "heading": "These are the lockers and their codes.\n",
+    "question": "Locker {} opens with",
+    "bridge": "\nOnce more:\n",
+    "examples": 3,  # other facts, repeated in a random order. Without them the model expects the list to start again
+}
 
 
 def recalls(decoder: Decoder, prompt: list[int], questions: Sequence[tuple[list[int], list[int]]]) -> list[bool]:
@@ -37,24 +42,27 @@ def main(ledger: Ledger, model: str) -> None:
 
     def perform(settings: Settings, _: Path) -> Result:
         folder = open_model(model)
-        spec, backend = Runtime(threads=ledger.hardware.threads).load(folder)
+        spec, backend = Runtime(precision=settings["precision"], threads=ledger.hardware.threads).load(folder)
         reader, decoder, facts = Reader(folder, spec), backend.decoder(), settings["facts"]
         random, right, prompt = np.random.default_rng(settings["seed"]), [], []
         places = np.linspace(0, facts - 1, PLACES).round().astype(int)
+        ask = settings["question"].format
 
         def cut(text: str) -> list[int]:
             return reader.cut(0, text, framed=False)[0]
 
         for _ in with_progress(range(settings["lists"]), "Asking", settings["lists"]):
             lockers, codes = random.choice(np.arange(1000, 10_000), (2, facts), replace=False)
-            lines = [f"{QUESTION.format(locker)} {code}.\n" for locker, code in zip(lockers, codes, strict=True)]
-            prompt = cut(HEADING + "".join(lines) + "\nOnce more:\n")
+            lines = [f"{ask(locker)} {code}.\n" for locker, code in zip(lockers, codes, strict=True)]
+            examples = random.choice(np.delete(lines, places), settings["examples"], replace=False)
+            prompt = cut("".join([settings["heading"], *lines, settings["bridge"], *examples]))
             reader.checked(0, prompt + cut(lines[0]))
-            questions = [(cut(QUESTION.format(lockers[n])), cut(f" {codes[n]}")) for n in places]
+            questions = [(cut(ask(lockers[n])), cut(f" {codes[n]}")) for n in places]
             right.append(recalls(decoder, prompt, questions))
         shares = 100 * np.mean(right, 0)
         return {"prompt_tokens": len(prompt), "accuracy": dict(zip((places + 1).tolist(), shares, strict=True))}
 
-    sizes, lists = ([9], 1) if ledger.smoke else ([30, 120], 60)
-    runs = {f"{model}, {n} facts": {"model": model, "facts": n, "lists": lists, "seed": 1} for n in sizes}
+    sizes, lists = ([12], 1) if ledger.smoke else ([30, 120], 60)
+    shared = {"model": model, "precision": "int8", "lists": lists, "seed": 1} | PROMPT
+    runs = {f"{model}, {facts} facts": {"facts": facts} | shared for facts in sizes}
     ledger.results(runs, perform)

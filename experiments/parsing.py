@@ -12,7 +12,9 @@ from heedful import Translator
 from heedful.cli.terminal import with_progress
 from heedful.files import atomic_write
 from heedful.formats.pairs import Languages
+from heedful.training.corpus import Corpus
 from heedful.training.loop import Loop
+from heedful.training.store import Store
 
 TRAINING: Settings = {
     "recipe": "quick",
@@ -93,7 +95,7 @@ def main(ledger: Ledger, data: Path) -> None:
     files = {part: found(data, f"{part}.mrg") for part in ("train", "dev", "test")}
 
     def perform(settings: Settings, folder: Path) -> Result:
-        trees = {part: list(read_trees(path)) for part, path in files.items()}
+        trees = {part: read_trees(path) for part, path in files.items()}
         counts = Counter(word.lower() for tree in trees["train"] for word in tree.leaves() if word.isalpha())
         known = dict(counts.most_common(settings["known_words"]))
         sources = {part: [" ".join(as_read(w, known) for w in tree.leaves()) for tree in trees[part]] for part in trees}
@@ -110,8 +112,10 @@ def main(ledger: Ledger, data: Path) -> None:
         progress = train(settings["training"], corpora, folder / "model", ledger.hardware, languages, Loop)
         parser = Translator.load(folder / "model", threads=ledger.hardware.threads, raw=True, **settings["search"])
         parses = with_progress(parser.stream(sources["test"]), "Parsing", len(sources["test"]))
+        seen = {tuple(tree.leaves()) for tree in trees["train"]}
         return {
-            "training_trees": len(trees["train"]),
+            "training_trees": len(Corpus(Store(folder / "model").work / "train")),
+            "test_sentences_also_in_training": sum(tuple(tree.leaves()) in seen for tree in trees["test"]),
             "target_tokens": progress.tokens,
             "transformer": scores_of(trees["test"], [parse.text for parse in parses]),
             "right_branching": baseline(trees["dev"], trees["test"]),

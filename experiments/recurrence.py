@@ -30,8 +30,8 @@ from heedful.training.batches import Position, batches_from
 from heedful.training.corpus import Corpus
 from heedful.training.loop import Loop
 
-BOTH = SMALL | {"clip_norm": 1.0}
-TUNING_STEPS, FULL = 900, {"steps": 3600, "validations": 9}
+BOTH = SMALL | {"clip_norm": 1.0, "warmup_steps": 400}
+TUNING_STEPS, FULL = 1200, {"steps": 3600, "validations": 9}
 TIMING = {"steps": 40, "rounds": 5}
 LENGTHS = {"up to 8": range(9), "9 to 11": range(9, 12), "12 to 15": range(12, 16), "over 15": range(16, 10_000)}
 
@@ -147,4 +147,5 @@ def main(ledger: Ledger, data: Path, untimed: bool) -> None:
     if untimed:
         say("The cost of a step was not measured.")
     else:
-        ledger.results({"cost of a step": {"steps": 1, "rounds": 1} if ledger.smoke else TIMING}, race.costs)
+        timing = {"steps": 1, "rounds": 1} if ledger.smoke else TIMING
+        ledger.results({"cost of a step": timing | race.finals}, race.costs)

@@ -1,7 +1,9 @@
+import json
 import re
 from pathlib import Path
 
 import click
+from xxhash import xxh32_hexdigest
 
 from experiments.drawing import Exhibits
 from experiments.exhibits import EXHIBITS
@@ -24,6 +26,8 @@ def exhibits_of(out: Path) -> Exhibits:
                 continue
             every.tables |= exhibits.tables
             every.plots |= exhibits.plots
+            for figure in exhibits.plots.values():  # so that a test can tell a stale picture
+                figure.set_label(f"{name}.json {xxh32_hexdigest(json.dumps(runs).encode())}")
     if not every.tables and not every.plots:
         raise HeedfulError(f"{out} has no finished experiment. Run one with the same --out")
     return every
@@ -52,7 +56,7 @@ def main(out: Path) -> None:
         page = "\n".join(parts + [f"![{name}]({name}.png)\n" for name in exhibits.plots])
     for name, figure in exhibits.plots.items():
         with atomic_write(pictures / f"{name}.png") as file:
-            figure.savefig(file, format="png", dpi=110, metadata={"Software": None})
+            figure.savefig(file, format="png", dpi=110, metadata={"Software": None, "Source": figure.get_label()})
     with atomic_write(path) as file:
         file.write(page.encode())
     say(f"Wrote {path}")

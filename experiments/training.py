@@ -67,8 +67,16 @@ def multi30k(data: Path, part: str) -> list[Path]:
     return [found(data, f"{part}.{language}") for language in EN_DE]
 
 
-def multi30k_test(data: Path) -> list[list[str]]:
-    return [list(read_lines(path)) for path in multi30k(data, "test_2016_flickr")]
+def read_test_set(files: Sequence[Path]) -> tuple[list[str], list[str]]:
+    sources, references = (list(read_lines(path)) for path in files)
+    if not sources or len(sources) != len(references):
+        counts = f"{files[0]} has {len(sources):,} lines, and {files[1]} has {len(references):,}"
+        raise HeedfulError(f"{counts}. Each needs a line for each sentence: download them again")
+    return sources, references
+
+
+def multi30k_test(data: Path) -> tuple[list[str], list[str]]:
+    return read_test_set(multi30k(data, "test_2016_flickr"))
 
 
 def changes_of(settings: Settings) -> list[str]:

@@ -1,7 +1,7 @@
 """Trees as lines of brackets and back, and labelled bracket F1."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,16 +33,22 @@ def _tags(tree: Tree) -> list[str]:
     return [tag for _, tag in tree.pos()]
 
 
-def read_trees(path: Path) -> Iterator[Tree]:
+def read_trees(path: Path) -> list[Tree]:
     """One on each line, in Penn brackets. Traces and function tags are removed, as is usual."""
+    trees = []
     for number, line in enumerate(read_lines(path), 1):
         try:
             tree = Tree.fromstring(line, remove_empty_top_bracketing=True) if line.strip() else None
             tree = tree and _pruned(tree, _tags(tree), {"-NONE-"})
         except (ValueError, IndexError, AttributeError, RecursionError) as error:
             raise HeedfulError(f"{path}, line {number}: not one whole tree ({first_line(error)}). Repair it") from None
+        if tree and len(tree.leaves()) != sum(isinstance(node[0], str) for node in tree.subtrees()):
+            raise HeedfulError(f"{path}, line {number}: a word has no tag of its own. Write it as in (NN mouse)")
         if tree:
-            yield tree
+            trees.append(tree)
+    if not trees:
+        raise HeedfulError(f"{path} has no tree. Download it again")
+    return trees
 
 
 def linearised(tree: Tree) -> str:

@@ -12,6 +12,7 @@ from matplotlib.ticker import FuncFormatter
 from experiments.ablations import PAPER_BLEU, ROWS, SEEDS
 from experiments.distance import OPENING, VALUES
 from experiments.drawing import COLOURS, Exhibits, Runs, legend_above, logarithmic_x, panels, style, table
+from experiments.middle import EXAMPLES
 
 TABLE_1 = {  # the powers of length and of width
     "self-attention": ("n²·d", 2, 1),
@@ -145,15 +146,18 @@ def distance(runs: Runs) -> Exhibits:
 
 
 def middle(runs: Runs) -> Exhibits:
-    figure, (axes,) = panels(1, 1)
-    for index, run in enumerate(runs.values()):
-        settings, result = run["settings"], run["result"]
-        places, shares = np.array([[int(place), share] for place, share in result["accuracy"].items()]).T
-        errors = np.sqrt(shares * (100 - shares) / settings["lists"])
-        label = f"{settings['facts']} facts, {result['prompt_tokens']:,} tokens"
-        axes.errorbar(100 * (places - 1) / (settings["facts"] - 1), shares, errors, label=label, **style(index % 5))
-    axes.set(xlabel="place of the needed fact, % of the way through the list", ylabel="right answers, %", ylim=(0, 104))
-    legend_above(figure, axes)
+    figure, both = panels(1, len(EXAMPLES), sharey=True)
+    for axes, examples in zip(both, EXAMPLES, strict=True):
+        for index, run in enumerate(run for run in runs.values() if run["settings"]["examples"] == examples):
+            settings = run["settings"]
+            places, shares = np.array([[int(place), share] for place, share in run["result"]["accuracy"].items()]).T
+            errors = np.sqrt(shares * (100 - shares) / settings["lists"])
+            label = f"{settings['model'].rpartition('/')[2]}, {settings['facts']} facts"
+            axes.errorbar(100 * (places - 1) / (settings["facts"] - 1), shares, errors, label=label, **style(index % 5))
+        title = f"asked after {examples} other facts" if examples else "asked at once"
+        axes.set(title=title, xlabel="place of the fact, % of the way through the list", ylim=(0, 104))
+    both[0].set_ylabel("right answers, %")
+    legend_above(figure, both[0])
     return Exhibits(plots={"middle": figure})
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 import click
@@ -16,8 +17,8 @@ PROMPT = {
     "heading": "These are the lockers and their codes.\n",
     "question": "Locker {} opens with",
     "bridge": "\nOnce more:\n",
-    "examples": 3,  # other facts, repeated in a random order. Without them the model expects the list to start again
 }
+EXAMPLES = 0, 3  # other facts that are repeated before the question. With none, the list seems to start again
 
 
 def recalls(decoder: Decoder, prompt: list[int], questions: Sequence[tuple[list[int], list[int]]]) -> list[bool]:
@@ -64,5 +65,8 @@ def main(ledger: Ledger, model: str) -> None:
 
     sizes, lists = ([12], 1) if ledger.smoke else ([30, 120], 60)
     shared = {"model": model, "precision": "int8", "lists": lists, "seed": 1} | PROMPT
-    runs = {f"{model}, {facts} facts": {"facts": facts} | shared for facts in sizes}
+    runs = {
+        f"{model}, {facts} facts, {examples} examples": {"facts": facts} | shared | {"examples": examples}
+        for examples, facts in product(EXAMPLES, sizes)
+    }
     ledger.results(runs, perform)

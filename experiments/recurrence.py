@@ -83,9 +83,6 @@ class Race:
                 return best
             rates.add(best * 2 if best * 2 not in rates else best / 2)
 
-    def loop(self, model: str) -> Loop:
-        return reopened(self.ledger.folder(model, self.finals[model]), self.ledger.hardware, LOOPS[model])
-
     def bleu(self, lines: Sequence[str], lengths: range = range(10_000)) -> float:
         chosen = [n for n, source in enumerate(self.sources) if len(source.split()) in lengths]
         if not chosen:
@@ -95,7 +92,7 @@ class Race:
     def tested(self, settings: Settings, folder: Path) -> Result:
         result, runs = {}, []
         for model in LOOPS:
-            loop = self.loop(model)
+            loop = reopened(self.ledger.folder(model, self.finals[model]), self.ledger.hardware, LOOPS[model])
             runs.append(timed(translator_of(loop).translate(self.sources)))
             result[model] = {
                 "parameters": size_of(loop.learner.model),
@@ -107,7 +104,11 @@ class Race:
 
     def costs(self, settings: Settings, folder: Path) -> Result:
         """Of one step, as the mean over the same batches. The models take turns, since a host's speed drifts."""
-        loops = {model: self.loop(model) for model in LOOPS}
+        loops = {}
+        for model, kind in LOOPS.items():  # new models cost the same, so the timing needs no trained ones
+            one_step = settings[model]["training"] | {"steps": 1, "validations": 1}
+            train(one_step, self.corpora, folder / model, self.ledger.hardware, kind=kind)
+            loops[model] = reopened(folder / model, self.ledger.hardware, kind)
         first = loops["Transformer"]
         corpus = Corpus(first.store.work / "train")
         batches = list(islice(batches_from(corpus, first.recipe.batch_tokens, 1, Position()), settings["steps"]))

@@ -98,6 +98,7 @@ def recurrence(runs: Runs) -> Exhibits:
     by_time.set(title="val", xlabel="minutes of training", ylabel="BLEU", xlim=(0, None))
     by_work.set(title="val", xlabel="10¹² operations", xlim=(0, None))
     by_length.set(title="test2016", xlabel="words in the source")
+    by_length.margins(y=0.1)  # for the bars' labels
     by_length.set_xticks(range(len(test["sentences"])), test["sentences"], fontsize=8)
     legend_above(figure, by_time)
 

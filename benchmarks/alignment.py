@@ -34,7 +34,7 @@ def error_rate(found: list[str], gold: list[str]) -> dict[str, float]:
 
 def cost(lines: list[str], beam: int, rounds: int = 5) -> float:
     """Percent more time with links: the median over rounds in which the two take turns."""
-    translator, ratios = Translator.load(target="de", beam=beam, raw=True), []
+    translator, ratios = Translator.load(target="de", beam=beam, raw=True, exact=True), []
     translator.translate(lines[:20], links=True)
     for turn in range(rounds):
         seconds = {}

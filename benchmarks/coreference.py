@@ -76,7 +76,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=DATA_HELP)
     path, translator = (
         parser.parse_args().data / "winogender_all_sentences.tsv",
-        Translator.load(target="de", precision="float32"),
+        Translator.load(target="de", precision="float32", exact=True),
     )
     results = {"winogender": winogender(translator, path), "animal": animal(translator)}
     print(results)

@@ -24,7 +24,7 @@ def signs(model: BoundModel, source: str, target: str) -> Job[tuple[float, float
     """As the check sees a translation, but for a given one."""
     jobs, prompt = model.jobs, build_prompt(source, [], [], 0, "same")
     tokens = jobs.target_tokens(0, target)
-    reading = Scoring(jobs.source_tokens(0, prompt.text, model.call), tokens, jobs.rules, scored=False)
+    reading = Scoring(jobs.source_tokens(0, prompt.text, model.call), [tokens], jobs.rules, scored=False)
     yield [reading]
     words, spans = prompt.cut(target)
     columns = span_membership(prompt.words, jobs.source_spans(prompt.text, model.call))

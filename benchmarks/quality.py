@@ -21,7 +21,7 @@ def main() -> None:
     rows = []
     for model, target, precision in RUNS:
         files = [data / f"newstest2014.en-{target}.{side}" for side in ("en", target)]
-        report = evaluated(model, files, target, "--precision", precision)
+        report = evaluated(model, files, target, "--exact", "--precision", precision)
         rows.append(
             {"model": model, "target": target, "precision": precision} | {m: report[m] for m in ("bleu", "chrf")}
         )

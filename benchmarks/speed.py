@@ -1,7 +1,8 @@
 """Heedful beside CTranslate2 int8: speed, memory and start-up. Run nothing else meanwhile.
 
-CTranslate2's settings are searched on newstest2013. Then the two take turns on newstest2014 en-de, each run in a
-process of its own. The time covers cutting into tokens, translating and joining, but not loading.
+CTranslate2's settings are searched on newstest2013. Then it takes turns on newstest2014 en-de with Heedful under
+`--exact --raw` and with its defaults, each run in a process of its own. The time covers cutting into tokens,
+translating and joining, but not loading.
 """
 
 import argparse
@@ -9,6 +10,7 @@ import json
 import statistics
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +27,7 @@ MODES = {
     "batch, greedy": {"beam": 1, "single": False},
     "one sentence, beam 4": {"beam": 4, "single": True},
 }
+WAYS = {"exact, raw": {"exact": True, "raw": True}, "default": {}}
 ONLY_AVX2 = {
     "HEEDFUL_KERNELS": "avx2",
     "CT2_FORCE_CPU_ISA": "AVX2",
@@ -38,6 +41,7 @@ class Bench:
     def __init__(self, work: Path, model: str, environment: dict[str, str]) -> None:
         self.work, self.environment = work, environment
         is_t5 = model == "t5-small"
+        self.ways = WAYS if is_t5 else {"exact, raw": WAYS["exact, raw"]}  # random weights would fail every check
         self.our_model = "google-t5/t5-small" if is_t5 else str(work / model)
         self.job = {
             "model": str(work / f"{model}.ct2"),
@@ -85,15 +89,17 @@ class Bench:
 
     def compare(self, mode: Settings, tuning: list[str], lines: list[str], rounds: int) -> Settings:
         best, tried = self.tune_peer(mode, tuning)
-        self.ours(mode, lines[:1])  # packs the weights, as the peer's converter did
-        ours, peer = in_turns(rounds, lambda: self.ours(mode, lines), lambda: self.peer(best, lines))
+        ways = {name: mode | {"options": options} for name, options in self.ways.items()}
+        for way in ways.values():
+            self.ours(way, lines[:1])  # packs the weights, as the peer's converter did
+        contenders = [partial(self.ours, way, lines) for way in ways.values()] + [partial(self.peer, best, lines)]
+        runs = dict(zip([*ways, "ctranslate2"], in_turns(rounds, *contenders), strict=True))
+        speed = {name: statistics.median(map(rate, each)) for name, each in runs.items()}
         return {
             "lines": len(lines),
-            "ratio": round(statistics.median(map(rate, ours)) / statistics.median(map(rate, peer)), 2),
-            "heedful": [round(rate(each)) for each in ours],
-            "ctranslate2": [round(rate(each)) for each in peer],
-            "heedful_megabytes": round(max(each.peak_megabytes for each in ours)),
-            "ctranslate2_megabytes": round(max(each.peak_megabytes for each in peer)),
+            "ratio": {name: round(speed[name] / speed["ctranslate2"], 2) for name in ways},
+            "tokens_per_second": {name: [round(rate(one)) for one in each] for name, each in runs.items()},
+            "megabytes": {name: round(max(one.peak_megabytes for one in each)) for name, each in runs.items()},
             "ctranslate2_settings": best,
             "ctranslate2_tried": tried,
         }

@@ -1,4 +1,4 @@
-"""The same job as speed_peer.py, through Heedful's public interface with the bare model, as the peer has it."""
+"""The same job as speed_peer.py, through Heedful's public interface."""
 
 import json
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 from heedful import Translator
 
 job = json.loads(sys.argv[1])
-translator = Translator.load(job["model"], target="de", beam=job["beam"], max_length=job["length"], raw=True)
+translator = Translator.load(job["model"], target="de", beam=job["beam"], max_length=job["length"], **job["options"])
 
 
 def translate(lines: list[str]) -> int:

@@ -35,7 +35,7 @@ def write_sides(stem: Path, pairs: Sequence[TextPair]) -> list[Path]:
 
 
 def evaluate(model: Path | str, files: Sequence[Path], target: str) -> dict[str, Any]:
-    report = evaluated(model, files, target)
+    report = evaluated(model, files, target, "--exact")
     return {name: round(report[name]["score"], 2) for name in ("bleu", "chrf")}
 
 
@@ -80,7 +80,9 @@ def multi30k(data: Path, work: Path, options: list[Any]) -> dict[str, Any]:
         for name in ("train.{}.gz", "val.{}", "test_2016_flickr.{}")
     )
     seconds = train(work / "model", "de", "--train-pair", *corpus, "--valid-pair", *valid, *options).seconds
-    lines = run([*HEEDFUL, "translate", "--raw", "--model", work / "model", "-i", test[0]]).output.split("\n")[:-1]
+    lines = run([*HEEDFUL, "translate", "--raw", "--exact", "--model", work / "model", "-i", test[0]]).output.split(
+        "\n"
+    )[:-1]
     return {
         "command_seconds": round(seconds, 1),
         "test2016": evaluate(work / "model", test, "de"),

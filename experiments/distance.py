@@ -15,7 +15,8 @@ from heedful.cli.terminal import with_progress
 from heedful.decoding import Backend, SearchSettings
 from heedful.nn import Transformer
 from heedful.nn.backend import TorchBackend
-from heedful.search import BeamSearch, Rules, RunningBatch
+from heedful.running_batch import RunningBatch
+from heedful.search import BeamSearch, Rules
 from heedful.spec import Spec
 from heedful.training.batches import Position, batches_from
 from heedful.training.corpus import Corpus, Encoded, write_corpus

@@ -110,7 +110,9 @@ def main(ledger: Ledger, data: Path) -> None:
         folder.mkdir(exist_ok=True)
         corpora, languages = (written("train"), written("dev")), Languages("en", "zxx")  # zxx: not a language
         progress = train(settings["training"], corpora, folder / "model", ledger.hardware, languages, Loop)
-        parser = Translator.load(folder / "model", threads=ledger.hardware.threads, raw=True, **settings["search"])
+        parser = Translator.load(
+            folder / "model", threads=ledger.hardware.threads, raw=True, exact=True, **settings["search"]
+        )
         parses = with_progress(parser.stream(sources["test"]), "Parsing", len(sources["test"]))
         seen = {tuple(tree.leaves()) for tree in trees["train"]}
         return {

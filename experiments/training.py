@@ -123,7 +123,7 @@ def reopened(folder: Path, hardware: Hardware, kind: type[Loop] = Float32Loop) -
 
 
 def translator_of(loop: Loop) -> Translator:
-    return Translator(Planner(loop.start, loop.spec, loop.backend(), {"raw": True}))
+    return Translator(Planner(loop.start, loop.spec, loop.backend(), {"raw": True, "exact": True}))
 
 
 def size_of(model: nn.Module) -> int:

@@ -127,7 +127,7 @@ def main(ledger: Ledger, data: Path, full: str | None, processes: int, device: s
 
     def perform(settings: Settings, folder: Path) -> Result:
         if "model" in settings:
-            translator = Translator.load(settings["model"], target="de", threads=hardware.threads, raw=True)
+            translator = Translator.load(settings["model"], target="de", threads=hardware.threads, raw=True, exact=True)
             return scored(translator, pair(data, TEST), settings["every"])
         files = data if full else sliced(data, folder / "data")
         train_under_torchrun(settings, files, folder / "model", hardware, processes)

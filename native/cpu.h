@@ -42,11 +42,19 @@ class Cpu {
   // `weights`, if it has data, receives a row for each query and head.
   void attention(Rows<const float> queries, const Attention&, const View&, Rows<float> out, Rows<float> weights);
   void top_k(Rows<const float> x, const Matrix&, const Ranking&);
+  // Like top_k without named ids, over only the panels that may come within `margin` of a row's best.
+  // A row for which those are too many is left with -1 as its first id.
+  void screened_top_k(Rows<const float> x, const Matrix&, const Screen&, float margin, const Ranking&);
 
  private:
   Index task_count(Index parts, Index nanoseconds) const;
   template <class Function>
-  void for_each_row(Index rows, Index nanoseconds_each, const Function&);
+  void for_each_row(Index rows, Index nanoseconds_each, const Function& function) {
+    const Index tasks = task_count(rows, rows * nanoseconds_each);
+    pool_.run(tasks, [&](Index task) {
+      for (Index row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) function(row);
+    });
+  }
   Product prepare(Rows<const float> x, const Matrix&);
 
   const Kernels& kernels_;

@@ -58,7 +58,7 @@ struct Call {
 
   void multiply(Rows<const float> x, const Matrix& matrix, float* to, Index stride) const {
     const Rows<const char> input{reinterpret_cast<const char*>(x.data), x.count, x.width, x.stride * Index{sizeof(float)}};
-    kernels.multiply({input, nullptr, &matrix, 0, matrix.outputs, Activation::none, Write::set, to, stride});
+    kernels.multiply({input, nullptr, &matrix, 0, matrix.outputs, Activation::none, Write::set, to, stride, {}});
   }
 
   // One head of many queries, as two products of matrices: Q Kᵀ, and the weights times V.

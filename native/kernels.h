@@ -30,10 +30,29 @@ struct Matrix {
   const float* taming = nullptr;       // [2, inputs]: an input is quantised as x · taming[0] + taming[1]
 };
 
-// A quantised row stands for (byte - zero) * scale.
+// A quantised row stands for (byte - zero) * scale. Its bytes are signed or not, as the instruction set needs.
 struct RowScale {
   float scale;
   std::int32_t zero;
+};
+
+constexpr Index kDirections = 4;
+constexpr Index kMostScreenedInputs = 4096;  // their tables' entries are summed in 16 bits
+constexpr Index kBlock = 64;  // panels that are screened together, one in each byte of a vector
+
+// A cheap likeness of an int8 matrix: a few shared directions, and one sign for what they leave of each weight.
+// engine/screen.py builds it. The "member" is an output's place in its panel.
+struct Screen {
+  const std::uint8_t* signs;  // [blocks, member, inputs / 8, panel]
+  const float* terms;         // [blocks, member, 2 + kDirections, panel]: the signs' size, the bias, the coordinates
+  const float* columns;       // [2 + kDirections, inputs]: each input's spread and mean weight, and the directions
+  Index inputs;               // padded to whole vectors
+  float doubt;                // what a bound adds for the signs' error, times their size and the row's length
+};
+
+// What a screen needs of one row, beside its tables. A sum of their entries stands for sum * step + offset.
+struct Probe {
+  float step, offset, mean, along[kDirections];
 };
 
 enum class Activation { none, relu, gelu, gelu_tanh, swish };
@@ -49,6 +68,7 @@ struct Product {
   Write write;
   float* out;
   Index out_stride;
+  Rows<const std::int32_t> live;  // if it has data: for each row, how many of its steps are not all zero, and which
 };
 
 struct Norm {
@@ -77,7 +97,13 @@ struct Summary {
 struct Kernels {
   const char* name;
   RowScale (*quantise)(const Matrix&, const float* row, std::uint8_t* out);  // writes whole vectors
+  Index (*find_live)(const std::uint8_t* row, RowScale, Index steps, std::int32_t* live);  // `steps` if it gives up
   void (*multiply)(const Product&);
+  void (*multiply_panel)(const Product&, Index next);  // one int8 row and panel, while that of output `next` is fetched
+  // For each four inputs, a table of their 16 signed sums.
+  Probe (*tabulate)(const Screen&, const std::uint8_t* row, RowScale, std::uint8_t* tables);
+  // For each row and each panel of a block, a likely bound on its outputs.
+  void (*bound)(const Screen&, Index block, const std::uint8_t* tables, const Probe*, Rows<float> bounds);
   void (*normalise)(const Norm&, const float* row, Index width, float* out);
   void (*narrow)(const float* row, Index width, Half* out);
   // Leaves the attention weights in `weights`, [heads, length rounded up to whole vectors].
@@ -91,7 +117,7 @@ struct Kernels {
   Index (*find_above)(const float* row, Index from, Index width, float threshold);  // `width` if there is none
 };
 
-extern const Kernels portable_kernels, avx2_kernels, avx512_vnni_kernels;
+extern const Kernels portable_kernels, avx2_kernels, avx512_vnni_kernels, neon_kernels;
 
 // Static, like all code that an instruction set's file includes: the linker must never
 // hand an AVX-512 copy of a shared function to a CPU that lacks it.

@@ -91,6 +91,22 @@ struct PackedMatrix {
   }
 };
 
+struct PackedScreen {
+  Dense<const std::uint8_t, 4> signs;
+  Dense<const float, 4> terms;
+  Dense<const float, 2> columns;
+  Screen screen;
+
+  PackedScreen(decltype(signs) signs_, decltype(terms) terms_, decltype(columns) columns_, float doubt)
+      : signs(signs_), terms(terms_), columns(columns_), screen{signs.data(), aligned(terms), aligned(columns), size(columns, 1), doubt} {
+    require(size(columns) == 2 + kDirections && screen.inputs % kLanes == 0 && screen.inputs <= kMostScreenedInputs,
+            "a screen's columns are [6, inputs padded to whole vectors], for at most 4,096 inputs");
+    require(size(signs, 1) == kLanes && size(signs, 2) * 8 == screen.inputs && size(signs, 3) == kBlock && size(terms) == size(signs) &&
+                size(terms, 1) == kLanes && size(terms, 2) == 2 + kDirections && size(terms, 3) == kBlock,
+            "a screen's signs are [blocks, 16, inputs / 8, 64], and its terms [blocks, 16, 6, 64]");
+  }
+};
+
 void linear(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, Strided<float> out, Activation activation, Write write) {
   const auto from = rows_of(x);
   const auto to = rows_of(out);
@@ -166,17 +182,36 @@ void attention(Cpu& cpu, Strided<const float> queries, nb::ndarray<nb::ro, nb::n
   cpu.attention(from, settings, {{view.cells.data(), 0, view.width, view.width}, view.owners, view.lengths, view.positions}, to, seen);
 }
 
+Ranking ranking(Rows<const float> x, const Matrix& matrix, IdVector banned, Dense<std::int32_t, 2> best_ids, Dense<float, 2> best) {
+  require(x.width == matrix.inputs && size(best_ids) == x.count && size(best) == x.count && size(best_ids, 1) == size(best, 1),
+          "top_k takes x [rows, inputs], and best_ids and best [rows, k]");
+  require(all_below(ids_of(banned), matrix.outputs), "an id lies outside the vocabulary");
+  require(std::ranges::is_sorted(ids_of(banned)), "banned ids must be sorted");
+  return {ids_of(banned), rows_of(best_ids), rows_of(best), {}, {}};
+}
+
 void top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, IdVector banned, Dense<std::int32_t, 2> best_ids, Dense<float, 2> best,
            Dense<const std::int32_t, 2> named_ids, Dense<float, 2> named) {
   const auto from = rows_of(x);
-  const Ranking want{ids_of(banned), rows_of(best_ids), rows_of(best), rows_of(named_ids), rows_of(named)};
-  require(from.width == w.matrix.inputs && size(best_ids) == from.count && size(best) == from.count && size(named_ids) == from.count &&
-              size(named) == from.count && size(best_ids, 1) == size(best, 1) && size(named_ids, 1) == size(named, 1),
-          "top_k takes x [rows, inputs], best_ids and best [rows, k], and named_ids and named [rows, n]");
-  require(all_below(want.banned, w.matrix.outputs) && all_below(ids_of(named_ids), w.matrix.outputs), "an id lies outside the vocabulary");
-  require(std::ranges::is_sorted(want.banned), "banned ids must be sorted");
+  Ranking want = ranking(from, w.matrix, banned, best_ids, best);
+  require(size(named_ids) == from.count && size(named) == from.count && size(named_ids, 1) == size(named, 1),
+          "top_k takes named_ids and named [rows, n]");
+  require(all_below(ids_of(named_ids), w.matrix.outputs), "an id lies outside the vocabulary");
+  want.named_ids = rows_of(named_ids), want.named = rows_of(named);
   nb::gil_scoped_release unlocked;
   cpu.top_k(from, w.matrix, want);
+}
+
+void screened_top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, const PackedScreen& s, float margin, IdVector banned,
+                    Dense<std::int32_t, 2> best_ids, Dense<float, 2> best) {
+  const auto from = rows_of(x);
+  const Ranking want = ranking(from, w.matrix, banned, best_ids, best);
+  require(w.matrix.scales && round_up(w.matrix.inputs, kLanes) == s.screen.inputs &&
+              round_up(w.matrix.outputs, kBlock * kLanes) == size(s.signs) * kBlock * kLanes,
+          "the screen is not one of this matrix");
+  require(want.best.width > 0, "k must be at least 1");
+  nb::gil_scoped_release unlocked;
+  cpu.screened_top_k(from, w.matrix, s.screen, margin, want);
 }
 
 std::vector<std::string> instruction_sets() {
@@ -215,6 +250,9 @@ NB_MODULE(_kernels, m) {
                     decltype(PackedMatrix::taming)>(),
            ARRAY("panels"), "outputs"_a, "inputs"_a, ARRAY("scales").none(), ARRAY("sums").none(), ARRAY("bias").none(),
            ARRAY("taming") = nb::none());
+  nb::class_<PackedScreen>(m, "Screen")
+      .def(nb::init<decltype(PackedScreen::signs), decltype(PackedScreen::terms), decltype(PackedScreen::columns), float>(), ARRAY("signs"),
+           ARRAY("terms"), ARRAY("columns"), "doubt"_a);
   nb::class_<CheckedView>(m, "View")
       .def(nb::init<Dense<const std::int32_t, 2>, IdVector, IdVector, IdVector>(), ARRAY("cells"), ARRAY("owners"), ARRAY("lengths"),
            ARRAY("positions"))
@@ -228,5 +266,6 @@ NB_MODULE(_kernels, m) {
       .def("store", store, ARRAY("x"), ARRAY("cache"), ARRAY("cells"))
       .def("attention", attention, ARRAY("queries"), ARRAY("cache"), "view"_a, "heads"_a, "scale"_a, ARRAY("bias").none(), ARRAY("out"),
            ARRAY("weights").none(), "group"_a = 1, "window"_a = 0)
-      .def("top_k", top_k, ARRAY("x"), "matrix"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"), ARRAY("named_ids"), ARRAY("named"));
+      .def("top_k", top_k, ARRAY("x"), "matrix"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"), ARRAY("named_ids"), ARRAY("named"))
+      .def("screened_top_k", screened_top_k, ARRAY("x"), "matrix"_a, "screen"_a, "margin"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"));
 }

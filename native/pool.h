@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <memory>
+#include <system_error>
 #include <thread>
 
 #if defined(__x86_64__) || defined(_M_X64)
@@ -42,11 +43,10 @@ class Pool {
     }
     s.task = &task;
     s.call = [](const void* function, Index i) { (*static_cast<const Task*>(function))(i); };
-    s.count = count;
     s.unfinished.store(count, std::memory_order_relaxed);
-    s.unclaimed = count;
+    s.unclaimed = Tasks{0, static_cast<std::uint32_t>(count)};
     if (s.sleepers > 0) s.wake();
-    s.work();
+    s.work(true);
     for (int spins = 0; s.unfinished.load(std::memory_order_acquire) > 0; ++spins) relax(spins);
     taken_.store(false, std::memory_order_release);
   }
@@ -59,14 +59,21 @@ class Pool {
     if (spins >= kEagerSpins) return std::this_thread::yield();
 #if defined(__x86_64__) || defined(_M_X64)
     _mm_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
 #endif
   }
 
+  struct alignas(8) Tasks {
+    std::uint32_t first, last;
+    bool empty() const { return first == last; }
+  };
+
   struct alignas(64) Shared {
-    std::atomic<Index> unclaimed{0}, unfinished{0};
+    std::atomic<Tasks> unclaimed{Tasks{0, 0}};
+    std::atomic<Index> unfinished{0};
     const void* task = nullptr;
     void (*call)(const void*, Index) = nullptr;
-    Index count = 0;
     std::atomic<int> sleepers{0}, alarm{0};
     std::atomic<bool> closed{false};
 
@@ -75,10 +82,11 @@ class Pool {
       alarm.notify_all();
     }
 
-    void work() {
-      for (Index left = unclaimed; left > 0;) {
-        if (!unclaimed.compare_exchange_weak(left, left - 1)) continue;
-        call(task, count - left);
+    // The caller works from the front and helpers from the back, so a core often finds its rows in its own cache.
+    void work(bool front) {
+      for (Tasks left = unclaimed; !left.empty();) {
+        if (!unclaimed.compare_exchange_weak(left, {left.first + front, left.last - !front})) continue;
+        call(task, front ? left.first : left.last - 1);
         unfinished.fetch_sub(1, std::memory_order_release);
         left = unclaimed;
       }
@@ -86,14 +94,14 @@ class Pool {
 
     void help() {
       while (!closed) {
-        work();
+        work(false);
         const auto bedtime = std::chrono::steady_clock::now() + kStayAwake;
-        for (int spins = 0; unclaimed == 0 && !closed; ++spins) {
+        for (int spins = 0; unclaimed.load().empty() && !closed; ++spins) {
           relax(spins);
           if (spins < kEagerSpins || std::chrono::steady_clock::now() < bedtime) continue;
           ++sleepers;
           const int seen = alarm;
-          if (unclaimed == 0 && !closed) alarm.wait(seen);
+          if (unclaimed.load().empty() && !closed) alarm.wait(seen);
           --sleepers;
           break;
         }

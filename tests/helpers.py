@@ -9,7 +9,7 @@ import numpy as np
 from heedful.decoding import NO_PARENT, Want
 from heedful.engine import Engine
 from heedful.engine.packing import pack_model
-from heedful.search import RunningBatch
+from heedful.running_batch import RunningBatch
 from heedful.spec import Spec, weight_shapes
 
 T5_SMALL = "google-t5/t5-small"

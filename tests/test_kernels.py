@@ -1,4 +1,4 @@
-"""Each kernel against NumPy. test_sanitizers.py runs this file again on a sanitized build, so it needs no torch."""
+"""Each kernel against NumPy. test_builds.py runs this file again, sanitized and on Arm, so it needs no torch."""
 
 import math
 import os
@@ -8,8 +8,9 @@ import time
 import numpy as np
 import pytest
 
-from heedful.engine._kernels import Activation, Cpu, Matrix, View, Write, instruction_sets
+from heedful.engine._kernels import Activation, Cpu, Matrix, Screen, View, Write, instruction_sets
 from heedful.engine.packing import Channels, as_matrix, pack_matrix, tamed
+from heedful.engine.screen import as_screen, pack_screen
 
 ACTIVATIONS = {
     "none": lambda x: x,
@@ -86,6 +87,17 @@ def test_int8_is_close_to_float32(cpu, random):
     x, weight = normal(random, 9, 515), normal(random, 77, 515)
     error = linear(cpu, x, pack_matrix(weight, None, "int8")) - x @ weight.T
     assert error.std() < 0.02 * (x @ weight.T).std()
+
+
+def test_skipping_a_relus_zeros_changes_no_bit(cpu, random):
+    for case in range(20):
+        rows, inputs, outputs = (int(random.integers(1, most)) for most in (300 if case == 0 else 9, 700, 300))
+        x = abs(normal(random, rows, inputs)) * (random.random((rows, inputs)) < [0.03, 0][case == 1])
+        packed = pack_matrix(normal(random, outputs, inputs), normal(random, outputs), "int8")
+        with_a_full_row = np.vstack([x, normal(random, 1, inputs)])  # that one keeps all from skipping
+        np.testing.assert_array_equal(linear(cpu, x, packed), linear(cpu, with_a_full_row, packed)[:-1])
+        expected = x @ dequantised(packed).T + packed["bias"][:outputs]
+        np.testing.assert_allclose(linear(cpu, x, packed), expected, atol=0.15)
 
 
 def test_the_largest_products_do_not_overflow(cpu, random):
@@ -214,6 +226,48 @@ def test_top_k(cpu, random, precision):
         assert (ids[:, found:] == -1).all() and (best[:, found:] == -np.inf).all()
 
 
+def screened(cpu, x, packed, k, banned=(), margin=1.0, screen=None):
+    ids, best = empty(len(x), k, dtype=np.int32), empty(len(x), k)
+    cpu.screened_top_k(x, as_matrix(packed), screen or as_screen(pack_screen(packed)), margin, ints(banned), ids, best)
+    return ids, best
+
+
+def like_an_output_layer(random, rows, inputs, outputs):
+    """Weights with a common part and unequal columns, and rows that each favour a few tokens."""
+    own, columns = normal(random, outputs, inputs), np.exp(normal(random, inputs))
+    weight = (own + normal(random, outputs, 1) * normal(random, inputs) + normal(random, inputs)) * columns
+    x = own[random.integers(0, outputs, (rows, 3))].sum(1) / columns * np.float32(25 / inputs)
+    return x, pack_matrix(weight, normal(random, outputs), "int8")
+
+
+@pytest.mark.parametrize(("rows", "inputs", "outputs"), [(1, 256, 4096), (21, 300, 5003), (9, 1031, 2050)])
+def test_the_screen_finds_the_tokens_that_matter_and_scores_them_exactly(cpu, random, rows, inputs, outputs):
+    x, packed = like_an_output_layer(random, rows, inputs, outputs)
+    logits, screen = linear(cpu, x, packed), as_screen(pack_screen(packed))
+    banned = np.unique([logits[0].argmax(), 0, outputs - 1])
+    ids, best = screened(cpu, x, packed, 3, banned, screen=screen)
+    right_ids, right, _ = top_k(cpu, x, packed, 3, banned)
+    near = right > right[:, :1] - 1
+    np.testing.assert_array_equal(ids[near], right_ids[near])
+    np.testing.assert_allclose(best[near], right[near], atol=0.3)
+    found = np.take_along_axis(logits, ids, 1)
+    np.testing.assert_allclose(best - best[:, :1], found - found[:, :1], atol=1e-4)
+    assert not np.isin(ids, banned).any()
+
+    alone = Cpu(cpu.instruction_set, 1)
+    singles = [screened(alone, row[None], packed, 9, banned, screen=screen)[1][:, :3] for row in x]
+    assert np.vstack(singles).tobytes() == best.tobytes()
+
+
+def test_the_screen_gives_up_on_a_row_that_favours_nothing(cpu, random):
+    x, packed = like_an_output_layer(random, 6, 256, 4096)
+    x[1], x[2, 5], x[3, 5], x[4] = x[1] / 1000, np.nan, np.inf, x[4] * 1e30
+    del packed["bias"]
+    ids, _ = screened(cpu, x, packed, 2)
+    right = top_k(cpu, x, packed, 2)[0]
+    assert ids[:, 0].tolist() == [right[0, 0], -1, -1, -1, -1, right[5, 0]]
+
+
 @pytest.mark.parametrize("precision", ["int8", "float32"])
 def test_a_row_depends_on_neither_its_neighbours_nor_the_threads(cpu, random, precision):
     x, packed = normal(random, 23, 131), pack_matrix(normal(random, 2500, 131), normal(random, 2500), precision)
@@ -229,7 +283,7 @@ def test_wrong_arguments_raise(cpu, random):
     frozen, two, table = empty(2, 5), ints([0, 1]), ints([[0, 1], [1, 2]])
     frozen.flags.writeable = False
     unaligned = np.frombuffer(bytearray(65), np.float32, offset=1).reshape(2, 8)
-    plain, view = (Activation.none, Write.set), View(table, two, two, two)
+    plain, view, parts = (Activation.none, Write.set), View(table, two, two, two), pack_screen(packed)
     calls = [
         lambda: Cpu("z80", 1),
         lambda: Cpu("portable", 0),
@@ -277,7 +331,15 @@ def test_wrong_arguments_raise(cpu, random):
         lambda: top_k(cpu, x, packed, 2, [], ints([[0], [5]])),
         lambda: top_k(cpu, x[:, :7], packed, 2),
         lambda: cpu.top_k(x, w, two, table, empty(2, 3), none, empty(2, 0)),
+        lambda: screened(cpu, x, packed, 0),
+        lambda: screened(cpu, x, packed, 2, [5]),
+        lambda: screened(cpu, x, pack_matrix(normal(random, 1025, 8), None, "int8"), 2, screen=as_screen(parts)),
+        lambda: screened(cpu, x, pack_matrix(normal(random, 5, 8), None, "float32"), 2, screen=as_screen(parts)),
+        lambda: Screen(parts["signs"][:0], parts["terms"], parts["columns"], 1),
+        lambda: Screen(parts["signs"], parts["terms"], parts["columns"][1:], 1),
+        lambda: Screen(parts["signs"], parts["terms"], empty(6, 32), 1),
     ]
+    screened(cpu, x, packed, 2)
     cpu.attention(x, cache, view, 1, 1, None, out, None)  # the calls above are each one slip from a right one
     cpu.linear(x, Matrix(panels, 5, 8, scales, sums, None), out, *plain)
     for call in calls:

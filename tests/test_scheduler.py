@@ -6,7 +6,8 @@ import pytest
 from helpers import backend_for, finish, random_weights, tiny_spec
 
 from heedful.decoding import SearchSettings
-from heedful.search import BeamSearch, Rules, RunningBatch
+from heedful.running_batch import RunningBatch
+from heedful.search import BeamSearch, Rules
 from heedful.server.scheduler import Scheduler
 from heedful.streaming import Plan
 

@@ -10,7 +10,8 @@ from helpers import backend_for, finish, random_weights, tiny_spec
 
 from heedful.decoding import SearchSettings
 from heedful.nn.backend import build_model
-from heedful.search import BeamSearch, Rules, RunningBatch, Scoring
+from heedful.running_batch import RunningBatch
+from heedful.search import BeamSearch, Rules, Scoring
 from heedful.streaming import MOST_UNFINISHED, READ_AHEAD, Feed, SlowFeed, run_in_order
 
 START, END = 0, 1
@@ -61,9 +62,18 @@ def test_a_score_equals_its_rescoring(kind):
     results = search(backend, sources, n_best=4, max_length=6, length_penalty=2)
     pairs = [(source, each) for source, found in zip(sources, results, strict=True) for each in found]
     assert len(pairs) == 48 and {each.cut for _, each in pairs} == {True, False}
-    rescored = finish(backend, [Scoring(source, each.tokens, RULES) for source, each in pairs])
+    rescored = finish(backend, [Scoring(source, [each.tokens], RULES) for source, each in pairs])
     expected = pytest.approx([each.score for _, each in pairs], abs=1e-4 if kind == "torch" else 1e-12)
-    assert [scoring.hypothesis(2).score for scoring in rescored] == expected
+    assert [scoring.hypotheses(2)[0].score for scoring in rescored] == expected
+
+
+@pytest.mark.parametrize("lead", [(), (7,)])
+def test_targets_that_are_scored_together_share_rows_and_keep_their_scores(lead):
+    backend, rules = backend_for("int8", *model_that_ends()), Rules(START, END, 79, lead)
+    for targets in [[5, 6, 7], [5, 6, 8, 9], [5, 6], [5, 6, 7], [4], []], [[3, 3], [3, 3, 3]]:
+        together, *singles = finish(backend, [Scoring([3, 4], t, rules) for t in (targets, *zip(targets))])
+        assert together.totals == [single.totals[0] for single in singles]
+    assert Scoring([3], [[5, 6], [5, 7]], rules).tokens == [START]
 
 
 def test_stopping_early_saves_steps_and_changes_nothing():
@@ -107,7 +117,7 @@ def test_results_are_identical_in_any_batch_order_and_thread_count(kind):
         backend.batch_rows = rows
         order = np.random.default_rng(rows).permutation(60)
         searches = [BeamSearch(sources[n], RULES, settings[n]) for n in order]
-        finish(backend, [Scoring([3, 4], [5] * 9, RULES), *searches])
+        finish(backend, [Scoring([3, 4], [[5] * 9], RULES), *searches])
         assert [each.finished for each in searches] == [expected[n] for n in order]
 
 
@@ -121,7 +131,7 @@ def test_a_sentence_joins_and_leaves_while_a_longer_one_runs():
 
 
 def job(number):
-    yield [Scoring([3], [4] * (60 if number % 50 == 0 else 1), RULES)]
+    yield [Scoring([3], [[4] * (60 if number % 50 == 0 else 1)], RULES)]
     return number
 
 

@@ -1,5 +1,5 @@
-// The kernels, written once over 16-lane vectors. A file in instruction_sets/ defines `Floats`, `Ints` and their
-// operations, then includes this inside its own anonymous namespace.
+// The kernels, written once over 16-lane vectors. A file in instruction_sets/ defines `Floats`, `Ints`, `Pairs` and
+// their operations, then includes this inside its own anonymous namespace.
 //
 // Every sum runs in one fixed order and every fused multiply-add is written out, so a row's result never depends
 // on the rows beside it, on the tile that it falls in, or on the thread that computes it.
@@ -12,11 +12,14 @@
 #endif
 
 #include "functions.h"
+#include "quantise.h"
 #include "linear.h"
+#include "screen.h"
 #include "norm.h"
 #include "softmax.h"
 #include "attention.h"
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name, quantise, multiply, normalise, narrow, attend, lay_out, weigh, summarise, find_above};
+  return {name, quantise, find_live, multiply, multiply_panel, tabulate, bound,
+          normalise, narrow, attend, lay_out, weigh, summarise, find_above};
 }

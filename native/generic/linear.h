@@ -1,51 +1,27 @@
 // activation(x W + b), a tile of rows by panels at a time.
 #pragma once
 
-// Bytes that span the row's own range. The range includes zero, so ReLU's zeros stay exact.
-template <class Input>
-inline RowScale to_bytes(Input input, Index width, std::uint8_t* out) {
-  Floats low = splat(0.f), high = low, poison = low;
-  for (Index i = 0; i < width; i += kLanes) {
-    const Floats x = input(i);
-    low = min(x, low);
-    high = max(x, high);
-    poison = poison + (x - x);  // NaN if any x is not finite: that must reach the output
-  }
-  const float below = largest(splat(0.f) - low);
-  float scale = largest(high) / 255 + below / 255;
-  if (!(scale > 1e-30f && scale < kInfinity)) scale = 1;
-  const float zero = below / scale < 255 ? nearbyintf(below / scale) : 255;
-  for (Index i = 0; i < width; i += kLanes) {
-    const Floats x = fma(input(i), splat(1 / scale), splat(zero));
-    store_bytes(out + i, nearest(min(max(x, splat(0.f)), splat(255.f))));
-  }
-  return {scale + sum(poison), static_cast<std::int32_t>(zero)};
-}
-
-inline RowScale quantise(const Matrix& matrix, const float* row, std::uint8_t* out) {
-  const Index width = matrix.inputs;
-  const float* taming = matrix.taming;
-  const auto plain = [=](Index i) { return load_some(row + i, width - i); };
-  const auto tamed = [=](Index i) { return fma(plain(i), load_some(taming + i, width - i), load_some(taming + width + i, width - i)); };
-  return taming ? to_bytes(tamed, width, out) : to_bytes(plain, width, out);
-}
-
 struct Int8 {
   using Sums = Ints;
   static constexpr int kDepth = kStepsAtOnce;
   static Ints zero() { return splat_ints(0); }
   static Ints weights(const char* at) { return load_ints(at); }
-  static Ints input(const char* at) {
-    std::int32_t four;
-    memcpy(&four, at, 4);
-    return splat_ints(four);
+  static Ints input(const char* at) { return splat_ints(four_bytes(at)); }
+  template <class Vector>
+  static Ints accumulate(Ints sums, const Vector* x, const Vector* w) {
+    if constexpr (kDepth == 2) return add_products(sums, x[0], w[0], x[1], w[1]);
+    else return add_products(sums, *x, *w);
   }
-  static Ints accumulate(Ints sums, const Ints* x, const Ints* w) { return add_products(sums, x, w); }
+  static Floats scaled(const Product& p, Ints centred, Index row, Index output) {
+    return to_floats(centred) * load(p.matrix->scales + output) * splat(p.row_scales[row].scale);
+  }
   static Floats result(const Product& p, Ints sums, Index row, Index output) {
-    const RowScale& x = p.row_scales[row];
-    const Ints centred = sums - splat_ints(x.zero) * load_ints(p.matrix->sums + output);
-    return to_floats(centred) * load(p.matrix->scales + output) * splat(x.scale);
+    return scaled(p, sums - splat_ints(p.row_scales[row].zero) * load_ints(p.matrix->sums + output), row, output);
   }
+};
+
+struct CentredInt8 : Int8 {
+  static Floats result(const Product& p, Ints sums, Index row, Index output) { return scaled(p, sums, row, output); }
 };
 
 struct Float32 {
@@ -159,4 +135,38 @@ void multiply_tiles(const Product& p) {
   }
 }
 
-inline void multiply(const Product& p) { p.matrix->scales ? multiply_tiles<Int8>(p) : multiply_tiles<Float32>(p); }
+// Each row reads only the steps where it is not zero. The sums are integers, so they equal the tiles' to the bit.
+inline void multiply_live_steps(const Product& p) {
+  constexpr int kPanels = kLowestByte ? 2 : 4;  // signed bytes need a second set of sums, for their zero point
+  const Index panel_bytes = p.matrix->panel_steps * 64;
+  for (Index output = p.first; output < p.last; output += kPanels * kLanes) {
+    const char* panels = p.matrix->panels + output / kLanes * panel_bytes;
+    for (Index row = 0; row < p.input.count; ++row) {
+      const std::int32_t* live = p.live.data + row * p.live.stride;
+      const char* input = p.input.data + row * p.input.stride;
+      Ints sums[kPanels], zeros[kPanels], done[kPanels];
+      UNROLL for (int c = 0; c < kPanels; ++c) sums[c] = zeros[c] = splat_ints(0);
+      for (Index n = 1, count = live[0]; n <= count; ++n) {
+        const Index step = live[n];
+        const Ints x = Int8::input(input + step * 4);
+        UNROLL for (int c = 0; c < kPanels; ++c) {
+          const Ints w = load_ints(panels + c * panel_bytes + step * 64);
+          sums[c] = add_products(sums[c], x, w);
+          if constexpr (kLowestByte != 0) zeros[c] = add_products(zeros[c], splat_ints(kFourLowest), w);
+        }
+      }
+      UNROLL for (int c = 0; c < kPanels; ++c) done[c] = sums[c] - zeros[c];
+      finish_tile<CentredInt8, kPanels>(p, done, row, 1, output);
+    }
+  }
+}
+
+inline void multiply(const Product& p) {
+  if (p.live.data) return multiply_live_steps(p);
+  p.matrix->scales ? multiply_tiles<Int8>(p) : multiply_tiles<Float32>(p);
+}
+
+inline void multiply_panel(const Product& p, Index next) {
+  const Share ahead{reinterpret_cast<std::uintptr_t>(p.matrix->panels) + next / kLanes * p.matrix->panel_steps * 64, 64};
+  multiply_tile<Int8, 1, 1>(p, 0, 1, p.first, ahead);
+}

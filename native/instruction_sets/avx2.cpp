@@ -10,7 +10,7 @@ namespace heedful {
 namespace {
 
 constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 4 weights, 2 inputs and 2 products fill the 16 registers
-constexpr int kStepsAtOnce = 2, kPanelsForOneRow = 4;
+constexpr int kStepsAtOnce = 2, kPanelsForOneRow = 4, kScreenRows = 3, kLowestByte = 0;
 
 struct Floats { __m256 lo, hi; };
 struct Ints { __m256i lo, hi; };
@@ -91,8 +91,24 @@ inline __m256i add_products(__m256i sums, __m256i x0, __m256i w0, __m256i x1, __
   return _mm256_add_epi32(sums, _mm256_madd_epi16(fours, _mm256_set1_epi16(1)));
 #endif
 }
-inline Ints add_products(Ints sums, const Ints* x, const Ints* w) {
-  return {add_products(sums.lo, x[0].lo, w[0].lo, x[1].lo, w[1].lo), add_products(sums.hi, x[0].hi, w[0].hi, x[1].hi, w[1].hi)};
+inline Ints add_products(Ints sums, Ints x0, Ints w0, Ints x1, Ints w1) {
+  return {add_products(sums.lo, x0.lo, w0.lo, x1.lo, w1.lo), add_products(sums.hi, x0.hi, w0.hi, x1.hi, w1.hi)};
+}
+inline __m256i add_products(__m256i sums, __m256i x, __m256i w) {
+  return _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1)));
+}
+inline Ints add_products(Ints sums, Ints x, Ints w) { return {add_products(sums.lo, x.lo, w.lo), add_products(sums.hi, x.hi, w.hi)}; }
+
+struct Pairs { __m256i v; };
+inline Pairs splat_pairs(std::int16_t x) { return {_mm256_set1_epi16(x)}; }
+inline Pairs load_pairs(const void* from) { return {_mm256_loadu_si256(static_cast<const __m256i*>(from))}; }
+inline void store(std::uint16_t* to, Pairs x) { _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), x.v); }
+inline Pairs operator+(Pairs a, Pairs b) { return {_mm256_add_epi16(a.v, b.v)}; }
+inline Pairs operator&(Pairs a, Pairs b) { return {_mm256_and_si256(a.v, b.v)}; }
+template <int kBits>
+inline Pairs shift_right(Pairs x) { return {_mm256_srli_epi16(x.v, kBits)}; }
+inline Pairs look_up(const std::uint8_t* table, Pairs x) {
+  return {_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table))), x.v)};
 }
 
 #include "../generic/all.h"

@@ -10,7 +10,7 @@ namespace heedful {
 namespace {
 
 constexpr int kTileRows = 6, kTilePanels = 4;  // 24 sums, 4 weights and an input, of 32 registers
-constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 8;
+constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 8, kScreenRows = 8, kLowestByte = 0;
 
 struct Floats { __m512 v; };
 struct Ints { __m512i v; };
@@ -54,13 +54,25 @@ inline Floats to_floats(Ints x) { return {_mm512_cvtepi32_ps(x.v)}; }
 inline Floats power_of_two(Ints n) {
   return {_mm512_castsi512_ps(_mm512_slli_epi32(_mm512_add_epi32(n.v, _mm512_set1_epi32(127)), 23))};
 }
-inline Ints add_products(Ints sums, const Ints* x, const Ints* w) {
+inline Ints add_products(Ints sums, Ints x, Ints w) {
 #if defined(__GNUC__)
-  asm("vpdpbusd %2, %1, %0" : "+v"(sums.v) : "v"(x->v), "v"(w->v));  // GCC copies each sum twice around the intrinsic
+  asm("vpdpbusd %2, %1, %0" : "+v"(sums.v) : "v"(x.v), "v"(w.v));  // GCC copies each sum twice around the intrinsic
   return sums;
 #else
-  return {_mm512_dpbusd_epi32(sums.v, x->v, w->v)};
+  return {_mm512_dpbusd_epi32(sums.v, x.v, w.v)};
 #endif
+}
+
+struct Pairs { __m512i v; };
+inline Pairs splat_pairs(std::int16_t x) { return {_mm512_set1_epi16(x)}; }
+inline Pairs load_pairs(const void* from) { return {_mm512_loadu_si512(from)}; }
+inline void store(std::uint16_t* to, Pairs x) { _mm512_storeu_si512(to, x.v); }
+inline Pairs operator+(Pairs a, Pairs b) { return {_mm512_add_epi16(a.v, b.v)}; }
+inline Pairs operator&(Pairs a, Pairs b) { return {_mm512_and_si512(a.v, b.v)}; }
+template <int kBits>
+inline Pairs shift_right(Pairs x) { return {_mm512_srli_epi16(x.v, kBits)}; }
+inline Pairs look_up(const std::uint8_t* table, Pairs x) {
+  return {_mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table))), x.v)};
 }
 
 #include "../generic/all.h"

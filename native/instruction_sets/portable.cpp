@@ -10,7 +10,8 @@
 namespace heedful {
 namespace {
 
-constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1, kPanelsForOneRow = 1;
+constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1, kPanelsForOneRow = 1, kScreenRows = 1;
+constexpr int kLowestByte = 0;  // of a quantised input: -128 where the instruction set multiplies only signed bytes
 
 struct Floats { float v[kLanes]; };
 struct Ints { std::int32_t v[kLanes]; };
@@ -96,12 +97,26 @@ inline Floats power_of_two(Ints n) {
 }
 
 // Each lane adds the dot product of four unsigned bytes of x with four signed bytes of w.
-inline Ints add_products(Ints sums, const Ints* x, const Ints* w) {
-  const auto* inputs = reinterpret_cast<const std::uint8_t*>(x->v);
-  const auto* weights = reinterpret_cast<const std::int8_t*>(w->v);
+inline Ints add_products(Ints sums, Ints x, Ints w) {
+  const auto* inputs = reinterpret_cast<const std::uint8_t*>(x.v);
+  const auto* weights = reinterpret_cast<const std::int8_t*>(w.v);
   std::int16_t products[4 * kLanes];
   for (int i = 0; i < 4 * kLanes; ++i) products[i] = static_cast<std::int16_t>(inputs[i] * weights[i]);
   return each<Ints>([&](int i) { return sums.v[i] + products[4 * i] + products[4 * i + 1] + products[4 * i + 2] + products[4 * i + 3]; });
+}
+
+// One register of 16-bit lanes, each of them a pair of bytes. Its width is the instruction set's own.
+struct Pairs { std::uint16_t v[kLanes]; };
+inline Pairs splat_pairs(std::uint16_t x) { return each<Pairs>([&](int) { return x; }); }
+inline Pairs load_pairs(const std::uint8_t* from) { return each<Pairs>([&](int i) { return from[2 * i] | from[2 * i + 1] << 8; }); }
+inline void store(std::uint16_t* to, Pairs x) { memcpy(to, x.v, sizeof x.v); }
+inline Pairs operator+(Pairs a, Pairs b) { return each<Pairs>([&](int i) { return a.v[i] + b.v[i]; }); }
+inline Pairs operator&(Pairs a, Pairs b) { return each<Pairs>([&](int i) { return a.v[i] & b.v[i]; }); }
+template <int kBits>
+inline Pairs shift_right(Pairs x) { return each<Pairs>([&](int i) { return x.v[i] >> kBits; }); }
+// Each byte, which is below 16, becomes that entry of the table.
+inline Pairs look_up(const std::uint8_t* table, Pairs x) {
+  return each<Pairs>([&](int i) { return table[x.v[i] & 15] | table[x.v[i] >> 8] << 8; });
 }
 
 #include "../generic/all.h"

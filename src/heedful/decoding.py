@@ -1,7 +1,7 @@
 """What the search and a back end know of each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -20,6 +20,7 @@ Attentions = tuple[Floats | None, Floats | None, Floats | None]
 
 NO_PARENT = -1
 WIDEST_BEAM = 1024
+MARGIN = 0.8  # in log-probability. The shortcuts give up on whatever is this far behind the best
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,13 +45,15 @@ class SearchSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Want:
-    """What a step is to give back. Log-probabilities are always over the whole vocabulary."""
+    """What a step is to give back. Log-probabilities are over the whole vocabulary, except in rough rows."""
 
     best: int = 0
     banned: Ints | None = None  # sorted ids that are never among the best
     named: Ints | None = None  # [rows, n] ids to score
     distribution: bool = False
     heads: Sequence[Head] = ()
+    # These want no named ids, and a back end may leave out of them any token that seems MARGIN behind their best.
+    rough_rows: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,8 @@ from heedful.decoding import Backend, Floats, SearchSettings, Span
 from heedful.errors import HeedfulError, TextError
 from heedful.languages import Pair, TaggedPair
 from heedful.results import Alternative, Sentence, Translation
-from heedful.search import BeamSearch, Rules, RunningBatch, Scoring, attention_along
+from heedful.running_batch import RunningBatch
+from heedful.search import BeamSearch, Rules, Scoring, attention_along
 from heedful.spec import Spec
 from heedful.streaming import Feed, Job, SlowFeed, run_in_order
 
@@ -26,6 +27,7 @@ class Call:
     pair: Pair
     search: SearchSettings
     readings: Sequence[Reading] = ()  # the heads to link words by, if links are wanted
+    exact: bool = True
 
     @property
     def source_tag(self) -> list[int]:
@@ -108,7 +110,7 @@ class Jobs:
         return read_spans(self.tokenizer, text, text, target=True)
 
     def search(self, index: int, text: str, call: Call) -> Job[BeamSearch]:
-        search = BeamSearch(self.source_tokens(index, text, call), self.rules_for(call), call.search)
+        search = BeamSearch(self.source_tokens(index, text, call), self.rules_for(call), call.search, exact=call.exact)
         yield [search]
         if not search.finished:
             raise HeedfulError(f"{self.name} gave no usable scores. Its weights are damaged: replace it")
@@ -129,16 +131,16 @@ class Jobs:
         sentence = Sentence(text, written, best.score, len(best.tokens), n_best, links)
         return Translation(written, [sentence], [])
 
-    def score(self, index: int, text: str, translation: str, call: Call) -> Job[float]:
-        source, target = self.source_tokens(index, text, call), self.target_tokens(index, translation)
-        scoring = Scoring(source, target, self.rules_for(call))
+    def scores(self, index: int, text: str, translations: Sequence[str], call: Call) -> Job[list[float]]:
+        source, targets = self.source_tokens(index, text, call), [self.target_tokens(index, t) for t in translations]
+        scoring = Scoring(source, targets, self.rules_for(call))
         yield [scoring]
-        return scoring.hypothesis(call.search.length_penalty).score
+        return [each.score for each in scoring.hypotheses(call.search.length_penalty)]
 
     def weigh(self, index: int, text: str, translation: str, call: Call, *, each: bool = False) -> Job[Floats]:
         """[1 or readings, target words, source words]"""
         source, target = self.source_tokens(index, text, call), self.target_tokens(index, translation)
-        reading = Scoring(source, target, self.rules_for(call), scored=False)
+        reading = Scoring(source, [target], self.rules_for(call), scored=False)
         yield [reading]
         attention = attention_along(reading.trail, len(target) + 1, 0)
         return self._between_words(attention, text, translation, self.target_spans(translation), call, each)

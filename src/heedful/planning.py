@@ -58,7 +58,8 @@ class Planner:
     def call(self, options: Options, pair: Pair | None = None) -> Call:
         chosen = self.chosen(options)
         pair, search = pair or self._pair(chosen), search_settings(self.checkpoint.search, chosen)
-        return Call(pair, search, self.calibration.readings() if chosen.get("links") else ())
+        readings = self.calibration.readings() if chosen.get("links") else ()
+        return Call(pair, search, readings, exact=bool(chosen.get("exact")))
 
     def model(self, options: Options, pair: Pair | None = None) -> BoundModel:
         chosen = self.chosen(options)

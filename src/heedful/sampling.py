@@ -52,8 +52,8 @@ class Sampling:
 class Generation:
     """A search of one row. Each has its own random numbers, so its batch does not matter."""
 
-    width = 1
-    named: int | None = None
+    width, rough = 1, False
+    named: Sequence[int] = ()
     lead: Sequence[int] = ()
 
     def __init__(

@@ -1,18 +1,16 @@
-"""Beam search and scoring, and the running batch that takes any mix of them through a back end."""
+"""Section 6.1: beam search with a length penalty. And scoring, which reads a translation in the same way."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, Protocol
 
 import numpy as np
 
-from heedful.decoding import NO_PARENT, Backend, Floats, Head, SearchSettings, Source, Want
+from heedful.decoding import MARGIN, Floats, SearchSettings, Source
 
-TOKENS_PER_ROW = 48  # long sources take more than their rows' share of a batch, which bounds its memory
-REFILL_BELOW = 0.85  # admitting several sentences at once keeps the encoder's matrices tall
+WIDEST_QUICK_BEAM = 4  # whoever widens the paper's beam wants a more thorough search
 MOST_BLANKS = 16  # more than a vocabulary has tokens that write nothing but white space
 
 
@@ -45,6 +43,8 @@ def ended(tokens: tuple[int, ...], log_probability: float, alpha: float, cut: bo
     return Hypothesis(tokens, log_probability, log_probability / length_penalty(len(tokens) + 1, alpha), cut, row)
 
 
+Beam = tuple[float, tuple[int, ...], bool]  # log P, the tokens, and whether they are all blank
+Candidate = tuple[float, int, int]  # log P, a beam, and its next token
 Trail = list[tuple[Floats, list[int]]]  # for each step, the rows' attention and their parents
 
 
@@ -62,11 +62,12 @@ class Search(Protocol):
 
     source: Source
     lead: Sequence[int]  # tokens to read first, whose results it does not see
-    width: int  # the most rows that it will ever have
+    width: int  # the rows that it usually has
     parents: list[int]  # for each row of the next step, which of its own last rows that continues. At first, 0
     tokens: list[int]
     best: int  # how many best tokens it wants for each row. It may be given more, and must not look at them
-    named: int | None  # a token that it wants scored
+    named: Sequence[int]  # for each row, a token that it wants scored; or nothing
+    rough: bool  # whether it can do without the tokens that are far behind the best
     trail: Trail  # kept only if the batch watches some heads
 
     def advance(self, ids: list[list[int]], log_probabilities: Any, named: list[float]) -> None:
@@ -74,27 +75,33 @@ class Search(Protocol):
 
 
 class BeamSearch:
-    """Each step keeps the `beam` likeliest continuations, and sets aside those that end. A beam of 1 is greedy."""
+    """Each step keeps the `beam` likeliest continuations, and sets aside those that end. A beam of 1 is greedy.
 
-    def __init__(self, source: Sequence[int], rules: Rules, settings: SearchSettings) -> None:
+    Unless it is `exact`, it also drops those with little promise, so the beam is narrow where the model is sure.
+    """
+
+    def __init__(self, source: Sequence[int], rules: Rules, settings: SearchSettings, *, exact: bool = True) -> None:
         self.source: Source = source
         self.rules, self.settings, self.lead = rules, settings, rules.lead
-        self.width = settings.beam
+        self.exact = exact or settings.n_best > 1 or settings.beam > WIDEST_QUICK_BEAM
+        self.width = settings.beam if self.exact else (settings.beam + 1) // 2
         self.limit = min(settings.max_length or len(source) + settings.extra_length, rules.longest)
         self.finished: list[Hypothesis] = []  # the n best, best first
         self.hopeless = -math.inf  # the log-probability at which a beam can no longer join them
-        self.beams: list[tuple[float, tuple[int, ...], bool]] = [(0.0, (), True)]  # log P, tokens, still blank
+        self.beams: list[Beam] = [(0.0, (), True)]
         self.parents, self.tokens = [0], [rules.start]
         self.trail: Trail = []
         self._ask(length=0)
 
     def _ask(self, length: int) -> None:
         self.length = length
-        self.best = self.width + (1 if length + 1 < self.limit else 1 + MOST_BLANKS)
-        self.named = self.rules.end if length == self.limit else None
+        self.best = self.settings.beam + (1 if length + 1 < self.limit else 1 + MOST_BLANKS)
+        self.named: Sequence[int] = [self.rules.end] * len(self.beams) if length == self.limit else ()
+        # A beam that is still blank may have to pass over its best tokens.
+        self.rough = not (self.exact or length == self.limit or any(blank for _, _, blank in self.beams))
 
     def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
-        beams, end, width = self.beams, self.rules.end, self.width
+        beams, end, width = self.beams, self.rules.end, self.settings.beam
         self.beams, self.parents, self.tokens = [], [], []
         if self.length == self.limit:
             for row, (total, tokens, _) in enumerate(beams):
@@ -109,6 +116,8 @@ class BeamSearch:
                     candidates.append((total + log_probability, row, token))
         candidates.sort(key=itemgetter(0), reverse=True)
         del candidates[width:]
+        if candidates and width > 1 and not self.exact:
+            candidates = self._promising(candidates, beams)
 
         for total, row, token in candidates:
             if token == end:
@@ -121,6 +130,17 @@ class BeamSearch:
                 self.tokens.append(token)
         self._ask(self.length + 1)
 
+    def _promising(self, candidates: list[Candidate], beams: list[Beam]) -> list[Candidate]:
+        """Those near the lead. Of several that end in the same two tokens, the likeliest would stay ahead."""
+        lead = candidates[0][0]
+        if self.finished:
+            lead = max(lead, self.finished[0].score * length_penalty(self.length + 1, self.settings.length_penalty))
+        kept: dict[tuple[int, ...], Candidate] = {}
+        for total, row, token in candidates:
+            if total >= lead - MARGIN:
+                kept.setdefault((*beams[row][1][-1:], token), (total, row, token))
+        return list(kept.values())
+
     def _with_text(self, ids: list[int], log_probabilities: list[float]) -> list[tuple[int, float]]:
         """A beam that has written nothing may not end, and at its last chance it must write something."""
         last_chance = self.length + 1 == self.limit
@@ -130,7 +150,7 @@ class BeamSearch:
             if log_probability > -math.inf
             and token != self.rules.end
             and not (last_chance and self.rules.is_blank(token))
-        ][: self.width] or [(self.rules.end, -math.inf)]
+        ][: self.settings.beam] or [(self.rules.end, -math.inf)]
 
     def _finish(self, row: int, tokens: tuple[int, ...], log_probability: float, cut: bool = False) -> None:
         alpha, n_best = self.settings.length_penalty, self.settings.n_best
@@ -145,128 +165,38 @@ class BeamSearch:
 
 
 class Scoring:
-    """Reads a given target, and notes the log-probability of each token and of the end."""
+    """Reads given targets, and sums the log-probabilities of each one's tokens and end. They share what they can."""
 
-    width, best = 1, 0
-
-    def __init__(self, source: Sequence[int], target: Sequence[int], rules: Rules, *, scored: bool = True) -> None:
-        """Read for its attention alone, it need not be scored, which saves the output layer."""
-        self.source: Source = source
-        self.scored, self.lead = scored, rules.lead
-        self.expected, self.read = (*target, rules.end), 0
-        self.log_probabilities: list[float] = []
-        self.parents, self.tokens = [0], [rules.start]
-        self.named = self.expected[0] if scored else None
-        self.trail: Trail = []
-
-    def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
-        self.log_probabilities += named if self.scored else []
-        self.read += 1
-        if self.read == len(self.expected):
-            self.parents, self.tokens = [], []
-        else:
-            self.parents, self.tokens = [0], [self.expected[self.read - 1]]
-            self.named = self.expected[self.read] if self.scored else None
-
-    def hypothesis(self, alpha: float) -> Hypothesis:
-        return ended(self.expected[:-1], sum(self.log_probabilities), alpha)
-
-
-@dataclass
-class _Seat:
-    search: Search
-    handle: int
-    lead: Sequence[int]  # what is left of it
-    first_row: int = NO_PARENT  # in the last step
-
-
-class RunningBatch:
-    """Searches join between two steps and leave when they are over, so no row waits for a longer sentence."""
+    best, rough = 0, False
 
     def __init__(
-        self, backend: Backend, banned: Sequence[int], heads: Sequence[Head] = (), *, distributions: bool = False
+        self, source: Sequence[int], targets: Sequence[Sequence[int]], rules: Rules, *, scored: bool = True
     ) -> None:
-        self._heads, self._distributions = heads, distributions
-        self._decoder = backend.decoder()
-        self.capacity = backend.batch_rows * TOKENS_PER_ROW
-        self._banned = np.array(sorted(banned), np.int32)
-        self._waiting: deque[Search] = deque()
-        self._seats: list[_Seat] = []
-        self._waiting_load = self._seated_load = 0
+        """Read for its attention alone, a target need not be scored, which saves the output layer."""
+        self.source: Source = source
+        self.scored, self.lead, self.width = scored, rules.lead, len(targets)
+        self.paths = [(rules.start, *target, rules.end) for target in targets]
+        self.totals, self.read = [0.0] * len(targets), 0
+        self.trail: Trail = []
+        self._branch([list(range(len(targets)))])
 
-    def __len__(self) -> int:
-        return len(self._waiting) + len(self._seats)
+    def _branch(self, rows: list[list[int]]) -> None:
+        """A row stands for the targets that agree up to the token that it scores."""
+        branches: dict[tuple[int, int, int], list[int]] = {}
+        for row, targets in enumerate(rows):
+            for target in targets:
+                if self.read + 1 < len(path := self.paths[target]):
+                    branches.setdefault((row, path[self.read], path[self.read + 1]), []).append(target)
+        self.rows = list(branches.values())
+        self.parents, self.tokens = [row for row, _, _ in branches], [token for _, token, _ in branches]
+        self.named: Sequence[int] = [following for _, _, following in branches] if self.scored else ()
 
-    @property
-    def has_room(self) -> bool:
-        return self._seated_load + self._waiting_load < self.capacity
+    def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
+        for targets, log_probability in zip(self.rows, named if self.scored else (), strict=False):
+            for target in targets:
+                self.totals[target] += log_probability
+        self.read += 1
+        self._branch(self.rows)
 
-    def add(self, search: Search) -> None:
-        self._waiting.append(search)
-        self._waiting_load += load_of(search)
-
-    def remove(self, searches: Collection[Search]) -> None:
-        """Before their end. The others go on as if these had never been there."""
-        self._waiting = deque(search for search in self._waiting if search not in searches)
-        self._waiting_load = sum(map(load_of, self._waiting))
-        for seat in self._seats:
-            if seat.search in searches:
-                self._decoder.release(seat.handle)
-                self._seated_load -= load_of(seat.search)
-        self._seats = [seat for seat in self._seats if seat.search not in searches]
-
-    def step(self) -> list[Search]:
-        """Advances every seated search by one token, and gives back those that are over."""
-        self._admit()
-        handles: list[int] = []
-        parents: list[int] = []
-        tokens: list[int] = []
-        for seat in self._seats:
-            search, before = seat.search, seat.first_row
-            seat.first_row = len(tokens)
-            handles += [seat.handle] * len(search.tokens)
-            parents += [before + parent for parent in search.parents]
-            tokens += seat.lead[:1] or search.tokens
-        rows = np.array([handles, parents, tokens], np.int32)
-        step = self._decoder.step(rows[0], rows[1], rows[2], self._want())
-
-        ids, named = step.best_ids.tolist(), step.named.ravel().tolist()
-        best, over = step.best.tolist() if step.distribution is None else step.distribution, []
-        for seat in self._seats:
-            if seat.lead:
-                seat.lead = seat.lead[1:]
-                continue
-            own = slice(seat.first_row, seat.first_row + len(seat.search.tokens))
-            if step.attention is not None:
-                seat.search.trail.append((step.attention[own, :, : len(seat.search.source)], seat.search.parents))
-            seat.search.advance(ids[own], best[own], named[own])
-            if not seat.search.tokens:
-                over.append(seat.search)
-                self._decoder.release(seat.handle)
-                self._seated_load -= load_of(seat.search)
-        if over:
-            self._seats = [seat for seat in self._seats if seat.search.tokens]
-        return over
-
-    def _admit(self) -> None:
-        if not self._waiting or self._seated_load > REFILL_BELOW * self.capacity:
-            return
-        joining = []
-        while self._waiting and self._seated_load < self.capacity:
-            joining.append(self._waiting.popleft())
-            self._waiting_load -= load_of(joining[-1])
-            self._seated_load += load_of(joining[-1])
-        handles = self._decoder.admit([search.source for search in joining])
-        self._seats += map(_Seat, joining, handles, (search.lead for search in joining))
-
-    def _want(self) -> Want:
-        searches = [seat.search for seat in self._seats]
-        named = None
-        if any(search.named is not None for search in searches):
-            named = np.array([[search.named or 0] for search in searches for _ in search.tokens], np.int32)
-        best = max(search.best for search in searches)
-        return Want(best=best, banned=self._banned, named=named, heads=self._heads, distribution=self._distributions)
-
-
-def load_of(search: Search) -> int:
-    return max(search.width * TOKENS_PER_ROW, len(search.source))
+    def hypotheses(self, alpha: float) -> list[Hypothesis]:
+        return [ended(path[1:-1], total, alpha) for path, total in zip(self.paths, self.totals, strict=True)]

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from heedful.search import RunningBatch, Search
+from heedful.running_batch import RunningBatch
+from heedful.search import Search
 
 T = TypeVar("T")
 

@@ -96,7 +96,8 @@ class Translator:
             raise UsageError(f"there are {len(texts)} texts but {len(translations)} translations")
         _check(texts)
         pairs = enumerate(zip(texts, translations, strict=True))
-        return self._run_all([self._jobs.score(index, *pair, call) for index, pair in pairs], texts, call)
+        jobs = [self._jobs.scores(index, text, [translation], call) for index, (text, translation) in pairs]
+        return [score for (score,) in self._run_all(jobs, texts, call)]
 
     def align(self, pairs: Iterable[tuple[str, str]], **options: Unpack[Options]) -> Iterator[list[Link]]:
         """For each text and its translation, links between their words. It streams as `stream` does."""

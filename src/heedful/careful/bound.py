@@ -10,7 +10,7 @@ from heedful.careful.model import Attempt
 from heedful.decoding import Floats, Span
 from heedful.jobs import Call, Jobs
 from heedful.search import BeamSearch, Hypothesis, attention_along
-from heedful.streaming import Job, together
+from heedful.streaming import Job
 from heedful.text.glossary import Glossary
 from heedful.text.protected import MASK
 
@@ -74,4 +74,4 @@ class BoundModel:
         if max(len(self.jobs.tokenizer.encode(each, target=True)) for each in translations) >= self.jobs.limit:
             return [0.0] * len(translations)
         call = replace(self.call, search=replace(self.call.search, length_penalty=0))
-        return (yield from together([self.jobs.score(0, text, each, call) for each in translations]))
+        return (yield from self.jobs.scores(0, text, translations, call))

@@ -33,6 +33,9 @@ class Matrix:
         taming: _Floats | None = None,
     ) -> None: ...
 
+class Screen:
+    def __init__(self, signs: NDArray[np.uint8], terms: _Floats, columns: _Floats, doubt: float) -> None: ...
+
 class View:
     def __init__(self, cells: _Ints, owners: _Ints, lengths: _Ints, positions: _Ints) -> None: ...
     @property
@@ -71,4 +74,7 @@ class Cpu:
         best: _Floats,
         named_ids: _Ints,
         named: _Floats,
+    ) -> None: ...
+    def screened_top_k(
+        self, x: _Floats, matrix: Matrix, screen: Screen, margin: float, banned: _Ints, best_ids: _Ints, best: _Floats
     ) -> None: ...

@@ -6,12 +6,13 @@ from itertools import accumulate, chain, groupby
 
 import numpy as np
 
-from heedful.decoding import Attentions, Floats, Ints, Source, Step, Want, log_softmax
+from heedful.decoding import MARGIN, Attentions, Floats, Ints, Source, Step, Want, log_softmax
 from heedful.engine._kernels import Cpu, instruction_sets
 from heedful.engine.attention import MultiHeadAttention, Seen
 from heedful.engine.cells import Cells, RunningSums, Sight
 from heedful.engine.linear import Parts
 from heedful.engine.packing import Packed
+from heedful.engine.screen import as_screen
 from heedful.engine.transformer import Transformer
 from heedful.errors import HeedfulError
 from heedful.spec import Spec
@@ -34,6 +35,7 @@ class Engine:
         self.cpu = Cpu(chosen_instruction_set(), threads)
         self.parts = Parts(spec, packed, self.cpu)
         self.model = Transformer(self.parts)
+        self.screen = as_screen(packed, "screen.") if "screen.signs" in packed else None
         self.precision = "int8" if f"{self.model.output.name}.scales" in packed else "float32"
         self.cache_type = np.float16 if self.precision == "int8" else np.float32
         self.batch_rows = min(512, 64 + 32 * threads)
@@ -82,12 +84,13 @@ def _groups(sources: Sequence[Source]) -> Iterator[list[Source]]:
 class EngineDecoder:
     def __init__(self, engine: Engine) -> None:
         spec, self._model, self._cpu = engine.spec, engine.model, engine.cpu
-        self._spec = spec
+        self._spec, self._screen = spec, engine.screen
         self._cells = Cells(max(spec.decoder_layers, 1), spec.key_heads * (spec.d_k + spec.d_v), engine.cache_type)
         self._sums = RunningSums(spec) if spec.attention == "linear" else None
 
     def admit(self, sources: Sequence[Source]) -> list[int]:
         handles: list[int] = []
+        self._cells.make_room(sum(self._spec.encoded_length(len(source)) for source in sources))
         for group in _groups(sources):
             handles += (
                 self._remember(group, {}) if self._spec.encoder_layers else self._read_targets(group, None, {})[0]
@@ -153,6 +156,21 @@ class EngineDecoder:
             attention=np.stack([seen[layer][:, head] for layer, head in watched], 1) if seen else None,
         )
         if want.best or named_ids.size:
-            banned = NO_IDS if want.banned is None else want.banned
-            self._cpu.top_k(x, model.output.matrix, banned, step.best_ids, step.best, named_ids, step.named)
+            self._rank(x, want, named_ids, step)
         return step
+
+    def _rank(self, x: Floats, want: Want, named_ids: Ints, step: Step) -> None:
+        cpu, matrix = self._cpu, self._model.output.matrix
+        banned = NO_IDS if want.banned is None else want.banned
+        if not (self._screen and want.rough_rows):
+            return cpu.top_k(x, matrix, banned, step.best_ids, step.best, named_ids, step.named)
+
+        rough = slice(None) if len(want.rough_rows) == len(x) else want.rough_rows
+        step.best_ids[:, 0] = -1
+        ids, best = step.best_ids[rough], step.best[rough]
+        cpu.screened_top_k(x[rough], matrix, self._screen, MARGIN, banned, ids, best)
+        step.best_ids[rough], step.best[rough] = ids, best
+        if rest := [row for row, first in enumerate(step.best_ids[:, 0].tolist()) if first < 0]:
+            ids, best, named = step.best_ids[rest], step.best[rest], step.named[rest]
+            cpu.top_k(x[rest], matrix, banned, ids, best, named_ids[rest], named)
+            step.best_ids[rest], step.best[rest], step.named[rest] = ids, best, named

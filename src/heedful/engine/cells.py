@@ -100,9 +100,12 @@ class Cells:
         self._targets, self._target_lengths = targets, lengths
         return Sight(View(targets, rows, lengths[:count], positions), cells, positions)
 
-    def _take(self, count: int) -> Ints:
+    def make_room(self, count: int) -> None:
         if len(self._free) < count:
             self._collect(count)
+
+    def _take(self, count: int) -> Ints:
+        self.make_room(count)
         taken, self._free = self._free[:count], self._free[count:]
         return taken
 

@@ -20,13 +20,14 @@ from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
 from heedful.checkpoints import ModelFolder
 from heedful.engine.packing import Packed, pack_model
+from heedful.engine.screen import with_screen
 from heedful.engine.taming import measure_channels
 from heedful.files import atomic_write, cache_folder
 from heedful.spec import Spec
 
 log = logging.getLogger(__name__)
 
-LAYOUT_VERSION = 2  # raise it with any change to what packing or a family's import gives
+LAYOUT_VERSION = 3  # raise it with any change to what packing or a family's import gives
 LINE = 64
 Bytes = NDArray[np.uint8]
 
@@ -47,7 +48,7 @@ def load_packed(checkpoint: ModelFolder, precision: str, threads: int) -> tuple[
     spec, weights = checkpoint.read_weights()
     probes = checkpoint.probes() if precision == "int8" else []
     channels = measure_channels(spec, weights, probes, threads) if probes else None
-    content = _serialise(origin, spec, pack_model(spec, weights, precision, channels))
+    content = _serialise(origin, spec, with_screen(spec, pack_model(spec, weights, precision, channels)))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         _remove_orphans(path.parent)

@@ -77,6 +77,10 @@ def rows_of(packed: Packed, prefix: str, rows: NDArray[np.int32]) -> NDArray[np.
     return levels[:, :inputs] * packed[f"{prefix}scales"][rows, None]
 
 
+def output_name(packed: Packed) -> str:
+    return next(name for name in reversed(TABLES) if f"{name}.shape" in packed)
+
+
 def as_matrix(packed: Packed, prefix: str = "") -> Matrix:
     outputs, inputs = packed[f"{prefix}shape"].tolist()
     scales, sums, bias, taming = (packed.get(prefix + part) for part in ("scales", "sums", "bias", "taming"))

@@ -17,7 +17,7 @@ from heedful.engine.attention import CrossAttention, LinearAttention, Seen, Self
 from heedful.engine.cells import Cache, Sight
 from heedful.engine.fronts import FRONTS
 from heedful.engine.linear import Linear, Parts
-from heedful.engine.packing import rows_of
+from heedful.engine.packing import output_name, rows_of
 from heedful.spec import bucket_of_each_distance
 
 
@@ -177,7 +177,7 @@ class Transformer:
         if spec.decoder_layers:
             self.decoder = Decoder(parts)
         self.transform = OutputTransform(parts) if spec.output_transform else None
-        self.output = Linear(parts, "output" if "output.shape" in parts.packed else self.target_embedding)
+        self.output = Linear(parts, output_name(parts.packed))
 
     def embed(self, tokens: Ints, *, target: bool = False) -> Floats:
         x = rows_of(self.packed, f"{self.target_embedding if target else 'embedding'}.", tokens)

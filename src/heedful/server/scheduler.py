@@ -10,7 +10,8 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
-from heedful.search import RunningBatch, Search, load_of
+from heedful.running_batch import RunningBatch, load_of
+from heedful.search import Search
 from heedful.streaming import Job, Plan
 
 # The most of the batch that one request may fill. Every row makes a step slower for all, so a long document

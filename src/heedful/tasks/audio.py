@@ -1,4 +1,4 @@
-"""From a recording to the log-mel spectrogram that Whisper reads."""
+"""From a recording to one channel of samples, at the rate that a model wants."""
 
 import io
 import logging
@@ -10,10 +10,8 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from heedful.checkpoints.config import Config
 from heedful.errors import HeedfulError, UsageError, first_line, require_extra
 from heedful.files import is_pipe
 
@@ -186,54 +184,3 @@ def _resampled(blocks: Iterable[NDArray[np.floating]], own_rate: int, rate: int,
     if was_cancelled:
         log.warning("%s has channels in opposite phase, which cancel out. Only the loudest is used there", name)
     return np.frombuffer(sound, np.float32)
-
-
-class Spectrogram:
-    """Whisper's front end, as a model's preprocessor_config.json describes it."""
-
-    def __init__(self, config: Config) -> None:
-        config.require(dither=0, do_normalize=False, padding_value=0, padding_side="right")
-        config.require(feature_extractor_type="WhisperFeatureExtractor")
-        self.rate = _setting(config, "sampling_rate", 16000, LOWEST_RATE, 48000)
-        self.hop = _setting(config, "hop_length", 160, 16, 1000)
-        self.bins = _setting(config, "feature_size", 80, 1, 512)
-        self._chunk = _setting(config, "chunk_length", 30, 1, 600) * self.rate
-        self.frames = self._chunk // self.hop
-        width = _setting(config, "n_fft", 400, 16, 2048)
-        if width % 2:
-            raise config.unsupported("n_fft", "It must be even")
-        self._window = np.hanning(width + 1)[:-1]  # periodic
-        self._filters = _mel_filters(np.fft.rfftfreq(width, 1 / self.rate), self.bins)
-
-    def log_mel(self, samples: Samples) -> NDArray[np.float32]:
-        """[frames, bins]. Short sound is padded with silence to `frames`, and long sound is kept whole."""
-        if len(samples) < self._chunk:
-            samples = np.pad(samples, (0, self._chunk - len(samples)))
-        mel = np.empty((len(samples) // self.hop, self.bins), np.float32)
-        width, last = len(self._window), len(samples) - 1
-        for first in range(0, len(mel), 1000):
-            block = mel[first : first + 1000]
-            # A frame is centred on its time, and sees the sound mirrored beyond either end.
-            times = first * self.hop - width // 2 + np.arange((len(block) - 1) * self.hop + width)
-            frames = sliding_window_view(samples[last - abs(last - abs(times))], width)[:: self.hop]
-            power = np.abs(np.fft.rfft(frames * self._window)) ** 2  # [frames, frequencies]
-            block[:] = np.log10(np.maximum(power @ self._filters, 1e-10))
-        np.maximum(mel, mel.max() - 8, out=mel)  # 80 dB below the loudest counts as silence
-        mel /= 4
-        mel += 1
-        return mel
-
-
-def _setting(config: Config, key: str, default: int, least: int, most: int) -> int:
-    if not least <= (value := config.get(key, default)) <= most:
-        raise config.unsupported(key, f"It must be from {least:,} to {most:,}")
-    return value
-
-
-def _mel_filters(frequencies: NDArray[np.floating], bins: int) -> NDArray[np.float64]:
-    """[frequencies, bins]: triangles of equal area, evenly spaced on Slaney's scale up to 8 kHz."""
-    # The scale is linear up to 15 mels at 1 kHz. From there, every 27 mels multiply the frequency by 6.4.
-    mels = np.linspace(0, 15 + 27 * np.log(8) / np.log(6.4), bins + 2)
-    corners = np.where(mels < 15, mels * 1000 / 15, 1000 * 6.4 ** ((mels - 15) / 27))
-    triangles = sliding_window_view(corners, 3)
-    return np.stack([np.interp(frequencies, each, [0, 2 / (each[2] - each[0]), 0]) for each in triangles], 1)

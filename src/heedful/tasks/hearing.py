@@ -12,13 +12,14 @@ from heedful.checkpoints.config import preparation_of
 from heedful.decoding import Backend, Floats
 from heedful.errors import HeedfulError, UsageError
 from heedful.languages import base_language, check_code
+from heedful.running_batch import RunningBatch
 from heedful.sampling import Generation, Sampling, allow_only
-from heedful.search import RunningBatch
 from heedful.spec import Spec
-from heedful.tasks.audio import SoundInput, Spectrogram, read_sound
+from heedful.tasks.audio import SoundInput, read_sound
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Segment, Transcript, name_of
 from heedful.tasks.silence import first_syllable
+from heedful.tasks.spectrogram import Spectrogram
 from heedful.tasks.writing import Habits
 from heedful.viewer import Attention
 

@@ -11,8 +11,8 @@ from heedful.checkpoints.config import Config
 from heedful.decoding import Attentions, Backend, Floats
 from heedful.errors import HeedfulError, TextError, UsageError
 from heedful.jobs import check_text
+from heedful.running_batch import RunningBatch
 from heedful.sampling import Generation, Sampling, allow_only
-from heedful.search import RunningBatch
 from heedful.spec import Spec
 from heedful.streaming import Feed, Job, run_in_order
 from heedful.tasks.reading import Reader

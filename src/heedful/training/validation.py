@@ -28,7 +28,7 @@ def backend_for(spec: Spec, weights: Weights, hardware: Hardware) -> Backend:
 
 def score(checkpoint: Checkpoint, spec: Spec, backend: Backend, pairs: Sequence[Sequence[str]]) -> dict[str, float]:
     sources, references = zip(*pairs, strict=True)
-    translator = Translator(Planner(checkpoint, spec, backend, {"raw": True}))
+    translator = Translator(Planner(checkpoint, spec, backend, {"raw": True, "exact": True}))
     lines = [result.text for result in translator.translate(sources)]
     used = metrics(checkpoint.pairs[0].target)
     return {name: metric.corpus_score(lines, [references]).score for name, metric in used.items()}

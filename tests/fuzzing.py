@@ -1,0 +1,145 @@
+"""What must hold for any bytes that reach a parser. `python tests/fuzzing.py TARGET` searches for a counter-example.
+
+Further arguments go to libFuzzer, such as -max_total_time=300. Each find belongs in test_fuzzing.py.
+"""
+
+import json
+import logging
+import re
+import sys
+import tempfile
+from contextlib import nullcontext, suppress
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+if __name__ == "__main__":
+    import atheris
+
+with atheris.instrument_imports(include=["heedful"]) if __name__ == "__main__" else nullcontext():
+    from stand_in import result_of, through, unruly
+
+    from heedful import HeedfulError
+    from heedful.careful.segment import translate_segment
+    from heedful.formats import html, json_catalogue, markdown, prose, subtitles, tagged, xliff_document  # noqa: F401
+    from heedful.formats.corpus import read_corpus
+    from heedful.formats.documents import Stored, parse
+    from heedful.formats.glossary import read_glossary
+    from heedful.formats.pairs import Languages
+    from heedful.text.protected import MASK
+
+XLIFF = (
+    '<xliff version="1.2"><file source-language="en"><body><trans-unit id="1"><source>Open <g id="1">the door</g> '
+    '<x id="2"/> &amp; go.</source>\n<target state="new"/></trans-unit></body></file></xliff>'
+)
+PO = (
+    'msgid ""\nmsgstr "Language: de\\nPlural-Forms: nplurals=2; plural=n!=1;\\n"\n\n#, c-format\nmsgid "_Open %s"\n'
+    'msgstr ""\n\nmsgid "A file"\nmsgid_plural "%d files"\nmsgstr[0] ""\nmsgstr[1] "Dateien"\n'
+)
+SEEDS = {
+    "lines": [
+        "Open <b>the door</b> of %s, see https://a.org/x?y=1. Then 5 p.m.… 👩🏽‍🍳 Kraków\tOK",
+        "{n, plural, =0 {No door} one {# door} other {# {a, select, x {it's} other {y}} doors}} for {name}",
+    ],
+    "text": ["A title\n=====\n\n> The first line of this paragraph is rather long and\n> goes on.\n\n- One\n1. Two\n"],
+    "html": [
+        '<!DOCTYPE html><meta charset="utf-8"><p title="A door">Some <b>bold <i>text</b></i> &amp; <code>x</code><br>'
+        "<!-- c --><img alt='A cat'><li translate=no>No<script>a<b</script>{{ a > b }}"
+    ],
+    "markdown": [
+        "---\na: b\n---\n# A *door*\n\n> - [ ] A `x` [link](a 't') **and**\n>   [it]  \nmore\n\n| A door | b |\n|--|--|\n"
+        '| c\\|d | e |\n\n<div title="A">Raw</div>\n\n[it]: /x\n\n```\ncode\n```\n'
+    ],
+    "json": ['{"@@locale": "en", "a": ["One door.\\n", 1.5, {"b": "Two \\"%s\\" \\u00e9"}], "@a": {"c": "d"}}'],
+    "po": [PO],
+    "xliff": [
+        XLIFF,
+        '<xliff srcLang="en"><file><unit><segment><source xml:space="preserve">A <pc id="1">door</pc><![CDATA[a<b]]>'
+        '<sc id="2"/>b<ec startRef="2"/></source></segment></unit></file></xliff>',
+    ],
+    "vtt": [
+        "WEBVTT\n\nNOTE x\n\nid\n00:01.000 --> 00:02.000\n<v Ann>A door &amp; it,\n\n00:02.000 --> 00:03.000\nopens.\n",
+        "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>- A door.\n- Who\\N is</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nit\n",
+    ],
+    "tagged": ['<a><b x="1">Open <c>the door</c> &amp; &e; <d/></b><![CDATA[Go on]]><!-- c --><e>Two</e></a>'],
+    "corpus": [
+        'en,de\n"A, door",Eine Tür\nb;c\td,e\n',
+        '{"translation": {"en": "A door", "de": "Eine Tür"}}\n',
+        '<tmx><body><tu><tuv xml:lang="en"><seg>A <ph>x</ph></seg></tuv><tuv lang="de"><seg>B</seg></tuv></tu></body></tmx>',
+        XLIFF,
+        PO,
+    ],
+}
+
+
+def shape(value):
+    if isinstance(value, dict | list):
+        return [(key, shape(each)) for key, each in (value.items() if isinstance(value, dict) else enumerate(value))]
+    return "" if isinstance(value, str) else repr(value)
+
+
+def check_document(kind, data):
+    finder = partial(tagged.find_segments, tagging=tagged.Tagging()) if kind == "tagged" else kind
+    try:
+        stored = Stored.decode(data, kind, "doc")
+        document = parse(stored.text, finder, "doc", "en", "de" if kind in ("po", "xliff") else "")
+    except HeedfulError:
+        return
+    places = sorted(edit[:2] for edit in document._edits)
+    assert all(a <= b for a, b in pairwise(sum(places, ()))), "edits overlap"
+    if kind not in ("po", "xliff"):  # those get new entries
+        assert document.render([each.parts for each in document.segments]) == stored.text, "the same text differs"
+
+    model = unruly(len(data), glossary={"door": "Pforte"})
+    written = document.render([result_of(translate_segment(each, model)).parts for each in document.segments])
+    assert MASK not in written or any(MASK in str(each.parts) for each in document.segments) or MASK in stored.text
+    # A stray CR may be all that is left of the line ends once a paragraph is joined, hence the last line feed.
+    parse(Stored.decode(stored.encoded(written + "\n"), kind, "out").text, finder, "out", "en", "de")
+    if kind == "json":
+        assert shape(json.loads(written, parse_int=str)) == shape(json.loads(stored.text, parse_int=str))
+    if kind == "vtt":
+        assert subtitles._TIMING.findall(written) == subtitles._TIMING.findall(stored.text), "cues changed"
+
+
+def check_line(data):
+    text = data.decode(errors="ignore").replace("\n", " ")
+    with suppress(HeedfulError):
+        written, _ = through(unruly(len(data), glossary={"door": "Pforte"}), text)
+        assert "\n" not in written and written.count(MASK) == text.count(MASK)
+        assert all(span in written for span in re.findall(r"(?<!\S)(?:%s|\{name\})(?!\S)", text)), "a span is lost"
+
+
+def check_corpus(data):
+    extensions = {b"<": [".tmx", ".xlf"], b"{": [".jsonl"], b"m": [".po"]}.get(data[:1], [".csv", ".tsv"])
+    with tempfile.TemporaryDirectory() as folder:
+        for extension in extensions:
+            (path := Path(folder, f"corpus{extension}")).write_bytes(data)
+            with suppress(HeedfulError):
+                for source, target in read_corpus([path], Languages("en", "de")):
+                    (source + target).encode()
+                if extension == ".csv":
+                    read_glossary(path, "en", "de")
+
+
+CHECKS = {kind: partial(check_document, kind) for kind in SEEDS} | {"lines": check_line, "corpus": check_corpus}
+
+
+def main(target, *options):
+    logging.disable()
+    with tempfile.TemporaryDirectory() as folder:
+        seeds, words = Path(folder, "seeds"), Path(folder, "words")
+        seeds.mkdir()
+        for number, seed in enumerate(SEEDS[target]):
+            (seeds / str(number)).write_bytes(seed.encode())
+        # The fuzzer cannot see into a regular expression, so it is told the words of the format.
+        found = set(re.findall(r"</?\w+>?|\w+|[^\w\s]{1,4}|\s+", "".join(SEEDS[target] + SEEDS["lines"])))
+        found |= {*"\r\x0c\x85\xa0\u2028\ufeff\u0301İß²٣中", MASK, "\r\n", "&#0;", "\\ud800", "X1"}
+        words.write_text("".join('"' + "".join(f"\\x{byte:02x}" for byte in each.encode()) + '"\n' for each in found))
+        atheris.Setup(
+            [sys.argv[0], str(seeds), f"-dict={words}", "-max_len=600", "-timeout=10", *options], CHECKS[target]
+        )
+        atheris.Fuzz()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -32,8 +32,8 @@ Product Cpu::prepare(Rows<const float> x, const Matrix& matrix) {
   const Index stride = round_up(x.width, 64) + 64;  // the spare line spreads rows over the cache's sets
   std::uint8_t* bytes = at_least(byte_memory, x.count * stride);
   RowScale* scales = at_least(scale_memory, x.count);
-  const Index live_stride = round_up(1 + matrix.steps, kLanes);
-  const Rows<std::int32_t> live{at_least(live_memory, x.count * live_stride), x.count, 1 + matrix.steps, live_stride};
+  const Index live_stride = round_up(1 + 2 * matrix.steps, kLanes);
+  const Rows<std::int32_t> live{at_least(live_memory, x.count * live_stride), x.count, 1 + 2 * matrix.steps, live_stride};
   for_each_row(x.count, x.width / 6, [&](Index row) {
     scales[row] = kernels_.quantise(matrix, row_of(x, row), bytes + row * stride);
     *row_of(live, row) = static_cast<std::int32_t>(kernels_.find_live(bytes + row * stride, scales[row], matrix.steps, row_of(live, row) + 1));

@@ -68,7 +68,7 @@ struct Product {
   Write write;
   float* out;
   Index out_stride;
-  Rows<const std::int32_t> live;  // if it has data: for each row, how many of its steps are not all zero, and which
+  Rows<const std::int32_t> live;  // if it has data: for each row, how many of its steps are not all zero, then each with its bytes
 };
 
 struct Norm {

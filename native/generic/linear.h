@@ -139,16 +139,20 @@ void multiply_tiles(const Product& p) {
 inline void multiply_live_steps(const Product& p) {
   constexpr int kPanels = kLowestByte ? 2 : 4;  // signed bytes need a second set of sums, for their zero point
   const Index panel_bytes = p.matrix->panel_steps * 64;
+  Index all = 1;
+  for (Index row = 0; row < p.input.count; ++row) all += p.live.data[row * p.live.stride];
+  const Index needed = kPanels * panel_bytes / all + 1, share = needed <= 64 ? needed : 0;  // few rows leave most lines unread
   for (Index output = p.first; output < p.last; output += kPanels * kLanes) {
     const char* panels = p.matrix->panels + output / kLanes * panel_bytes;
+    Share ahead{reinterpret_cast<std::uintptr_t>(panels) + kPanels * panel_bytes, share};
     for (Index row = 0; row < p.input.count; ++row) {
       const std::int32_t* live = p.live.data + row * p.live.stride;
-      const char* input = p.input.data + row * p.input.stride;
       Ints sums[kPanels], zeros[kPanels], done[kPanels];
       UNROLL for (int c = 0; c < kPanels; ++c) sums[c] = zeros[c] = splat_ints(0);
-      for (Index n = 1, count = live[0]; n <= count; ++n) {
-        const Index step = live[n];
-        const Ints x = Int8::input(input + step * 4);
+      for (Index n = 0, count = live[0]; n < count; ++n) {
+        const Index step = live[1 + 2 * n];
+        const Ints x = splat_ints(live[2 + 2 * n]);
+        ahead.ask(panels, step);
         UNROLL for (int c = 0; c < kPanels; ++c) {
           const Ints w = load_ints(panels + c * panel_bytes + step * 64);
           sums[c] = add_products(sums[c], x, w);

@@ -43,8 +43,9 @@ inline Index find_live(const std::uint8_t* row, RowScale scale, Index steps, std
   if (scale.zero != kLowestByte) return steps;
   Index count = 0;
   for (Index step = 0; step < steps; ++step) {
-    live[count] = static_cast<std::int32_t>(step);
-    count += four_bytes(row + 4 * step) != kFourLowest;
+    const std::int32_t four = four_bytes(row + 4 * step);
+    live[2 * count] = static_cast<std::int32_t>(step), live[2 * count + 1] = four;
+    count += four != kFourLowest;
   }
   return count;
 }

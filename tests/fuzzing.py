@@ -3,31 +3,30 @@
 Further arguments go to libFuzzer, such as -max_total_time=300. Each find belongs in test_fuzzing.py.
 """
 
+import gc
 import json
 import logging
 import re
 import sys
 import tempfile
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from types import FunctionType
 
-if __name__ == "__main__":
-    import atheris
+from stand_in import result_of, through, unruly
 
-with atheris.instrument_imports(include=["heedful"]) if __name__ == "__main__" else nullcontext():
-    from stand_in import result_of, through, unruly
+from heedful import HeedfulError
+from heedful.careful.segment import translate_segment
+from heedful.formats import subtitles, tagged
+from heedful.formats.corpus import read_corpus
+from heedful.formats.documents import Stored, parse
+from heedful.formats.glossary import read_glossary
+from heedful.formats.pairs import Languages
+from heedful.text.protected import MASK
 
-    from heedful import HeedfulError
-    from heedful.careful.segment import translate_segment
-    from heedful.formats import html, json_catalogue, markdown, prose, subtitles, tagged, xliff_document  # noqa: F401
-    from heedful.formats.corpus import read_corpus
-    from heedful.formats.documents import Stored, parse
-    from heedful.formats.glossary import read_glossary
-    from heedful.formats.pairs import Languages
-    from heedful.text.protected import MASK
-
+FUZZED = "formats", "text", "careful"
 XLIFF = (
     '<xliff version="1.2"><file source-language="en"><body><trans-unit id="1"><source>Open <g id="1">the door</g> '
     '<x id="2"/> &amp; go.</source>\n<target state="new"/></trans-unit></body></file></xliff>'
@@ -125,7 +124,15 @@ CHECKS = {kind: partial(check_document, kind) for kind in SEEDS} | {"lines": che
 
 
 def main(target, *options):
+    import atheris
+
     logging.disable()
+    for seed in SEEDS[target]:  # imports the format's module
+        CHECKS[target](seed.encode())
+    # Not atheris' import hook: an editable install's own comes first, and the search would silently be blind.
+    for each in gc.get_objects():
+        if type(each) is FunctionType and Path(each.__code__.co_filename).parent.name in FUZZED:
+            atheris.instrument_func(each)
     with tempfile.TemporaryDirectory() as folder:
         seeds, words = Path(folder, "seeds"), Path(folder, "words")
         seeds.mkdir()

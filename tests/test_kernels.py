@@ -376,6 +376,7 @@ def test_idle_threads_use_no_cpu(cpu, random):
     assert time.process_time() - before < 0.03
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows does not fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_a_forked_child_can_go_on(cpu, random):
     x, packed = normal(random, 64, 256), pack_matrix(normal(random, 1024, 256), None, "int8")

@@ -57,6 +57,8 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     partial.mkdir(parents=True)
     try:
         yield partial
+        if path.exists():  # Windows does not replace a folder, even an empty one
+            path.resolve().rmdir()
         partial.replace(path.resolve())
     finally:
         shutil.rmtree(partial, ignore_errors=True)

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -67,13 +67,17 @@ class Store:
                     yield
                 finally:
                     if not self.plan_file.exists() and not self.state_file.exists():  # it never began
-                        shutil.rmtree(self.work)
-                        if not existed:
-                            self.folder.rmdir()
+                        shutil.rmtree(self.work, ignore_errors=True)
         except Timeout:
             raise HeedfulError(
                 f"another run is training in {self.folder}. Wait for it, or choose a new --out"
             ) from None
+        finally:
+            with suppress(OSError):  # only if they are empty, which on Windows waits for the lock's release
+                if self.work.exists():
+                    self.work.rmdir()
+                if not existed:
+                    self.folder.rmdir()
 
     def read_plan(self) -> dict[str, Any]:
         plan = read_json(self.plan_file)

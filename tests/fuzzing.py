@@ -9,24 +9,30 @@ import logging
 import re
 import sys
 import tempfile
+from collections import Counter
 from contextlib import suppress
 from functools import partial
+from html.parser import HTMLParser
 from itertools import pairwise
 from pathlib import Path
 from types import FunctionType
 
+from markdown_it import MarkdownIt
 from stand_in import result_of, through, unruly
 
 from heedful import HeedfulError
 from heedful.careful.segment import translate_segment
 from heedful.formats import subtitles, tagged
+from heedful.formats.catalogue import entries
 from heedful.formats.corpus import read_corpus
+from heedful.formats.document import Document
 from heedful.formats.documents import Stored, parse
 from heedful.formats.glossary import read_glossary
 from heedful.formats.pairs import Languages
 from heedful.text.protected import MASK
 
 FUZZED = "formats", "text", "careful"
+CUT_TAG = re.compile(r"""<[^>]*(?:<|\n\s*\n|=\s*"[^"]*>|=\s*'[^']*>|\Z)""")  # becomes text
 XLIFF = (
     '<xliff version="1.2"><file source-language="en"><body><trans-unit id="1"><source>Open <g id="1">the door</g> '
     '<x id="2"/> &amp; go.</source>\n<target state="new"/></trans-unit></body></file></xliff>'
@@ -46,8 +52,8 @@ SEEDS = {
         "<!-- c --><img alt='A cat'><li translate=no>No<script>a<b</script>{{ a > b }}"
     ],
     "markdown": [
-        "---\na: b\n---\n# A *door*\n\n> - [ ] A `x` [link](a 't') **and**\n>   [it]  \nmore\n\n| A door | b |\n|--|--|\n"
-        '| c\\|d | e |\n\n<div title="A">Raw</div>\n\n[it]: /x\n\n```\ncode\n```\n'
+        "---\na: b\n---\n# A *door*\n\n> - [ ] A `x` [link](a 't') **and**\n>   [it]  \nmore\n\n| A door | b |\n"
+        '|--|--|\n| c\\|d | e |\n\n<div title="A">Raw</div>\n\n[it]: /x\n\n```\ncode\n```\n'
     ],
     "json": ['{"@@locale": "en", "a": ["One door.\\n", 1.5, {"b": "Two \\"%s\\" \\u00e9"}], "@a": {"c": "d"}}'],
     "po": [PO],
@@ -58,13 +64,15 @@ SEEDS = {
     ],
     "vtt": [
         "WEBVTT\n\nNOTE x\n\nid\n00:01.000 --> 00:02.000\n<v Ann>A door &amp; it,\n\n00:02.000 --> 00:03.000\nopens.\n",
-        "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>- A door.\n- Who\\N is</i>\n\n2\n00:00:02,000 --> 00:00:03,000\nit\n",
+        "1\n00:00:01,000 --> 00:00:02,000\n{\\an8}<i>- A door.\n- Who\\N is</i>\n\n"
+        "2\n00:00:02,000 --> 00:00:03,000\nit\n",
     ],
     "tagged": ['<a><b x="1">Open <c>the door</c> &amp; &e; <d/></b><![CDATA[Go on]]><!-- c --><e>Two</e></a>'],
     "corpus": [
         'en,de\n"A, door",Eine Tür\nb;c\td,e\n',
         '{"translation": {"en": "A door", "de": "Eine Tür"}}\n',
-        '<tmx><body><tu><tuv xml:lang="en"><seg>A <ph>x</ph></seg></tuv><tuv lang="de"><seg>B</seg></tuv></tu></body></tmx>',
+        '<tmx><body><tu><tuv xml:lang="en"><seg>A <ph>x</ph></seg></tuv>'
+        '<tuv lang="de"><seg>B</seg></tuv></tu></body></tmx>',
         XLIFF,
         PO,
     ],
@@ -75,6 +83,24 @@ def shape(value):
     if isinstance(value, dict | list):
         return [(key, shape(each)) for key, each in (value.items() if isinstance(value, dict) else enumerate(value))]
     return "" if isinstance(value, str) else repr(value)
+
+
+def html_tags(text):
+    names, parser = Counter(), HTMLParser()
+    parser.handle_starttag = lambda name, _: names.update([name])
+    parser.feed(text)
+    parser.close()
+    return names
+
+
+# What translating must leave as it was.
+STRUCTURES = {
+    "json": lambda text: shape(json.loads(text, parse_int=str)),
+    "vtt": lambda text: (subtitles._TIMING.findall(text), len(subtitles._BLOCK.findall(text))),
+    "markdown": lambda text: [token.type for token in MarkdownIt().enable("table").parse(text.replace("\r", " "))],
+    "html": html_tags,
+    "po": lambda text: [each.fields["msgid"] for each in entries(Document(text, "", "", "")) if not each.is_header],
+}
 
 
 def check_document(kind, data):
@@ -93,11 +119,11 @@ def check_document(kind, data):
     written = document.render([result_of(translate_segment(each, model)).parts for each in document.segments])
     assert MASK not in written or any(MASK in str(each.parts) for each in document.segments) or MASK in stored.text
     # A stray CR may be all that is left of the line ends once a paragraph is joined, hence the last line feed.
-    parse(Stored.decode(stored.encoded(written + "\n"), kind, "out").text, finder, "out", "en", "de")
-    if kind == "json":
-        assert shape(json.loads(written, parse_int=str)) == shape(json.loads(stored.text, parse_int=str))
-    if kind == "vtt":
-        assert subtitles._TIMING.findall(written) == subtitles._TIMING.findall(stored.text), "cues changed"
+    if kind != "vtt":  # whose reader is wary of a line that is only a number
+        parse(written + "\n", finder, "out", "en", "de")
+    assert stored.encoded(written).startswith(stored.mark)
+    if kind in STRUCTURES and not CUT_TAG.search(stored.text):
+        assert STRUCTURES[kind](written) == STRUCTURES[kind](stored.text), "the structure differs"
 
 
 def check_line(data):

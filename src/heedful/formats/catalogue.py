@@ -46,7 +46,8 @@ def unquoted(strings: str) -> str:
 
 
 def quoted(text: str, newline: str) -> str:
-    table = {ord(character): f"\\{letter}" for letter, character in ESCAPES.items()}
+    table = {code: f"\\{code:03o}" for code in range(0x20)}
+    table |= {ord(character): f"\\{letter}" for letter, character in ESCAPES.items()}
     lines = [f'"{line.translate(table)}"' for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
     return lines[0] if len(lines) == 1 else newline.join(['""', *lines])
 

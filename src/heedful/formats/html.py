@@ -124,15 +124,16 @@ class Reader:
             while self.open.pop()[0] != name:
                 pass
 
+        # An atom is a break until it is closed, since words that moved behind an open one would fall inside it.
         if in_atom and len(self.open) >= self.atom_depth - 1:
-            self.run[-1] = self.run[-1][0], end, Tag("", "atom")
+            self.run[-1] = self.run[-1][0], end, Tag("", "atom" if len(self.open) < self.atom_depth else "break")
         elif event.kind == "text" and self.open[-1][1]:
             for index, piece in enumerate(_VERBATIM.split(raw)):
                 self.run.append((start, start + len(piece), Tag("", "atom") if index % 2 else unescape(piece)))
                 start += len(piece)
-        elif name == "br":
+        elif name == "br" or self.atom_depth == len(self.open):
             self.run.append((start, end, Tag("", "break")))
-        elif name in self.atoms or self.atom_depth == len(self.open) or (name in INLINE and event.kind == "void"):
+        elif name in self.atoms or (name in INLINE and event.kind == "void"):
             self.run.append((start, end, Tag("", "atom")))
         elif name in INLINE or raw.startswith("<!--"):
             self.run.append((start, end, Tag("", "open" if event.kind == "open" else "close", name)))
@@ -204,19 +205,13 @@ class Reader:
         start, end = run[-1][1] - len(whole.lstrip(" \t\r\n\f")), run[0][0] + len(whole.rstrip(" \t\r\n\f"))
         parts = joined([*(p.lstrip(" ") if isinstance(p, str) else p for p in parts[:1]), *parts[1:]])
         parts = joined([*parts[:-1], *(p.rstrip(" ") if isinstance(p, str) else p for p in parts[-1:])])
-        index = document.segment(parts, start)
+        index, raws = document.segment(parts, start), [part.raw for part in parts if isinstance(part, Tag)]
 
         def write(results: Results) -> str:
-            if results[index] == parts and not any(isinstance(part, Tag) and part.raw in writers for part in parts):
+            tags = {raw: writers[raw](results) if raw in writers else raw for raw in raws}
+            if results[index] == parts and all(raw == written for raw, written in tags.items()):
                 return document.text[start:end]
-            return "".join(
-                _escaped(part)
-                if isinstance(part, str)
-                else writers[part.raw](results)
-                if part.raw in writers
-                else part.raw
-                for part in results[index]
-            )
+            return "".join(_escaped(p) if isinstance(p, str) else tags.get(p.raw, p.raw) for p in results[index])
 
         document.edit(start, end, write)
 

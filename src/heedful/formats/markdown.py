@@ -3,9 +3,11 @@
 import re
 from collections.abc import Collection, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.common.html_blocks import block_names
 from markdown_it.common.utils import normalizeReference
 
 from heedful.formats import html
@@ -34,6 +36,10 @@ _INLINE = re.compile(
         ]
     )
 )
+_OPENS_BLOCK = re.compile(  # "1. Mai" is no list
+    r"( *\d+(?=[.)])| *)(?:(?:(?<=\d)[.)]|[+*]|#{1,6}|=+|-+)(?!\S)|>|~~~|\[[^\]]*\]:"
+    rf"|</?(?:{'|'.join(block_names)})\b)"
+)
 _CELL = re.compile(r"(?:[^|\\\r\n]|\\.)+")
 
 
@@ -45,9 +51,10 @@ def find_segments(document: Document) -> None:
     body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     environment: dict[str, Any] = {}
     parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST}).enable("table").disable("inline")
-    in_table, raw_html = False, html.Reader(document)
+    in_table, is_underlined, raw_html = False, False, html.Reader(document)
     for token in parser.parse(re.sub(r"\r(?!\n)", " ", body), environment):
         in_table = (in_table or token.type == "table_open") and token.type != "table_close"
+        is_underlined = (token.type, token.markup) == ("heading_open", "-") if token.nesting else is_underlined
         if not token.map:
             continue
         if token.level >= DEEPEST - 2:
@@ -70,7 +77,7 @@ def find_segments(document: Document) -> None:
             spans = [(first, last + len(lines[-1].strip()))] * (min(first, last) >= 0)
         for first, last in spans:
             parts = joined(_inline(text[first:last], environment.get("references", {})))
-            document.in_place(parts, first, last, partial(_written, source=parts))
+            document.in_place(parts, first, last, partial(_written, source=parts, is_underlined=is_underlined))
 
 
 def _inline(text: str, references: Collection[str]) -> Iterator[str | Tag]:
@@ -108,9 +115,24 @@ def _inline(text: str, references: Collection[str]) -> Iterator[str | Tag]:
     yield from [*parts, text[done:]]
 
 
-def _written(parts: Parts, source: Parts) -> str:
-    """A character that could be markup is escaped if the model brought it in."""
+def _written(parts: Parts, source: Parts, is_underlined: bool) -> str:
+    """A character that could be markup is escaped if the model brought it in, or moved it to a line's start."""
     own = "".join(part for part in source if isinstance(part, str))
     new = {ord(mark): f"\\{mark}" for mark in "*[]|`" if mark not in own}
-    text = "".join(part.translate(new) if isinstance(part, str) else part.raw for part in parts)
-    return text if re.match(r"\d+[.)] ", own) else re.sub(r"^(\d+)([.)] )", r"\1\\\2", text)  # "1. Mai" is no list
+    pieces = [part.translate(new) if isinstance(part, str) else part.raw for part in parts]
+    harmless = {opening[0] for _, opening in _openings(source)}
+    for index, opening in _openings(parts):
+        if opening[0] not in harmless and pieces[index].startswith(opening[0]):
+            guard = "&#32;" if "<" in opening[0] else "\\"  # a tag must stay one
+            pieces[index] = opening[1] + guard + pieces[index][opening.end(1) :]
+    if is_underlined:  # above dashes, even an escaped bar can make a table
+        pieces = [each if each.startswith("`") else re.sub(r"\\?\|", "&#124;", each) for each in pieces]
+    return "".join(pieces)
+
+
+def _openings(parts: Parts) -> Iterator[tuple[int, re.Match[str]]]:
+    """Text at the start of a line that looks like the start of a block."""
+    for index, (before, part) in enumerate(pairwise([Tag("", "break"), *parts])):
+        starts_line = isinstance(before, Tag) and before.role == "break"
+        if starts_line and isinstance(part, str) and (opening := _OPENS_BLOCK.match(part)):
+            yield index, opening

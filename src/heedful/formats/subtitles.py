@@ -124,7 +124,7 @@ def _written(
     speech = group[place]
     if results[index] == source:
         return speech.text
-    text = as_string(results[index])
+    text = _TIMING.sub(lambda timing: timing[0].replace("-->", "–"), as_string(results[index]))  # or it is a new cue
     if document.text.startswith("WEBVTT"):
         text = re.sub(r"&(?![#\w]+;)", "&amp;", text)
     share = _shared(text, [" ".join(each.text.split()) for each in group], repeat=True)[place]

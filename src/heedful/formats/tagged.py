@@ -9,7 +9,7 @@ from heedful.formats.document import DEEPEST, Document
 from heedful.text.parts import Parts, Tag, as_string, joined
 
 _MARKUP = re.compile(
-    r"""<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z)|<[?!][^<>]*>"""
+    r"""<!--.*?-->|<!\[CDATA\[.*?\]\]>|(?P<endless><!--|<!\[CDATA\[)|<[?!][^<>]*>"""
     r"""|<(?P<closes>/?)(?P<name>[^\W\d][\w:.-]*+)(?:"[^"<]*+"|'[^'<]*+'|[^"'<>])*+>""",
     re.DOTALL,
 )
@@ -46,6 +46,8 @@ class _Element:
 def _tree(document: Document) -> _Element:
     open_ = [_Element("", 0, 0, len(document.text), len(document.text))]
     for match in _MARKUP.finditer(document.text):
+        if match["endless"]:
+            raise document.error(match.start(), f"{match[0]} is never closed. Repair the XML")
         if not match["closes"]:
             element = _Element(match["name"] or "", match.start(), match.end(), match.end(), match.end())
             open_[-1].children.append(element)
@@ -73,6 +75,13 @@ def find_segments(document: Document, tagging: Tagging) -> None:
         run.clear()
         begun = following
 
+    def is_divided(element: _Element) -> bool:
+        """Its two tags would fall in different sentences, where each could be moved into another element."""
+        return element.name not in tagging.ignored and any(
+            each.name in tagging.splitting or text.startswith("<![CDATA[", each.start) or is_divided(each)
+            for each in element.children
+        )
+
     def read(element: _Element, inline: bool) -> None:
         gaps = [text[start:end] for start, end in element.gaps()]
         has_text = any(map(str.strip, gaps)) or " " in gaps[1:-1]
@@ -90,7 +99,7 @@ def find_segments(document: Document, tagging: Tagging) -> None:
                     flush(child.start, child.end)
                 else:
                     run.append(Tag(text[child.start : child.end], "break" if child.name == "br" else "atom"))
-            elif splits:
+            elif splits or is_divided(child):
                 flush(child.start, child.inside)
                 read(child, inline=False)
                 flush(child.closing, child.end)

@@ -25,6 +25,8 @@ def xml(document):
         ("markdown", "one <div>two</div>", "&#32;<div>two</div> one"),
         ("markdown", "bar |\nname\n---", "name &#124; Bar\n---"),
         ("markdown", "\\|\nname\n--", "name &#124;\n--"),
+        ("markdown", "- `one |\ntwo\n---", "- two &#124; `one\n---"),
+        ("markdown", "One - <a) b\nc>", "c> b <a) - One"),
         (xml, "go <a>one <![CDATA[x]]><e>two</e></a> three", "go <a>one <![CDATA[x]]><e>two</e></a> three"),
         (xml, "go <a>one <s>x</s><e>two</e></a> three", "go <a>one <s>x</s><e>two</e></a> three"),
     ],
@@ -53,6 +55,11 @@ def test_html_that_comes_back_the_same_keeps_its_bytes_beside_an_attribute():
 def test_a_catalogues_control_characters_stay_escaped():
     written = through(BACKWARDS, 'msgid ""\nmsgstr "X-Note: \\0\\033\\n"\n', "po")
     assert '"X-Note: \\000\\033\\n"' in written
+
+
+def test_a_header_with_a_plural_is_refused():
+    with pytest.raises(HeedfulError, match="line 2: not valid PO"):
+        parse('msgid ""\nmsgid_plural ""\nmsgstr[0] ""\n', "po", "doc", "en", "de")
 
 
 @pytest.mark.parametrize("opening", ["<![CDATA[", "<!--"])

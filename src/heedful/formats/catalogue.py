@@ -85,8 +85,8 @@ def entries(document: Document) -> Iterator[Entry]:
 
 def _may_follow(entry: Entry, keyword: str) -> bool:
     last = next(reversed(entry.fields), "")
+    if keyword == "msgid_plural" and last == "msgid":
+        return not entry.is_header
     if keyword.startswith("msgstr["):
         return keyword not in entry.fields and (last == "msgid_plural" or last.startswith("msgstr["))
-    return last in {"msgctxt": [""], "msgid": ["", "msgctxt"], "msgid_plural": ["msgid"], "msgstr": ["msgid"]}.get(
-        keyword, []
-    )
+    return last in {"msgctxt": [""], "msgid": ["", "msgctxt"], "msgstr": ["msgid"]}.get(keyword, [])

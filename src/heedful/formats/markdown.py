@@ -16,6 +16,7 @@ from heedful.text.parts import Parts, Tag, joined
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\r?$", re.MULTILINE)
 _TARGET = r"""\(\s*(?:[^()\s]|\([^()\s]*\))*+(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)|\(<[^<>]*>[^()]*\)"""
+_SOFT_BREAK = r"[ \t]*\r?\n[ \t>]*"
 _INLINE = re.compile(
     "|".join(
         [
@@ -23,7 +24,7 @@ _INLINE = re.compile(
             r"(?P<hard>(?: {2,}|\\)\r?\n[ \t>]*"
             r"|(?:^|\r?\n[ \t>]*)(?:\[![A-Z]+\]|(?::::|!!!|\?\?\?)[^\r\n]*|\[\^[^\]\s]+\]:)"
             r"(?:[ \t]*\r?\n[ \t>]*)?)",
-            r"(?P<soft>[ \t]*\r?\n[ \t>]*)",
+            rf"(?P<soft>{_SOFT_BREAK})",
             r"(?P<atom>(?P<ticks>`++)[\s\S]{1,2000}?(?<!`)(?P=ticks)(?!`)|<\w[\w+.-]*[:@][^\s<>]*>|<!--[\s\S]{0,2000}?-->"
             r"|<(?P<code>code|kbd|samp|var|su[bp]|\w+(?=[^<>]*(?:translate=.?no|notranslate)))\b[^<>]*>"
             r"[\s\S]{0,2000}?</(?P=code)>|\$\$[\s\S]{1,5000}?\$\$"
@@ -40,6 +41,7 @@ _OPENS_BLOCK = re.compile(  # "1. Mai" is no list
     r"( *\d+(?=[.)])| *)(?:(?:(?<=\d)[.)]|[+*]|#{1,6}|=+|-+)(?!\S)|>|~~~|\[[^\]]*\]:"
     rf"|</?(?:{'|'.join(block_names)})\b)"
 )
+_DASHES_BELOW = re.compile(r"[^\n]*\n[ \t>|:]*+-[-|:\t\r ]*+$", re.MULTILINE)
 _CELL = re.compile(r"(?:[^|\\\r\n]|\\.)+")
 
 
@@ -51,10 +53,9 @@ def find_segments(document: Document) -> None:
     body = "\n" * front[0].count("\n") + text[front.end() :] if front else text
     environment: dict[str, Any] = {}
     parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST}).enable("table").disable("inline")
-    in_table, is_underlined, raw_html = False, False, html.Reader(document)
+    in_table, raw_html = False, html.Reader(document)
     for token in parser.parse(re.sub(r"\r(?!\n)", " ", body), environment):
         in_table = (in_table or token.type == "table_open") and token.type != "table_close"
-        is_underlined = (token.type, token.markup) == ("heading_open", "-") if token.nesting else is_underlined
         if not token.map:
             continue
         if token.level >= DEEPEST - 2:
@@ -77,6 +78,7 @@ def find_segments(document: Document) -> None:
             spans = [(first, last + len(lines[-1].strip()))] * (min(first, last) >= 0)
         for first, last in spans:
             parts = joined(_inline(text[first:last], environment.get("references", {})))
+            is_underlined = not in_table and bool(_DASHES_BELOW.match(text, last))
             document.in_place(parts, first, last, partial(_written, source=parts, is_underlined=is_underlined))
 
 
@@ -86,8 +88,8 @@ def _inline(text: str, references: Collection[str]) -> Iterator[str | Tag]:
         parts.append(text[done : match.start()])
         kind, raw, done = match.lastgroup, match[0], match.end()
         part: str | Tag = raw
-        if kind == "soft":
-            part = " "
+        if kind in ("soft", "plain"):  # a tag may span lines
+            part = re.sub(_SOFT_BREAK, " ", raw)
         elif kind in ("hard", "atom", "aside"):
             part = Tag(raw, "break" if kind == "hard" else "atom" if kind == "atom" else "close")
         elif kind == "open":
@@ -125,8 +127,9 @@ def _written(parts: Parts, source: Parts, is_underlined: bool) -> str:
         if opening[0] not in harmless and pieces[index].startswith(opening[0]):
             guard = "&#32;" if "<" in opening[0] else "\\"  # a tag must stay one
             pieces[index] = opening[1] + guard + pieces[index][opening.end(1) :]
-    if is_underlined:  # above dashes, even an escaped bar can make a table
-        pieces = [each if each.startswith("`") else re.sub(r"\\?\|", "&#124;", each) for each in pieces]
+    for index, part in enumerate(parts if is_underlined else ()):  # above dashes, even an escaped bar makes a table
+        if isinstance(part, str) or part.raw == "\\|":
+            pieces[index] = re.sub(r"\\?\|", "&#124;", pieces[index])
     return "".join(pieces)
 
 

@@ -38,7 +38,7 @@ _INLINE = re.compile(
     )
 )
 _OPENS_BLOCK = re.compile(  # "1. Mai" is no list
-    r"( *\d+(?=[.)])| *)(?:(?:(?<=\d)[.)]|[+*]|#{1,6}|=+|-+)(?!\S)|>|~~~|\[[^\]]*\]:"
+    r"( *\d+(?=[.)])| *)(?:(?:(?<=\d)[.)]|[+*]|#{1,6}|=+|-+)(?!\S)|>|~~~|```|\[[^\]]*\]:"
     rf"|</?(?:{'|'.join(block_names)})\b)"
 )
 _DASHES_BELOW = re.compile(r"[^\n]*\n[ \t>|:]*+-[-|:\t\r ]*+$", re.MULTILINE)

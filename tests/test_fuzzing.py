@@ -43,6 +43,15 @@ def test_a_line_of_markdown_never_opens_a_new_block(start):
     assert document.render([(f"{start}eins", hard_break, f"{start}zwei")]) == f"\\{start}eins  \n\\{start}zwei"
 
 
+def test_a_dash_before_markup_is_no_list_until_a_space_follows():
+    document = parse("-`x` one", "markdown", "doc", "en", "de")
+    assert document.render([("- ", document.segments[0].parts[1], " eins")]) == "\\- `x` eins"
+
+
+def test_what_only_looks_like_a_links_title_keeps_no_line_break():
+    assert parse("one](a 'two\nthree')", "markdown", "doc", "en", "de").segments[0].parts == ("one](a 'two three')",)
+
+
 def test_a_translation_never_forms_a_timing():
     document = parse(f"{TIMING}Later\n", "srt", "doc", "en", "de")
     assert document.render([("00:08,000 --> 00:09,000",)]) == f"{TIMING}00:08,000 – 00:09,000\n"

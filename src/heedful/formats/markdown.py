@@ -12,7 +12,7 @@ from markdown_it.common.utils import normalizeReference
 
 from heedful.formats import html
 from heedful.formats.document import DEEPEST, Document
-from heedful.text.parts import Parts, Tag, joined
+from heedful.text.parts import Parts, Tag, as_string, joined
 
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)[ \t]*\r?\n(?:.*\n)*?(?:\1|\.\.\.)[ \t]*\r?$", re.MULTILINE)
 _TARGET = r"""\(\s*(?:[^()\s]|\([^()\s]*\))*+(?:\s+(?:"[^"]*"|'[^']*'))?\s*\)|\(<[^<>]*>[^()]*\)"""
@@ -87,10 +87,8 @@ def _inline(text: str, references: Collection[str]) -> Iterator[str | Tag]:
     for match in _INLINE.finditer(text):
         parts.append(text[done : match.start()])
         kind, raw, done = match.lastgroup, match[0], match.end()
-        part: str | Tag = raw
-        if kind in ("soft", "plain"):  # a tag may span lines
-            part = re.sub(_SOFT_BREAK, " ", raw)
-        elif kind in ("hard", "atom", "aside"):
+        part: str | Tag = re.sub(_SOFT_BREAK, " ", raw)  # which may lie in a tag, or in what is no link after all
+        if kind in ("hard", "atom", "aside"):
             part = Tag(raw, "break" if kind == "hard" else "atom" if kind == "atom" else "close")
         elif kind == "open":
             brackets.append((len(parts), match.end()))
@@ -137,5 +135,9 @@ def _openings(parts: Parts) -> Iterator[tuple[int, re.Match[str]]]:
     """Text at the start of a line that looks like the start of a block."""
     for index, (before, part) in enumerate(pairwise([Tag("", "break"), *parts])):
         starts_line = isinstance(before, Tag) and before.role == "break"
-        if starts_line and isinstance(part, str) and (opening := _OPENS_BLOCK.match(part)):
+        if (
+            starts_line
+            and isinstance(part, str)
+            and (opening := _OPENS_BLOCK.match(as_string(parts[index : index + 2])))
+        ):
             yield index, opening

@@ -8,11 +8,7 @@ from common import evaluated, machine, save
 from training import DATA_HELP, train
 
 # Wide enough that its vocabulary is screened too.
-OWN_MODEL = [
-    "--minutes",
-    4,
-    *(f"--set=model.{each}" for each in ("d_model=256", "encoder_layers=2", "decoder_layers=2")),
-]
+OWN_MODEL = ["--minutes=4", "--set=d_model=256", "--set=encoder_layers=2", "--set=decoder_layers=2"]
 
 
 def main() -> None:

@@ -34,7 +34,7 @@ search = together(
     option("--beam", type=int, metavar="N", help="Beam width; 1 is greedy. Default: 4."),
     option("--length-penalty", type=float, metavar="A", help="The paper's alpha. Default: 0.6."),
     option("--max-length", type=int, metavar="N", help="Most tokens in a translation. Default: the source's + 50."),
-    option("--exact", is_flag=True, help="Insist on the paper's search, with no shortcut."),
+    option("--exact", is_flag=True, help="The paper's search, with no shortcut. Slower."),
     option("--raw", is_flag=True, help="The bare model, with no splitting, protection or checks."),
 )
 runtime = together(

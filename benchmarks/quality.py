@@ -6,9 +6,7 @@ from pathlib import Path
 from common import WMT_HELP, evaluated, machine, save
 
 RUNS = [
-    ("google-t5/t5-small", "de", "int8"),
     ("google-t5/t5-small", "de", "float32"),
-    ("google-t5/t5-small", "fr", "int8"),
     ("google-t5/t5-base", "de", "int8"),
     ("google-t5/t5-base", "fr", "int8"),
 ]

@@ -168,3 +168,8 @@ def test_evaluate(t5, marian, tmp_path):
     assert heedful(*command, "--against", T5_SMALL).stdout.count("+0.00  p = 1.000, not significant") == 2
     (tmp_path / "de").write_text("one\ntwo\n")
     assert_refused(heedful(*command), "has 10 lines", "has 2")
+
+
+def test_under_the_run_script_a_missing_extra_names_the_cure_for_its_environment():
+    done = heedful("serve", env={"HEEDFUL_EXTRAS": ""}, without=["fastapi"])
+    assert_refused(done, "HEEDFUL_EXTRAS=serve ./run")

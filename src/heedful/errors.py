@@ -1,5 +1,6 @@
 """Failures that a user can cure. Each message is one line that says how."""
 
+import os
 from importlib.util import find_spec
 
 
@@ -25,9 +26,8 @@ class TextError(HeedfulError):
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     if missing := [module for module in modules if find_spec(module) is None]:
-        raise HeedfulError(
-            f"{purpose} needs {' and '.join(missing)}. In your copy of Heedful, run: pip install '.[{extra}]'"
-        )
+        cure = f"HEEDFUL_EXTRAS={extra} ./run ..." if "HEEDFUL_EXTRAS" in os.environ else f"pip install '.[{extra}]'"
+        raise HeedfulError(f"{purpose} needs {' and '.join(missing)}. In your copy of Heedful, run: {cure}")
 
 
 def first_line(error: BaseException) -> str:

@@ -170,7 +170,8 @@ class Loop:
         if self._seconds_to_learn() < 60 * (self.recipe.minutes or 0) * LEAST_LEARNING:
             log.info("warning: preparing and validating took most of the budget, so the run went over it. Give more")
         self._save()
-        self._validate()
+        if not any(each["step"] == self.progress.step for each in self.progress.scores):  # it may have used up the time
+            self._validate()
         if self.progress.averaged:
             self._add_to_average()
             self.learner.model.load_state_dict({name: w / self.progress.averaged for name, w in self.sum.items()})

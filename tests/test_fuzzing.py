@@ -48,6 +48,11 @@ def test_a_dash_before_markup_is_no_list_until_a_space_follows():
     assert document.render([("- ", document.segments[0].parts[1], " eins")]) == "\\- `x` eins"
 
 
+def test_a_paragraph_never_becomes_a_links_definition():
+    document = parse("[*One*]: two three", "markdown", "doc", "en", "de")
+    assert document.render([(*document.segments[0].parts[:-1], "]: zwei")]) == "\\[*One*]: zwei"
+
+
 def test_what_only_looks_like_a_links_title_keeps_no_line_break():
     assert parse("one](a 'two\nthree')", "markdown", "doc", "en", "de").segments[0].parts == ("one](a 'two three')",)
 

@@ -120,9 +120,9 @@ def _written(parts: Parts, source: Parts, is_underlined: bool) -> str:
     own = "".join(part for part in source if isinstance(part, str))
     new = {ord(mark): f"\\{mark}" for mark in "*[]|`" if mark not in own}
     pieces = [part.translate(new) if isinstance(part, str) else part.raw for part in parts]
-    harmless = {opening[0] for _, opening in _openings(source)}
+    harmless = {opening[0] for _, opening in _openings(source) if "[" not in opening[0]}
     for index, opening in _openings(parts):
-        if opening[0] not in harmless and pieces[index].startswith(opening[0]):
+        if opening[0] not in harmless and not pieces[index].startswith("\\", opening.end(1)):
             guard = "&#32;" if "<" in opening[0] else "\\"  # a tag must stay one
             pieces[index] = opening[1] + guard + pieces[index][opening.end(1) :]
     for index, part in enumerate(parts if is_underlined else ()):  # above dashes, even an escaped bar makes a table
@@ -138,6 +138,6 @@ def _openings(parts: Parts) -> Iterator[tuple[int, re.Match[str]]]:
         if (
             starts_line
             and isinstance(part, str)
-            and (opening := _OPENS_BLOCK.match(as_string(parts[index : index + 2])))
+            and (opening := _OPENS_BLOCK.match(as_string(parts[index : index + 20])))
         ):
             yield index, opening

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from heedful.formats.document import Document
 
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
+_QUOTING = {code: f"\\{code:03o}" for code in range(0x20)}
+_QUOTING |= {ord(character): f"\\{letter}" for letter, character in ESCAPES.items()}
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _TOKEN = re.compile(
     rf"(?P<comment>#[^\n]*)|(?P<keyword>msg(?:ctxt|id_plural|id|str(?:\[\d+\])?))(?P<strings>(?:\s*{_STRING})+)|\S"
@@ -46,9 +48,7 @@ def unquoted(strings: str) -> str:
 
 
 def quoted(text: str, newline: str) -> str:
-    table = {code: f"\\{code:03o}" for code in range(0x20)}
-    table |= {ord(character): f"\\{letter}" for letter, character in ESCAPES.items()}
-    lines = [f'"{line.translate(table)}"' for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
+    lines = [f'"{line.translate(_QUOTING)}"' for line in re.findall(r"[^\n]*\n|[^\n]+", text)]
     return lines[0] if len(lines) == 1 else newline.join(['""', *lines])
 
 

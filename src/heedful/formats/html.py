@@ -205,10 +205,10 @@ class Reader:
         start, end = run[-1][1] - len(whole.lstrip(" \t\r\n\f")), run[0][0] + len(whole.rstrip(" \t\r\n\f"))
         parts = joined([*(p.lstrip(" ") if isinstance(p, str) else p for p in parts[:1]), *parts[1:]])
         parts = joined([*parts[:-1], *(p.rstrip(" ") if isinstance(p, str) else p for p in parts[-1:])])
-        index, raws = document.segment(parts, start), [part.raw for part in parts if isinstance(part, Tag)]
+        index = document.segment(parts, start)
 
         def write(results: Results) -> str:
-            tags = {raw: writers[raw](results) if raw in writers else raw for raw in raws}
+            tags = {p.raw: writers[p.raw](results) for p in parts if isinstance(p, Tag) and p.raw in writers}
             if results[index] == parts and all(raw == written for raw, written in tags.items()):
                 return document.text[start:end]
             return "".join(_escaped(p) if isinstance(p, str) else tags.get(p.raw, p.raw) for p in results[index])

@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from heedful.threads import available_threads
+from heedful.core.threads import available_threads
 
 RESULTS = Path(__file__).parent / "results"
 WMT_HELP = (

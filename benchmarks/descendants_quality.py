@@ -27,7 +27,7 @@ from descendants_data import (
 )
 
 import heedful
-from heedful.decoding import log_softmax
+from heedful.decoding.protocol import log_softmax
 
 Figures = dict[str, Any]
 

@@ -26,9 +26,9 @@ TURN = 190  # lines
 # All that is done to a document but the model: it is parsed, cut, protected, checked, tagged and written again.
 WITHOUT_A_MODEL = """
 import sys, time, numpy as np
-from heedful.careful.model import Attempt
-from heedful.careful.whole import plan_documents
-from heedful.formats.documents import parse
+from heedful.translation.pipeline.model import Attempt
+from heedful.translation.pipeline.whole import plan_documents
+from heedful.formats.registry import parse
 from heedful.text.glossary import Glossary
 
 class Echo:

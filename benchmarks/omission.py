@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 from common import WMT_HELP, save
 
-from heedful.alignment.links import between_words, span_membership
-from heedful.careful.bound import BoundModel
-from heedful.careful.prompt import build_prompt
+from heedful.decoding.runner import Job
+from heedful.decoding.search import Scoring, attention_along
 from heedful.formats.lines import read_lines
-from heedful.planning import Planner
-from heedful.search import Scoring, attention_along
-from heedful.streaming import Job
 from heedful.text import checks
+from heedful.translation.alignment.links import between_words, span_membership
+from heedful.translation.pipeline.bound import BoundModel
+from heedful.translation.pipeline.prompt import build_prompt
+from heedful.translation.planning import Planner
 
 
 def signs(model: BoundModel, source: str, target: str) -> Job[tuple[float, float]]:

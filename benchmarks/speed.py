@@ -16,8 +16,8 @@ from typing import Any
 
 from common import WMT_HELP, Finished, in_turns, machine, rate, run, save
 
+from heedful.core.threads import available_threads
 from heedful.formats.lines import read_lines
-from heedful.threads import available_threads
 
 HERE = Path(__file__).parent
 HEEDFUL = [Path(sys.executable).parent / "heedful", "translate", "--to", "de"]

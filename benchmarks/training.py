@@ -11,9 +11,9 @@ from typing import Any
 
 from common import Finished, evaluated, machine, run, save
 
-from heedful.formats.corpus import read_corpus
+from heedful.formats.corpora.corpus import read_corpus
+from heedful.formats.corpora.pairs import Languages, TextPair
 from heedful.formats.lines import read_lines
-from heedful.formats.pairs import Languages, TextPair
 
 HEEDFUL = [sys.executable, "-m", "heedful"]
 DATA_HELP = """a folder with multi30k/ (train.en.gz, val.en, test_2016_flickr.en and the same in de: task 1, raw, from

@@ -16,7 +16,7 @@ from experiments.training import (
     train,
     translator_of,
 )
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 
 SEEDS = 1, 2, 3
 PAPER_BLEU = 25.8  # the base model, on newstest2013

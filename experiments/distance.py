@@ -12,12 +12,12 @@ from experiments.ledger import Ledger, Result, Settings, experiment
 from experiments.rivals import ConvolutionalEncoder, Rival, RivalBackend, lstm
 from experiments.training import size_of
 from heedful.cli.terminal import with_progress
-from heedful.decoding import Backend, SearchSettings
+from heedful.core.spec import Spec
+from heedful.decoding.batch import RunningBatch
+from heedful.decoding.protocol import Backend, SearchSettings
+from heedful.decoding.search import BeamSearch, Rules
 from heedful.nn import Transformer
 from heedful.nn.backend import TorchBackend
-from heedful.running_batch import RunningBatch
-from heedful.search import BeamSearch, Rules
-from heedful.spec import Spec
 from heedful.training.batches import Position, batches_from
 from heedful.training.corpus import Corpus, Encoded, write_corpus
 from heedful.training.hardware import Hardware

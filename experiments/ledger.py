@@ -16,7 +16,7 @@ from xxhash import xxh32_hexdigest
 
 from benchmarks.common import machine
 from heedful.cli.terminal import say
-from heedful.files import atomic_write, read_json
+from heedful.core.files import atomic_write, read_json
 from heedful.training.hardware import Hardware, hardware
 
 RESULTS = Path(__file__).parent / "results"

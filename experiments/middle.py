@@ -6,11 +6,11 @@ import click
 import numpy as np
 
 from experiments.ledger import Ledger, Result, Settings, experiment
-from heedful.backends import Runtime
 from heedful.checkpoints import open_model
 from heedful.cli.terminal import with_progress
-from heedful.decoding import NO_PARENT, Decoder, Want
+from heedful.decoding.protocol import NO_PARENT, Decoder, Want
 from heedful.tasks.reading import Reader
+from heedful.translation.backends import Runtime
 
 PLACES = 9  # asked about in each list, evenly from its first fact to its last
 PROMPT = {

@@ -10,8 +10,8 @@ from experiments.training import SMOKE, found, train
 from experiments.trees import bracket_scores, linearised, read_trees, repaired, right_branching
 from heedful import Translator
 from heedful.cli.terminal import with_progress
-from heedful.files import atomic_write
-from heedful.formats.pairs import Languages
+from heedful.core.files import atomic_write
+from heedful.formats.corpora.pairs import Languages
 from heedful.training.corpus import Corpus
 from heedful.training.loop import Loop
 from heedful.training.store import Store

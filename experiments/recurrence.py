@@ -24,11 +24,11 @@ from experiments.training import (
     translator_of,
 )
 from heedful.cli.terminal import say, with_progress
-from heedful.decoding import Backend
-from heedful.evaluation import p_values, timed
+from heedful.decoding.protocol import Backend
 from heedful.training.batches import Position, batches_from
 from heedful.training.corpus import Corpus
 from heedful.training.loop import Loop
+from heedful.translation.evaluation import p_values, timed
 
 BOTH = SMALL | {"clip_norm": 1.0, "warmup_steps": 400}
 TUNING_STEPS, FULL = 1200, {"steps": 3600, "validations": 9}

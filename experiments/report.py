@@ -9,8 +9,8 @@ from experiments.drawing import Exhibits
 from experiments.exhibits import EXHIBITS
 from experiments.ledger import RESULTS, read_runs
 from heedful.cli.terminal import say
-from heedful.errors import HeedfulError
-from heedful.files import atomic_write
+from heedful.core.errors import HeedfulError
+from heedful.core.files import atomic_write
 
 MANUAL = RESULTS.parents[1] / "docs" / "experiments.md"
 

@@ -9,11 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
-from heedful.decoding import Ints, Source, Step, Want
+from heedful.core.arrays import Ints
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import Source, Step, Want
 from heedful.nn import MultiHeadAttention
 from heedful.nn.backend import answer
 from heedful.nn.transformer import padding_mask
-from heedful.spec import Spec
 
 
 def _lstm(inputs: int, width: int) -> nn.LSTM:
@@ -116,7 +117,7 @@ def lstm(spec: Spec, width: int, *, attends: bool = True, both_ways: bool = True
 
 
 class RivalBackend:
-    """As much of `heedful.decoding.Backend` as the search uses."""
+    """As much of `heedful.decoding.protocol.Backend` as the search uses."""
 
     precision, batch_rows = "float32", 256
 

@@ -12,13 +12,12 @@ from torch import nn
 from experiments.ledger import Result, Settings
 from heedful import Translator
 from heedful.cli.terminal import say, with_progress
-from heedful.decoding import Backend
+from heedful.core.errors import HeedfulError
+from heedful.decoding.protocol import Backend
 from heedful.engine import Engine
 from heedful.engine.packing import pack_model
-from heedful.errors import HeedfulError
+from heedful.formats.corpora.pairs import Languages
 from heedful.formats.lines import read_lines
-from heedful.formats.pairs import Languages
-from heedful.planning import Planner
 from heedful.training import run
 from heedful.training.hardware import Hardware
 from heedful.training.loop import Loop
@@ -26,6 +25,7 @@ from heedful.training.recipe import Recipe, load_recipe
 from heedful.training.request import Request
 from heedful.training.store import Progress, Store
 from heedful.training.validation import weights_of
+from heedful.translation.planning import Planner
 
 EN_DE = Languages("en", "de")
 

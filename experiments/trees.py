@@ -9,7 +9,7 @@ from nltk import Tree
 from PYEVALB.parser import create_from_bracket_string
 from PYEVALB.scorer import Scorer
 
-from heedful.errors import HeedfulError, first_line
+from heedful.core.errors import HeedfulError, first_line
 from heedful.formats.lines import read_lines
 
 OPEN, CLOSE = "o", "c"  # letters, since the vocabulary would part a real bracket from its label

@@ -27,8 +27,8 @@ from experiments.training import (
 )
 from heedful import Translator
 from heedful.cli.terminal import say, with_progress
-from heedful.errors import HeedfulError
-from heedful.files import atomic_write
+from heedful.core.errors import HeedfulError
+from heedful.core.files import atomic_write
 from heedful.formats.lines import read_lines
 from heedful.nn.backend import find_device
 from heedful.training.hardware import Hardware

@@ -21,15 +21,15 @@ from markdown_it import MarkdownIt
 from stand_in import result_of, through, unruly
 
 from heedful import HeedfulError
-from heedful.careful.segment import translate_segment
-from heedful.formats import subtitles, tagged
-from heedful.formats.catalogue import entries
-from heedful.formats.corpus import read_corpus
+from heedful.formats.catalogues.po_syntax import entries
+from heedful.formats.corpora.corpus import read_corpus
+from heedful.formats.corpora.glossary import read_glossary
+from heedful.formats.corpora.pairs import Languages
 from heedful.formats.document import Document
-from heedful.formats.documents import Stored, parse
-from heedful.formats.glossary import read_glossary
-from heedful.formats.pairs import Languages
+from heedful.formats.documents import subtitles, tagged
+from heedful.formats.registry import Stored, parse
 from heedful.text.protected import MASK
+from heedful.translation.pipeline.segment import translate_segment
 
 FUZZED = "formats", "text", "careful"
 CUT_TAG = re.compile(r"""<[^>]*(?:<|\n\s*\n|=\s*"[^"]*>|=\s*'[^']*>|\Z)""")  # becomes text

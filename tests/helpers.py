@@ -6,11 +6,11 @@ import sys
 
 import numpy as np
 
-from heedful.decoding import NO_PARENT, Want
+from heedful.core.spec import Spec, weight_shapes
+from heedful.decoding.batch import RunningBatch
+from heedful.decoding.protocol import NO_PARENT, Want
 from heedful.engine import Engine
 from heedful.engine.packing import pack_model
-from heedful.running_batch import RunningBatch
-from heedful.spec import Spec, weight_shapes
 
 T5_SMALL = "google-t5/t5-small"
 SENTENCES = [

@@ -5,11 +5,11 @@ import re
 
 import numpy as np
 
-from heedful.careful.model import Attempt
-from heedful.careful.segment import translate_segment
-from heedful.formats.documents import parse
+from heedful.formats.registry import parse
 from heedful.text.glossary import Glossary
 from heedful.text.parts import Segment, as_string
+from heedful.translation.pipeline.model import Attempt
+from heedful.translation.pipeline.segment import translate_segment
 
 
 def marked(text, kind, source="en", target="de"):

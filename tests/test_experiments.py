@@ -19,13 +19,13 @@ from experiments import ablations, distance, exhibits, layers, middle, recurrenc
 from experiments.__main__ import experiments
 from experiments.ledger import RESULTS, Ledger, read_runs
 from experiments.training import Float32Loop, recipe_of
-from heedful.backends import Runtime
 from heedful.checkpoints import open_model
-from heedful.decoding import SearchSettings
-from heedful.search import BeamSearch, Rules
-from heedful.spec import Spec
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import SearchSettings
+from heedful.decoding.search import BeamSearch, Rules
 from heedful.tasks.reading import Reader
 from heedful.training.hardware import Hardware
+from heedful.translation.backends import Runtime
 
 ROOT = Path(__file__).parents[1]
 ONE_CORE = Hardware(torch.device("cpu"), 1)

@@ -6,9 +6,9 @@ from types import ModuleType
 
 from heedful.checkpoints.checkpoint import Checkpoint, ModelFolder, Tokens, Weights
 from heedful.checkpoints.config import Config
+from heedful.checkpoints.families.own import save_checkpoint
 from heedful.checkpoints.hub import locate
-from heedful.checkpoints.own import save_checkpoint
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 
 __all__ = ["Checkpoint", "ModelFolder", "Tokens", "Weights", "open_checkpoint", "open_model", "save_checkpoint"]
 
@@ -32,7 +32,7 @@ def open_model(model: str | os.PathLike[str], *, to_translate: bool = False) -> 
                 f"heedful.load), or a model of type {', '.join(TRANSLATORS)}"
             )
         config.require(quantization_config=None, auto_map=None, pruned_heads={})
-        return import_module(f"{__name__}.{FAMILIES[kind]}")
+        return import_module(f"{__name__}.families.{FAMILIES[kind]}")
 
     config = Config(locate(model, wanted=lambda config: getattr(family(config), "FILES", [])))
     with config.blamed():

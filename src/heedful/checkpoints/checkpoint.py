@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from heedful.checkpoints.tensors import weight_files
 from heedful.checkpoints.tokenizer import Tokenizer
-from heedful.decoding import SearchSettings
-from heedful.errors import HeedfulError
-from heedful.languages import Pair
-from heedful.records import check_at_least, check_types
-from heedful.spec import Spec
+from heedful.core.errors import HeedfulError
+from heedful.core.languages import Pair
+from heedful.core.records import check_at_least, check_types
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import SearchSettings
 
 Weights = dict[str, NDArray[Any]]  # in the float type that they were stored in
 

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from heedful.errors import HeedfulError, UsageError
-from heedful.files import read_json
+from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.files import read_json
 
 T = TypeVar("T")
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import save
 
-from heedful.checkpoints import marian, t5
 from heedful.checkpoints.checkpoint import Checkpoint, Weights
 from heedful.checkpoints.config import Config
-from heedful.errors import HeedfulError
-from heedful.files import atomic_folder
-from heedful.languages import TaggedPair
-from heedful.spec import Spec, weight_shapes
+from heedful.checkpoints.families import marian, t5
+from heedful.core.errors import HeedfulError
+from heedful.core.files import atomic_folder
+from heedful.core.languages import TaggedPair
+from heedful.core.spec import Spec, weight_shapes
 
 # A missing bias is written as zeros, and sharing shows in the tensors.
 NO_OBSTACLE = {"attention_bias", "feed_forward_bias", "output_bias", "tie_output", "target_vocab_size"}

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.checkpoints.checkpoint import Weights
-from heedful.errors import HeedfulError
-from heedful.spec import Spec, weight_shapes
+from heedful.core.errors import HeedfulError
+from heedful.core.spec import Spec, weight_shapes
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.errors import HeedfulError, first_line
-from heedful.files import read_json
+from heedful.core.errors import HeedfulError, first_line
+from heedful.core.files import read_json
 
 WEIGHT_FILES = [  # in order of preference
     "model.safetensors",

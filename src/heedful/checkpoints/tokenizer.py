@@ -10,8 +10,8 @@ from typing import Any, ClassVar, Self
 
 from sentencepiece import SentencePieceProcessor
 
-from heedful.decoding import Span
-from heedful.errors import HeedfulError, first_line
+from heedful.core.arrays import Span
+from heedful.core.errors import HeedfulError, first_line
 
 UNKNOWN_MARK = "⁇"
 LANGUAGE_TAG = re.compile(r">>[^<>\s]+<<")

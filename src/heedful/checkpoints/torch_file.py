@@ -13,7 +13,7 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 
 STORAGE_TYPES: dict[str, Any] = {
     "DoubleStorage": "<f8",

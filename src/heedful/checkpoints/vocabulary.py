@@ -7,7 +7,7 @@ from typing import Any
 
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.tokenizer import JsonTokenizer
-from heedful.decoding import Span
+from heedful.core.arrays import Span
 
 TEXT_FILES = ["tokenizer.json", "tokenizer_config.json", "generation_config.json"]
 CHAT_FILES = [*TEXT_FILES, "chat_template.jinja"]

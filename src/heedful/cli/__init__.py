@@ -10,7 +10,7 @@ from typing import NoReturn
 import click
 
 from heedful.cli.terminal import say
-from heedful.errors import HeedfulError, UsageError
+from heedful.core.errors import HeedfulError, UsageError
 
 COMMANDS = ["translate", "evaluate", "train", "export", "align", "inspect", "serve", "run"]
 

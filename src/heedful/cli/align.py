@@ -8,8 +8,8 @@ import click
 from heedful.cli import options
 from heedful.cli.lines import lines_from
 from heedful.cli.terminal import naming_the_place, output_to
-from heedful.errors import TextError
-from heedful.files import check_distinct
+from heedful.core.errors import TextError
+from heedful.core.files import check_distinct
 
 
 @click.command()
@@ -18,7 +18,7 @@ from heedful.files import check_distinct
 @options.runtime
 def align(input_file: Path | None, output_file: Path | None, **settings: Any) -> None:
     """Link the words of `source ||| target` lines. Writes i-j pairs, counted from 0, source first."""
-    from heedful.translator import Translator
+    from heedful.translation.translator import Translator
 
     check_distinct(input_file, output_file)
     given = lines_from(input_file)

@@ -6,7 +6,7 @@ import click
 
 from heedful.cli import options
 from heedful.cli.terminal import line_in, naming_the_place, output_to, with_progress
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 from heedful.formats.lines import read_lines
 
 SIGNIFICANCE_LEVEL = 0.05
@@ -25,9 +25,9 @@ def evaluate(
     source_file: Path, reference_file: Path, model: str | None, against: str | None, as_json: bool, **settings: Any
 ) -> None:
     """Measure a model's BLEU, chrF and speed, or compare two models."""
-    from heedful import evaluation
-    from heedful.options import default_model
-    from heedful.translator import Translator
+    from heedful.translation import evaluation
+    from heedful.translation.options import default_model
+    from heedful.translation.translator import Translator
 
     texts, references = list(read_lines(source_file)), list(read_lines(reference_file))
     if len(texts) != len(references):

@@ -7,8 +7,8 @@ import click
 
 from heedful.cli import options
 from heedful.cli.terminal import naming_the_place, say
-from heedful.errors import UsageError
-from heedful.files import check_distinct
+from heedful.core.errors import UsageError
+from heedful.core.files import check_distinct
 
 
 @click.command()
@@ -44,8 +44,8 @@ def inspect(
 
     INPUT is a text, or the name of a picture or sound file.
     """
-    from heedful.options import default_model
     from heedful.tasks.model import load
+    from heedful.translation.options import default_model
     from heedful.viewer.attention import check_extension
 
     check_extension(output)

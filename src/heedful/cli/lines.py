@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
 from heedful.cli.terminal import line_in, with_progress
-from heedful.files import is_pipe
+from heedful.core.files import is_pipe
 from heedful.formats.lines import lines_of, read_lines
 
 T = TypeVar("T")

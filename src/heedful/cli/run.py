@@ -12,8 +12,8 @@ from click import option
 from heedful.cli import options
 from heedful.cli.lines import Lines, lines_from
 from heedful.cli.terminal import naming_the_place, output_to, say, with_progress
-from heedful.errors import UsageError
-from heedful.files import check_distinct
+from heedful.core.errors import UsageError
+from heedful.core.files import check_distinct
 
 if TYPE_CHECKING:
     from heedful.tasks.model import Model

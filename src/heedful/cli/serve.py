@@ -8,7 +8,7 @@ from click import IntRange, option
 
 from heedful.cli import options
 from heedful.cli.terminal import say
-from heedful.errors import require_extra
+from heedful.core.errors import require_extra
 
 LIMITS = {
     "max_body": (5_000_000, "Most bytes in a request, and so in a file."),
@@ -48,12 +48,12 @@ def serve(
     """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
     modules = "fastapi", "fastapi_offline", "prometheus_client", "py3langid", "python_multipart", "uvicorn"
     require_extra("serve", "The server", *modules)
-    from heedful.languages import check_code
-    from heedful.options import default_model
-    from heedful.planning import Planner
+    from heedful.core.languages import check_code
     from heedful.server import guard, process
     from heedful.server.service import Service
     from heedful.server.settings import Settings, checked_origin, read_keys
+    from heedful.translation.options import default_model
+    from heedful.translation.planning import Planner
 
     source, target = (code and check_code(code) for code in (source, target))
     names = list(dict.fromkeys(models)) or [default_model(source, target or (None if source else "de"))]

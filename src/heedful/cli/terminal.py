@@ -6,8 +6,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from heedful.errors import HeedfulError, TextError
-from heedful.files import atomic_write
+from heedful.core.errors import HeedfulError, TextError
+from heedful.core.files import atomic_write
 
 T = TypeVar("T")
 

@@ -8,7 +8,7 @@ import click
 
 from heedful.cli.options import FILE
 from heedful.cli.terminal import output_to, say, with_progress
-from heedful.errors import UsageError
+from heedful.core.errors import UsageError
 
 if TYPE_CHECKING:
     from heedful.training.run import Outcome
@@ -61,8 +61,8 @@ def train(
         raise UsageError(f"{', '.join(sorted(fixed))} cannot be set with --init: the model has its own")
 
     from heedful.checkpoints import open_checkpoint
-    from heedful.formats.pairs import Languages
-    from heedful.languages import check_code
+    from heedful.core.languages import check_code
+    from heedful.formats.corpora.pairs import Languages
     from heedful.training import run
     from heedful.training.hardware import hardware
     from heedful.training.request import Request

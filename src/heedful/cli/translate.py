@@ -12,11 +12,11 @@ import click
 from heedful.cli import options
 from heedful.cli.lines import lines_from, lines_in_arguments
 from heedful.cli.terminal import naming_the_place, output_to, say, with_progress
-from heedful.errors import UsageError
-from heedful.files import check_distinct
-from heedful.formats.documents import FORMATS, LARGEST, Stored, format_of
+from heedful.core.errors import UsageError
+from heedful.core.files import check_distinct
+from heedful.core.results import Translation, TranslationWarning
 from heedful.formats.lines import read_whole
-from heedful.results import Translation, TranslationWarning
+from heedful.formats.registry import FORMATS, LARGEST, Stored, format_of
 
 Warnings = Iterator[tuple[str, TranslationWarning]]  # each with its place
 
@@ -66,7 +66,7 @@ def translate(
 
 
 def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: dict[str, Any]) -> Warnings:
-    from heedful.translator import Translator
+    from heedful.translation.translator import Translator
 
     given = lines_in_arguments(text) if text else lines_from(path)
     translations = Translator.load(**settings).stream(given.texts)
@@ -87,7 +87,7 @@ def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: d
 def _document(
     text: Sequence[str], path: Path | None, output: BinaryIO, kind: str, settings: dict[str, Any]
 ) -> Warnings:
-    from heedful.planning import Planner
+    from heedful.translation.planning import Planner
 
     if text:
         name = "the text"

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from heedful.decoding import Floats, Ints
+from heedful.core.arrays import Floats, Ints
+from heedful.core.spec import LINEAR_CHUNK
 from heedful.engine._kernels import View
 from heedful.engine.cells import Cache, Sight
 from heedful.engine.linear import Linear, Parts
-from heedful.spec import LINEAR_CHUNK
 
 
 class MultiHeadAttention:

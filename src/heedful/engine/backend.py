@@ -6,7 +6,10 @@ from itertools import accumulate, chain, groupby
 
 import numpy as np
 
-from heedful.decoding import MARGIN, Attentions, Floats, Ints, Source, Step, Want, log_softmax
+from heedful.core.arrays import Floats, Ints
+from heedful.core.errors import HeedfulError
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import MARGIN, Attentions, Source, Step, Want, log_softmax
 from heedful.engine._kernels import Cpu, instruction_sets
 from heedful.engine.attention import MultiHeadAttention, Seen
 from heedful.engine.cells import Cells, RunningSums, Sight
@@ -14,8 +17,6 @@ from heedful.engine.linear import Parts
 from heedful.engine.packing import Packed
 from heedful.engine.screen import as_screen
 from heedful.engine.transformer import Transformer
-from heedful.errors import HeedfulError
-from heedful.spec import Spec
 
 NO_IDS = np.zeros(0, np.int32)
 ENCODER_ROWS = 384  # about this many tokens are encoded at once: more would take memory, and be no faster

@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.decoding import NO_PARENT, Floats, Ints
+from heedful.core.arrays import Floats, Ints
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import NO_PARENT
 from heedful.engine._kernels import View
-from heedful.spec import Spec
 
 Cache = NDArray[Any]  # [cells, kv_heads * (d_k + d_v)]: a cell is one position's keys and values
 

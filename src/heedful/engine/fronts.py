@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from heedful.decoding import Floats
+from heedful.core.arrays import Floats
 from heedful.engine.linear import Linear, Parts
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from heedful.decoding import Floats
+from heedful.core.arrays import Floats
+from heedful.core.spec import Spec
 from heedful.engine._kernels import Activation, Cpu, Write
 from heedful.engine.packing import Packed, as_matrix
-from heedful.spec import Spec
 
 _NONE, _SET, _ADD, _MULTIPLY = Activation.none, Write.set, Write.add, Write.multiply
 

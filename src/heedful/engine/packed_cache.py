@@ -19,11 +19,11 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
 from heedful.checkpoints import ModelFolder
+from heedful.core.files import atomic_write, cache_folder
+from heedful.core.spec import Spec
 from heedful.engine.packing import Packed, pack_model
 from heedful.engine.screen import with_screen
 from heedful.engine.taming import measure_channels
-from heedful.files import atomic_write, cache_folder
-from heedful.spec import Spec
 
 log = logging.getLogger(__name__)
 

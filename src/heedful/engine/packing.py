@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.checkpoints import Weights
+from heedful.core.spec import Spec
 from heedful.engine._kernels import Matrix
-from heedful.spec import Spec
 
 Packed = dict[str, NDArray[Any]]
 

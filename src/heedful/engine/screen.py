@@ -6,10 +6,10 @@ weight. It follows from the weights alone. No product here is a BLAS's, whose su
 
 import numpy as np
 
-from heedful.decoding import Floats
+from heedful.core.arrays import Floats
+from heedful.core.spec import Spec
 from heedful.engine._kernels import Screen
 from heedful.engine.packing import PANEL, Packed, output_name, rows_of
-from heedful.spec import Spec
 
 DIRECTIONS, BLOCK, MOST_INPUTS = 4, 64, 4096  # as in native/kernels.h
 FEWEST_INPUTS, FEWEST_OUTPUTS = 256, 4096

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from heedful.checkpoints import Weights
-from heedful.decoding import Floats
+from heedful.core.arrays import Floats
+from heedful.core.spec import Spec
 from heedful.engine.backend import Engine
 from heedful.engine.linear import Linear
 from heedful.engine.packing import Channels, pack_model
-from heedful.spec import Spec
 
 
 def measure_channels(spec: Spec, weights: Weights, probes: Sequence[list[int]], threads: int) -> dict[str, Channels]:

@@ -11,14 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from heedful.decoding import Floats, Ints, Source
+from heedful.core.arrays import Floats, Ints
+from heedful.core.spec import bucket_of_each_distance
+from heedful.decoding.protocol import Source
 from heedful.engine._kernels import View
 from heedful.engine.attention import CrossAttention, LinearAttention, Seen, SelfAttention
 from heedful.engine.cells import Cache, Sight
 from heedful.engine.fronts import FRONTS
 from heedful.engine.linear import Linear, Parts
 from heedful.engine.packing import output_name, rows_of
-from heedful.spec import bucket_of_each_distance
 
 
 class Norm:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from heedful.errors import HeedfulError
-from heedful.languages import base_language
+from heedful.core.errors import HeedfulError
+from heedful.core.languages import base_language
 from heedful.text.parts import Parts, Segment, has_words
 
 DEEPEST = 200  # levels of nesting

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 from heedful.formats.document import Document
 from heedful.text.parts import as_string
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lxml import etree
 
-from heedful.errors import HeedfulError, first_line
+from heedful.core.errors import HeedfulError, first_line
 from heedful.formats.lines import read_bytes
 
 Element = etree._Element

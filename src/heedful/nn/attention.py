@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from heedful.spec import Spec
+from heedful.core.spec import Spec
 
 
 def scaled_dot_product_attention(

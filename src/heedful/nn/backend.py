@@ -13,12 +13,13 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from heedful.checkpoints import Weights
-from heedful.decoding import NO_PARENT, Attentions, Floats, Ints, Source, Step, Want
-from heedful.errors import HeedfulError, first_line
+from heedful.core.arrays import Floats, Ints
+from heedful.core.errors import HeedfulError, first_line
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import NO_PARENT, Attentions, Source, Step, Want
 from heedful.nn.attention import MultiHeadAttention
 from heedful.nn.caches import SourceCache, TargetCache, Watcher
 from heedful.nn.transformer import Transformer, padding_mask
-from heedful.spec import Spec
 
 
 def build_model(spec: Spec, weights: Weights) -> Transformer:

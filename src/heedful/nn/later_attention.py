@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from heedful.core.spec import LINEAR_CHUNK, Spec
 from heedful.nn.attention import MultiHeadAttention, scaled_dot_product_attention
 from heedful.nn.positions import rotated
-from heedful.spec import LINEAR_CHUNK, Spec
 
 
 class RotaryAttention(MultiHeadAttention):

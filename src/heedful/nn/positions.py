@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from heedful.spec import Spec, bucket_of_each_distance
+from heedful.core.spec import Spec, bucket_of_each_distance
 
 
 def sinusoids(positions: Tensor, d_model: int, base: float = 10000) -> Tensor:

@@ -10,11 +10,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from heedful.core.spec import PRESETS, Spec
 from heedful.nn.attention import Cache, MultiHeadAttention
 from heedful.nn.fronts import FRONTS
 from heedful.nn.later_attention import self_attention
 from heedful.nn.positions import RelativeBias, sinusoids
-from heedful.spec import PRESETS, Spec
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,

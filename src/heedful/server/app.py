@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 from heedful.server import deepl, libretranslate
 from heedful.server.guard import Guard
 from heedful.server.parameters import Code, Parameters, in_body, read, service_of, unless_auto

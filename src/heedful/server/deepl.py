@@ -8,10 +8,10 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
-from heedful.formats import html, tagged
+from heedful.core.languages import base_language
 from heedful.formats.document import Document
+from heedful.formats.documents import html, tagged
 from heedful.formats.lines import find_lines
-from heedful.languages import base_language
 from heedful.server.parameters import Code, Extras, Parameters, in_body, in_query, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, documented_errors, extra_fields
 from heedful.server.routing import name_of

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from heedful.languages import base_language
+from heedful.core.languages import base_language
 
 SAMPLE = 1000  # characters
 # A few words look like many languages. A source that can be translated is believed unless it is this much less likely.

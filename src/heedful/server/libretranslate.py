@@ -10,9 +10,9 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, InstanceOf, WithJsonSchema
 
-from heedful.formats.documents import EXTENSIONS, FORMATS, Stored, format_of
+from heedful.core.results import Translation, TranslationWarning
 from heedful.formats.lines import find_lines, lines_of, read_whole
-from heedful.results import Translation, TranslationWarning
+from heedful.formats.registry import EXTENSIONS, FORMATS, Stored, format_of
 from heedful.server.detection import Guess
 from heedful.server.parameters import Code, Extras, Parameters, Upload, in_body, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, LinkedSentence, documented_errors, extra_fields

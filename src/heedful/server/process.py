@@ -7,7 +7,7 @@ from types import FrameType
 
 import uvicorn
 
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 from heedful.server.app import build_app
 from heedful.server.service import Service
 

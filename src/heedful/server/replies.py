@@ -5,7 +5,7 @@ from typing import Any
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from heedful.results import Translation, TranslationWarning
+from heedful.core.results import Translation, TranslationWarning
 
 
 class LinkedSentence(BaseModel):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from heedful.errors import UsageError
-from heedful.languages import Pair, base_language, distance, english_name, fitting_pairs, standard_code
-from heedful.planning import Planner
+from heedful.core.errors import UsageError
+from heedful.core.languages import Pair, base_language, distance, english_name, fitting_pairs, standard_code
 from heedful.server.scheduler import Scheduler
+from heedful.translation.planning import Planner
 
 UNNAMED = 1000  # a language that a model does not name is further off than any that another does
 

@@ -10,9 +10,9 @@ from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from typing import Any
 
-from heedful.running_batch import RunningBatch, load_of
-from heedful.search import Search
-from heedful.streaming import Job, Plan
+from heedful.decoding.batch import RunningBatch, load_of
+from heedful.decoding.runner import Job, Plan
+from heedful.decoding.search import Search
 
 # The most of the batch that one request may fill. Every row makes a step slower for all, so a long document
 # leaves room even when it is alone, and steps back while others keep coming.

@@ -10,21 +10,21 @@ from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from heedful.careful.whole import plan_documents
-from heedful.errors import HeedfulError, TextError
+from heedful.core.errors import HeedfulError, TextError
+from heedful.core.languages import Pair, base_language, check_code, english_name
+from heedful.core.results import Translation, TranslationWarning
+from heedful.decoding.runner import Plan
 from heedful.formats.document import Document
-from heedful.formats.documents import Finder, parse
-from heedful.languages import Pair, base_language, check_code, english_name
-from heedful.options import Options
-from heedful.planning import Planner
-from heedful.results import Translation, TranslationWarning
+from heedful.formats.registry import Finder, parse
 from heedful.server.detection import SAMPLE, Detector, Guess
 from heedful.server.downloads import Downloads
 from heedful.server.metrics import Metrics
 from heedful.server.routing import Routes, Served, named_pairs
 from heedful.server.scheduler import Scheduler
 from heedful.server.settings import Refusal, Settings
-from heedful.streaming import Plan
+from heedful.translation.options import Options
+from heedful.translation.pipeline.whole import plan_documents
+from heedful.translation.planning import Planner
 
 T = TypeVar("T")
 

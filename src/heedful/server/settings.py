@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from heedful.errors import HeedfulError, UsageError
+from heedful.core.errors import HeedfulError, UsageError
 from heedful.formats.lines import read_lines
 
 

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.errors import HeedfulError, UsageError, first_line, require_extra
-from heedful.files import is_pipe
+from heedful.core.errors import HeedfulError, UsageError, first_line, require_extra
+from heedful.core.files import is_pipe
 
 require_extra("audio", "Reading sound", "soundfile", "soxr")
 

@@ -16,9 +16,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.vocabulary import named_tokens
-from heedful.errors import HeedfulError, UsageError, first_line
-from heedful.jobs import check_text
+from heedful.core.errors import HeedfulError, UsageError, first_line
 from heedful.tasks.reading import Reader
+from heedful.translation.jobs import check_text
 
 Messages = str | Sequence[Mapping[str, str]]
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import preparation_of
-from heedful.decoding import Backend, Floats
-from heedful.errors import HeedfulError, UsageError
-from heedful.languages import base_language, check_code
-from heedful.running_batch import RunningBatch
-from heedful.sampling import Generation, Sampling, allow_only
-from heedful.spec import Spec
+from heedful.core.arrays import Floats
+from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.languages import base_language, check_code
+from heedful.core.spec import Spec
+from heedful.decoding.batch import RunningBatch
+from heedful.decoding.protocol import Backend
+from heedful.decoding.sampling import Generation, Sampling, allow_only
 from heedful.tasks.audio import SoundInput, read_sound
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Segment, Transcript, name_of

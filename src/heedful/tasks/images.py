@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.checkpoints.config import Config
-from heedful.errors import HeedfulError, UsageError, first_line, require_extra
+from heedful.core.errors import HeedfulError, UsageError, first_line, require_extra
 
 require_extra("images", "Reading images", "PIL")
 

@@ -5,20 +5,21 @@ from collections.abc import Generator, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from heedful.backends import Runtime
 from heedful.checkpoints import Checkpoint, ModelFolder, open_model
-from heedful.decoding import Backend, Floats
-from heedful.errors import HeedfulError, UsageError
-from heedful.options import Options, given
-from heedful.planning import Planner
-from heedful.results import Translation
-from heedful.sampling import Sampling
-from heedful.spec import Spec
+from heedful.core.arrays import Floats
+from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.results import Translation
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import Backend
+from heedful.decoding.sampling import Sampling
 from heedful.tasks.chat import Chat, Messages, as_messages, template_of
 from heedful.tasks.results import Generated, Guess, Transcript
 from heedful.tasks.understanding import Understander
 from heedful.tasks.writing import Writer
-from heedful.translator import Translator
+from heedful.translation.backends import Runtime
+from heedful.translation.options import Options, given
+from heedful.translation.planning import Planner
+from heedful.translation.translator import Translator
 from heedful.viewer import Attention
 
 if TYPE_CHECKING:  # these need extras

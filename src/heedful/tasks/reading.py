@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from heedful.checkpoints import Checkpoint, ModelFolder
 from heedful.checkpoints.vocabulary import Vocabulary
-from heedful.decoding import Span
-from heedful.errors import TextError
-from heedful.jobs import MOST_CHARACTERS_PER_TOKEN, check_text
-from heedful.results import Token
-from heedful.spec import Spec
+from heedful.core.arrays import Span
+from heedful.core.errors import TextError
+from heedful.core.results import Token
+from heedful.core.spec import Spec
+from heedful.translation.jobs import MOST_CHARACTERS_PER_TOKEN, check_text
 
 
 class _TranslatorsVocabulary:

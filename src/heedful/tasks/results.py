@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from heedful.decoding import Floats, log_softmax
-from heedful.errors import UsageError
+from heedful.core.arrays import Floats
+from heedful.core.errors import UsageError
+from heedful.decoding.protocol import log_softmax
 
 
 @dataclass(frozen=True)

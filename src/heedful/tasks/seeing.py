@@ -2,8 +2,8 @@
 
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import Config, preparation_of
-from heedful.decoding import Backend
-from heedful.spec import Spec
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import Backend
 from heedful.tasks.images import ImageInput, ImageReader, read_image
 from heedful.tasks.results import Guess, likeliest, name_of
 from heedful.viewer import Attention

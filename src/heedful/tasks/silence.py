@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from heedful.decoding import Floats
+from heedful.core.arrays import Floats
 
 FRAMES_A_TENTH = 10  # of a second
 BANDS = 8

@@ -11,9 +11,10 @@ import numpy as np
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.vocabulary import named_tokens
-from heedful.decoding import Backend, Floats
-from heedful.errors import HeedfulError, TextError
-from heedful.spec import Spec
+from heedful.core.arrays import Floats
+from heedful.core.errors import HeedfulError, TextError
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import Backend
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Guess, likeliest
 from heedful.viewer import Attention

@@ -8,15 +8,16 @@ import numpy as np
 
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import Config
-from heedful.decoding import Attentions, Backend, Floats
-from heedful.errors import HeedfulError, TextError, UsageError
-from heedful.jobs import check_text
-from heedful.running_batch import RunningBatch
-from heedful.sampling import Generation, Sampling, allow_only
-from heedful.spec import Spec
-from heedful.streaming import Feed, Job, run_in_order
+from heedful.core.arrays import Floats
+from heedful.core.errors import HeedfulError, TextError, UsageError
+from heedful.core.spec import Spec
+from heedful.decoding.batch import RunningBatch
+from heedful.decoding.protocol import Attentions, Backend
+from heedful.decoding.runner import Feed, Job, run_in_order
+from heedful.decoding.sampling import Generation, Sampling, allow_only
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Generated
+from heedful.translation.jobs import check_text
 from heedful.viewer import Attention
 
 log = logging.getLogger(__name__)

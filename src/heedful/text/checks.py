@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from heedful.decoding import Floats
+from heedful.core.arrays import Floats
 from heedful.text.tags import best_run
 
 # The highest threshold that finds 80% of the cuts in newstest2013 (benchmarks/omission.py).

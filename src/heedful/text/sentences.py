@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import sentencex
 
-from heedful.decoding import Span
+from heedful.core.arrays import Span
 
 WINDOW = 20_000  # characters given to the splitter at once
 # Best first. Each matches what lies between two clauses, and the mark that ends the first.

@@ -1,5 +1,5 @@
 """From raw text to a model folder."""
 
-from heedful.errors import require_extra
+from heedful.core.errors import require_extra
 
 require_extra("train", "Training", "torch", "tensorboard", "matplotlib", "lxml")

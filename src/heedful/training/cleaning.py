@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from heedful.errors import HeedfulError
-from heedful.formats.pairs import INLINE_CODE, TextPair
+from heedful.core.errors import HeedfulError
+from heedful.formats.corpora.pairs import INLINE_CODE, TextPair
 from heedful.text.placeholders import same_placeholders
 from heedful.training.recipe import Recipe
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.errors import HeedfulError
-from heedful.files import atomic_write
+from heedful.core.errors import HeedfulError
+from heedful.core.files import atomic_write
 
 Encoded = tuple[list[int], list[int]]  # source and target, each with its end
 

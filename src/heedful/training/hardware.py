@@ -11,8 +11,8 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
+from heedful.core.threads import available_threads
 from heedful.nn.backend import find_device
-from heedful.threads import available_threads
 from heedful.training.sizing import CORES_PER_GPU
 
 

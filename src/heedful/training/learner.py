@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from heedful.checkpoints import Tokens
-from heedful.errors import HeedfulError
+from heedful.core.errors import HeedfulError
 from heedful.nn import Transformer
 from heedful.training.batches import Pairs, by_tokens, collate, passes
 from heedful.training.corpus import Corpus

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from heedful.checkpoints import open_checkpoint, save_checkpoint
-from heedful.decoding import Backend
+from heedful.decoding.protocol import Backend
 from heedful.nn import Transformer
 from heedful.nn.backend import build_model
 from heedful.training.batches import Position, batches_from

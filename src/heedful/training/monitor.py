@@ -14,7 +14,7 @@ from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Bar
 from torch.utils.tensorboard import SummaryWriter
 
-from heedful.files import atomic_write
+from heedful.core.files import atomic_write
 from heedful.training.store import Progress, Store
 
 log = logging.getLogger(__name__)

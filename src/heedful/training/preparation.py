@@ -12,13 +12,13 @@ import torch
 
 from heedful.checkpoints import Checkpoint, Tokens, save_checkpoint
 from heedful.checkpoints.tokenizer import Tokenizer
-from heedful.decoding import SearchSettings
-from heedful.errors import HeedfulError, UsageError
-from heedful.formats.corpus import read_corpus
-from heedful.formats.pairs import Languages, TextPair
-from heedful.languages import Pair, TaggedPair, choose_pair, english_name
+from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.languages import Pair, TaggedPair, choose_pair, english_name
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import SearchSettings
+from heedful.formats.corpora.corpus import read_corpus
+from heedful.formats.corpora.pairs import Languages, TextPair
 from heedful.nn import Transformer
-from heedful.spec import Spec
 from heedful.training import cleaning, sizing, vocabulary
 from heedful.training.corpus import Encoded, write_corpus
 from heedful.training.hardware import Hardware

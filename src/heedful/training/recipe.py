@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from heedful.decoding import SearchSettings
-from heedful.errors import HeedfulError, UsageError
+from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.records import check_at_least, check_types, from_mapping
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import SearchSettings
 from heedful.formats.lines import read_lines
-from heedful.records import check_at_least, check_types, from_mapping
-from heedful.spec import Spec
 
 FORMAT_VERSION = 1
 SHIPPED = {path.stem: path for path in sorted((Path(__file__).parent / "recipes").glob("*.toml"))}

@@ -9,9 +9,9 @@ from xxhash import xxh3_128
 
 from heedful.checkpoints import Checkpoint
 from heedful.checkpoints.tensors import weight_files
-from heedful.errors import HeedfulError
-from heedful.files import is_pipe
-from heedful.formats.pairs import Languages
+from heedful.core.errors import HeedfulError
+from heedful.core.files import is_pipe
+from heedful.formats.corpora.pairs import Languages
 from heedful.training.recipe import SECTIONS, Recipe
 
 Files = Sequence[Path]  # one corpus: a file with both sides, or a source and a target file

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from heedful.records import from_mapping
+from heedful.core.records import from_mapping
 from heedful.training.hardware import Hardware
 from heedful.training.loop import Loop
 from heedful.training.preparation import Watch, prepare

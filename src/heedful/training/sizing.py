@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from heedful.errors import UsageError
+from heedful.core.errors import UsageError
 from heedful.training.recipe import Recipe
 
 

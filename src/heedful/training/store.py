@@ -13,8 +13,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from heedful.errors import HeedfulError, first_line
-from heedful.files import atomic_write, read_json
+from heedful.core.errors import HeedfulError, first_line
+from heedful.core.files import atomic_write, read_json
 
 FORMAT_VERSION = 1
 

@@ -5,15 +5,15 @@ from collections.abc import Mapping, Sequence
 from torch import Tensor
 
 from heedful.checkpoints import Checkpoint, Weights
-from heedful.decoding import Backend
+from heedful.core.spec import Spec
+from heedful.decoding.protocol import Backend
 from heedful.engine import Engine
 from heedful.engine.packing import pack_model
-from heedful.evaluation import metrics
 from heedful.nn.backend import TorchBackend, build_model
-from heedful.planning import Planner
-from heedful.spec import Spec
 from heedful.training.hardware import Hardware
-from heedful.translator import Translator
+from heedful.translation.evaluation import metrics
+from heedful.translation.planning import Planner
+from heedful.translation.translator import Translator
 
 
 def weights_of(tensors: Mapping[str, Tensor]) -> Weights:

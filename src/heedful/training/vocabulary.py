@@ -13,9 +13,9 @@ from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from heedful.checkpoints import Tokens, Weights
 from heedful.checkpoints.tokenizer import JsonTokenizer, MarianTokenizer, SentencePieceTokenizer, Tokenizer
-from heedful.errors import HeedfulError, first_line
-from heedful.formats.pairs import TextPair
-from heedful.spec import Spec
+from heedful.core.errors import HeedfulError, first_line
+from heedful.core.spec import Spec
+from heedful.formats.corpora.pairs import TextPair
 
 TOKENS = Tokens(pad=0, start=0, end=1)
 SAMPLE_PAIRS = 100_000  # for each 8,000 pieces

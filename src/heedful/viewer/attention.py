@@ -7,10 +7,10 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from heedful.decoding import Floats
-from heedful.errors import HeedfulError, UsageError, require_extra
-from heedful.files import atomic_write
-from heedful.results import Token
+from heedful.core.arrays import Floats
+from heedful.core.errors import HeedfulError, UsageError, require_extra
+from heedful.core.files import atomic_write
+from heedful.core.results import Token
 from heedful.viewer.maps import Axis, Map
 from heedful.viewer.media import Picture, Sound
 

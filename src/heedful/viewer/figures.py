@@ -9,8 +9,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap, Normalize, PowerNorm, to_rgb
 from matplotlib.figure import Figure
 
-from heedful.decoding import Floats
-from heedful.errors import HeedfulError, UsageError
+from heedful.core.arrays import Floats
+from heedful.core.errors import HeedfulError, UsageError
 from heedful.viewer.maps import Map
 from heedful.viewer.media import Picture, Sound
 

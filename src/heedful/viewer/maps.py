@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
-from heedful.decoding import Floats
-from heedful.results import Token
+from heedful.core.arrays import Floats
+from heedful.core.results import Token
 from heedful.viewer.media import Picture, Sound
 
 WORD = re.compile(r"\w+(?:['’.,-]\w+)*|\S|[\r\n]+")

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.decoding import Floats
-from heedful.errors import UsageError
+from heedful.core.arrays import Floats
+from heedful.core.errors import UsageError
 
 if TYPE_CHECKING:
     from PIL.Image import Image

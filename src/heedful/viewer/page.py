@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from heedful.errors import HeedfulError, UsageError
+from heedful.core.errors import HeedfulError, UsageError
 from heedful.viewer.maps import Axis, Map
 from heedful.viewer.media import Picture, Sound
 from heedful.viewer.roles import roles

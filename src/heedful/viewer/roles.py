@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.decoding import Floats
+from heedful.core.arrays import Floats
 from heedful.viewer.maps import Map
 from heedful.viewer.media import Picture, Sound
 

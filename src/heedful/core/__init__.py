@@ -1,0 +1,1 @@
+"""What every other level shares: errors, records, files, threads, languages, results and the spec."""

@@ -1,0 +1,1 @@
+"""Files of messages that a program or a translator looks up."""

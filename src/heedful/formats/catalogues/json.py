@@ -1,0 +1,42 @@
+"""JSON catalogues: string values at any depth. Keys, order and layout stay."""
+
+import json
+import re
+from functools import partial
+
+from heedful.core.errors import HeedfulError
+from heedful.formats.document import DEEPEST, Document
+from heedful.text.parts import Parts, as_string
+
+_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{}]')
+
+
+def find_segments(document: Document) -> None:
+    text, keys, values = document.text, [""], []
+    for token in _TOKEN.finditer(text):
+        if token[0] in "[{":
+            keys.append("")
+            if len(keys) > DEEPEST:
+                raise document.too_deep(token.start())
+        elif token[0] in "]}":
+            del keys[max(1, len(keys) - 1) :]
+        elif token[2]:
+            keys[-1] = token[1]
+        elif keys[-1] == '"@@locale"' and document.target:
+            document.edit(*token.span(), json.dumps(document.target.replace("-", "_")))
+        elif not any(key.startswith(('"@', '"$')) for key in keys):  # Flutter's notes for translators, and $schema
+            values.append(token)
+    try:
+        json.loads(text, parse_int=str)
+    except json.JSONDecodeError as error:
+        raise HeedfulError(f"{document.name}, line {error.lineno}: not valid JSON ({error.msg}). Repair it") from None
+    write = partial(_quoted, escaped=text.isascii() and "\\u" in text)
+    for token in values:
+        value = json.loads(token[1])
+        if not value.isascii() and re.search("[\ud800-\udfff]", value):
+            raise document.error(token.start(), "half of a surrogate pair is no character. Repair the \\u escape")
+        document.in_place((value,), *token.span(), write)
+
+
+def _quoted(parts: Parts, escaped: bool) -> str:
+    return json.dumps(as_string(parts), ensure_ascii=escaped)

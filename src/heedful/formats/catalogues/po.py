@@ -1,0 +1,122 @@
+"""gettext catalogues: as a corpus, and as a document whose untranslated entries are filled in and marked fuzzy."""
+
+import gettext
+import logging
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from heedful.core.languages import base_language
+from heedful.formats.catalogues.po_syntax import Entry, entries, quoted
+from heedful.formats.corpora.pairs import Languages, TextPair
+from heedful.formats.document import Document, Results
+from heedful.formats.registry import Stored
+from heedful.text import accelerators
+from heedful.text.parts import as_string
+from heedful.text.placeholders import placeholders
+
+log = logging.getLogger(__name__)
+
+MOST_FORMS = 10
+
+
+def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
+    found = list(entries(Document(Stored.read(path, "po").text, str(path), *languages)))
+    header = next((entry for entry in found if entry.is_header), Entry({"msgstr": ""}))
+    said, original = header.header_field("Language"), header.header_field("X-Source-Language")
+    english = next((code for code in languages if base_language(code) == "en"), None)
+    is_reversed = languages.is_reversed(path, original or (None if said else english), said)
+    if not original and base_language(languages[is_reversed]) != "en":
+        log.warning(f"warning: {path}: taking its msgids for {languages[is_reversed]}, though most are English")
+    for entry in found:
+        texts = filter(None, [entry.fields["msgid"], entry.fields.get("msgid_plural")])
+        for text, translation in zip(texts, entry.translations, strict=False):
+            translation = "" if "fuzzy" in entry.flags else translation
+            yield (translation, text) if is_reversed else (text, translation)
+
+
+def find_segments(document: Document) -> None:
+    found = list(entries(document))
+    forms = _settle_header(document, next((entry for entry in found if entry.is_header), None))
+    marker = accelerators.marker_of([entry.fields["msgid"] for entry in found])
+    for entry in found:
+        if not entry.is_header and entry.fields["msgid"] and not all(entry.translations):
+            _fill(document, entry, forms, marker)
+
+
+def _settle_header(document: Document, header: Entry | None) -> list[set[int]]:
+    """Completes the header, and gives some of the numbers that each plural form is for."""
+    from babel.core import UnknownLocaleError
+    from babel.messages.plurals import get_plural
+
+    entry, newline = header or Entry({"msgstr": ""}), document.newline
+    document.check_language(entry.strings[0], entry.header_field("Language").replace("LANGUAGE", ""), document.target)
+    rule, changes = entry.header_field("Plural-Forms"), {}
+    if not entry.header_field("Language").replace("LANGUAGE", "") and document.target:
+        changes["Language"] = document.target.replace("-", "_")
+    if not re.search(r"charset=(?!CHARSET)\w", entry.header_field("Content-Type")):
+        changes["Content-Type"] = "text/plain; charset=UTF-8"
+    if not rule or "INTEGER" in rule:
+        try:
+            rule = get_plural(base_language(document.target) or "en").plural_forms
+        except (UnknownLocaleError, ValueError):
+            rule = get_plural("en").plural_forms
+        changes |= (
+            {"Plural-Forms": rule} if "msgid_plural" in document.text or entry.header_field("Plural-Forms") else {}
+        )
+
+    text = entry.translations[0]
+    for name, value in changes.items():
+        text, count = re.subn(rf"^{name}:.*$", f"{name}: {value}", text, flags=re.MULTILINE | re.IGNORECASE)
+        text += "" if count else "\n" * (bool(text) and not text.endswith("\n")) + f"{name}: {value}\n"
+    if changes and header:
+        document.edit(*header.strings, f"msgstr {quoted(text, newline)}")
+    elif changes and document.text.strip():
+        document.edit(0, 0, f'msgid ""{newline}msgstr {quoted(text, newline)}{newline * 2}')
+
+    try:
+        parts = re.search(r"nplurals\s*=\s*(\d+)\s*;\s*plural\s*=([^;]+)", rule)
+        if not parts or not 0 < int(parts[1]) <= MOST_FORMS:
+            raise ValueError
+        choose = gettext.c2py(parts[2])
+        return [{n for n in range(200) if choose(n) == form} for form in range(int(parts[1]))]
+    except (ValueError, ArithmeticError):
+        raise document.error(entry.strings[0], "the header's Plural-Forms is not valid. Repair or remove it") from None
+
+
+def _fill(document: Document, entry: Entry, forms: list[set[int]], marker: str) -> None:
+    start, newline = entry.start or 0, document.newline
+    singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
+    writers: dict[str, Callable[[Results], str]] = {}
+
+    def translation_of(text: str) -> Callable[[Results], str]:
+        if text not in writers:
+            bare, key = accelerators.without(text, marker)
+            index = document.segment((bare,), start, may_renumber="c-format" in entry.flags and plural is None)
+            writers[text] = lambda results: accelerators.restored(as_string(results[index]), marker, key)
+        return writers[text]
+
+    if plural is None:
+        strings = {"msgstr": translation_of(singular)}
+    else:
+        strings = {}
+        for form, numbers in enumerate(forms):
+            # A form that is also for 21 must show its number, and the singular may have none.
+            fits = (
+                1 in numbers
+                and 2 not in numbers
+                and (max(numbers) == 1 or placeholders(singular) == placeholders(plural))
+            )
+            kept = entry.fields.get(f"msgstr[{form}]")
+            strings[f"msgstr[{form}]"] = partial(_kept, kept) if kept else translation_of(singular if fits else plural)
+    document.edit(
+        *entry.strings, lambda done: newline.join(f"{k} {quoted(write(done), newline)}" for k, write in strings.items())
+    )
+    if "fuzzy" not in entry.flags:
+        at = entry.flags_at or start
+        document.edit(at, at, " fuzzy," if entry.flags_at else f"#, fuzzy{newline}")
+
+
+def _kept(text: str, _: Results) -> str:
+    return text

@@ -1,0 +1,50 @@
+"""Pairs of sentences from any file that holds them."""
+
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from heedful.core.errors import HeedfulError
+from heedful.core.files import extension_of
+from heedful.formats.catalogues import po
+from heedful.formats.corpora import json_lines, table, tmx, xliff
+from heedful.formats.corpora.pairs import Languages, TextPair
+from heedful.formats.lines import read_lines
+
+READERS = {
+    **dict.fromkeys([".tsv", ".csv", ".tab", ".txt"], table.read_pairs),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], json_lines.read_pairs),
+    ".tmx": tmx.read_pairs,
+    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], xliff.read_pairs),
+    ".po": po.read_pairs,
+}
+
+
+def read_corpus(files: Sequence[Path], languages: Languages) -> Iterator[TextPair]:
+    """`files` is one file with both sides, or a source and a target file with a sentence on each line."""
+    if len(files) == 2:
+        return _side_by_side(*files)
+    (path,) = files
+    extension = extension_of(path)
+    if extension not in READERS:
+        raise HeedfulError(
+            f"{path}: cannot tell the format. Name it {', '.join(READERS)}, "
+            "or give two files of lines with --train-pair or --valid-pair"
+        )
+    return READERS[extension](path, languages)
+
+
+def _side_by_side(source: Path, target: Path) -> Iterator[TextPair]:
+    counts, uneven = [0, 0], False
+    for first, second in zip_longest(read_lines(source), read_lines(target)):
+        counts[0] += first is not None
+        counts[1] += second is not None
+        if first is None or second is None:
+            uneven = uneven or bool((first or second or "").strip())  # blank lines at the end shift nothing
+        else:
+            yield first, second
+    if uneven:
+        raise HeedfulError(
+            f"{source} has {counts[0]:,} lines but {target} has {counts[1]:,}. Each line needs its translation "
+            "on the same line of the other file"
+        )

@@ -1,0 +1,50 @@
+"""The settings of a call, and the model that a pair of languages implies."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, TypedDict
+
+from heedful.core.errors import UsageError
+from heedful.core.languages import base_language, check_code
+from heedful.decoding.protocol import SearchSettings
+
+
+class Options(TypedDict, total=False):
+    """None, like leaving one out, means the default."""
+
+    source: str | None
+    target: str | None
+    beam: int | None
+    n_best: int | None
+    length_penalty: float | None
+    max_length: int | None
+    format: str | None
+    glossary: Mapping[str, str] | str | os.PathLike[str] | None
+    links: bool | None
+    exact: bool | None
+    raw: bool | None
+
+
+def given(options: Mapping[str, Any], kind: type = Options) -> dict[str, Any]:
+    if unknown := [name for name in options if name not in kind.__annotations__]:
+        raise TypeError(f"unknown option {unknown[0]!r}. The options are {', '.join(kind.__annotations__)}")
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def search_settings(stored: SearchSettings, chosen: dict[str, Any]) -> SearchSettings:
+    changes = {name: chosen[name] for name in ("beam", "n_best", "length_penalty", "max_length") if name in chosen}
+    if "beam" not in changes and isinstance(changes.get("n_best"), int):
+        changes["beam"] = max(stored.beam, changes["n_best"])
+    return replace(stored, **changes)
+
+
+def default_model(source: str | None, target: str | None) -> str:
+    if target is None:
+        raise UsageError("say which language you want with --to (in Python: target), or name a model")
+    pair = base_language(check_code(source or "en")), base_language(check_code(target))
+    if pair[0] == pair[1]:
+        raise UsageError(f"source and target are both {pair[0]}. Name the source with --from (in Python: source)")
+    if pair in [("en", "de"), ("en", "fr"), ("en", "ro")]:
+        return "google-t5/t5-small"
+    return "Helsinki-NLP/opus-mt-{}-{}".format(*pair)

@@ -1,0 +1,139 @@
+"""One hypothesis, with what is wrong with it, and the repairs of last resort."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from heedful.core.results import TranslationWarning
+from heedful.text import checks
+from heedful.text.glossary import Term
+from heedful.text.protected import MASK
+from heedful.translation.pipeline.model import Attempt, Model
+from heedful.translation.pipeline.prompt import Prompt, Word, spelt
+
+# Of two drafts, the one whose faults weigh less is kept.
+GRAVITY = {
+    "span": 3,
+    "term": 3,
+    "order": 1,
+    "loop": 5,
+    "length_limit": 5,
+    "untranslated": 4,
+    "number": 2,
+    "omission": 2,
+}
+
+
+class Draft:
+    def __init__(self, attempt: Attempt, prompt: Prompt, ordered: Collection[int], model: Model) -> None:
+        self.attempt, self.prompt = attempt, prompt
+        self.words, spans = prompt.cut(attempt.text)
+        self.weights = attempt.weigh(prompt.words, spans)  # [words, the prompt's words]
+        self.faults: dict[str, str] = {}
+        self.omission = 0.0
+        self._check_spans(ordered)
+        self._check_meaning(model)
+
+    @property
+    def gravity(self) -> float:
+        return sum(GRAVITY[kind] for kind in self.faults) + max(0, self.omission - checks.OMISSION_THRESHOLD) * 10
+
+    def _check_spans(self, ordered: Collection[int]) -> None:
+        prompt = self.prompt
+        if prompt.stand_ins:
+            written = [word.text for word in self.words if self._is_stand_in(word)]
+            if Counter(written) != Counter(list(prompt.stand_ins)):
+                self.faults["span"] = ""
+            places = [p for text in written if isinstance(p := prompt.stand_ins.get(text), int) and p in ordered]
+            if places != sorted(places):
+                self.faults["order"] = ""
+        wanted = Counter(term.target.casefold() for term in prompt.inline_terms)
+        if any(len(self._uses(target)) != count for target, count in wanted.items()):
+            self.faults["term"] = ""
+
+    def _is_stand_in(self, word: Word) -> bool:
+        letter = next(iter(self.prompt.stand_ins), "").rstrip("0123456789")
+        return bool(letter) and word.text.startswith(letter) and word.text[len(letter) :].isdecimal()
+
+    def _uses(self, target: str) -> list[slice]:
+        wanted = self.prompt.pattern.findall(target.casefold())
+        texts = [word.text.casefold() for word in self.words]
+        return [slice(n, n + len(wanted)) for n in range(len(texts)) if texts[n : n + len(wanted)] == wanted]
+
+    def _check_meaning(self, model: Model) -> None:
+        source, target = self.prompt.text, self.attempt.text
+        if self.attempt.cut:
+            self.faults["length_limit"] = f"it reached the limit of {self.attempt.tokens} tokens, and may be incomplete"
+        if loop := checks.loop_in(source, target):
+            self.faults["loop"] = f"the model kept repeating “{(loop[1] or loop[2]).strip()}”, and that was cut short"
+        if changed := checks.changed_numbers(source, target):
+            self.faults["number"] = f"{', '.join(changed)} is not in the translation"
+        if checks.is_untranslated(source, target):
+            self.faults["untranslated"] = "the text seems to be left untranslated"
+        words = [source[start:end] for start, end in self.prompt.words]
+        if sum(word[0].isalnum() for word in words) >= checks.FEWEST_WORDS:
+            written = sum(len(word.text) for word in self.words)
+            self.omission = checks.omission_score(*checks.omission_signs(self.weights, words, written, model.ratio))
+        if not any(any(map(str.isalnum, word.text)) and not self._is_stand_in(word) for word in self.words):
+            self.omission = 1.0
+        if self.omission > checks.OMISSION_THRESHOLD:
+            self.faults["omission"] = "part of the source seems to be missing"
+
+    def warnings(self) -> list[TranslationWarning]:
+        return [TranslationWarning(kind, message) for kind, message in self.faults.items() if message]
+
+    def keep(self, indices: list[int]) -> None:
+        self.words, self.weights = [self.words[index] for index in indices], self.weights[indices]
+
+    def cut_loops(self) -> None:
+        while "loop" in self.faults and (loop := checks.loop_in(self.prompt.text, spelt(self.words))):
+            first, last, place, kept = loop.end(1) if loop[1] else loop.end(2), loop.end(), 0, []
+            for index, word in enumerate(self.words):
+                start = place + len(word.gap)
+                place = start + len(word.text)
+                word.text = word.text[: max(0, first - start)] + word.text[max(0, last - start) :]
+                kept += [index] * bool(word.text)
+            self.keep(kept)
+
+    def settle_spans(self) -> list[int | Term]:
+        """Afterwards each item and term stands exactly once. Gives those whose place is a guess."""
+        prompt, guessed = self.prompt, list[int | Term]()
+        names = [prompt.text[start:end] for start, end in prompt.words]
+        for term in prompt.inline_terms:  # as the glossary spells it, though the first word keeps its capital
+            for use in self._uses(term.target):
+                for word, text in zip(self.words[use], prompt.pattern.findall(term.target), strict=True):
+                    word.text = word.text if word is self.words[0] and text.islower() else text
+        chosen: dict[str, Word] = {}
+        for name in prompt.stand_ins:
+            column = self.weights[:, names.index(name)]
+            if uses := [index for index, word in enumerate(self.words) if word.text == name]:
+                chosen[name] = self.words[max(uses, key=lambda index: column[index])]
+                guessed += [prompt.stand_ins[name]] * (len(uses) > 1)
+        self.keep([n for n, w in enumerate(self.words) if not self._is_stand_in(w) or w is chosen.get(w.text)])
+        for name, what in prompt.stand_ins.items():
+            if name not in chosen:
+                chosen[name] = self._insert(names.index(name))
+                guessed.append(what)
+            if isinstance(what, Term):
+                chosen[name].text = what.target
+            else:
+                chosen[name].text, chosen[name].item = MASK, what
+        return guessed
+
+    def _insert(self, source: int) -> Word:
+        """Where it best divides the words that came from before it from those that came from after."""
+        leaning = self.weights[:, :source].sum(1) - self.weights[:, source + 1 :].sum(1)
+        place = int(np.concatenate([[0], np.cumsum(leaning)]).argmax())
+        is_last = source == len(self.prompt.words) - 1
+        if is_last or source == 0:
+            place = len(self.words) if is_last else 0
+        elif place == len(self.words) and place and not self.words[-1].text.isalnum():
+            place -= 1  # before the full stop
+        word = Word(" " if place else "", "")
+        if place < len(self.words) and re.match(rf"\w|{MASK}", self.words[place].text):
+            self.words[place].gap = self.words[place].gap or " "
+        self.words.insert(place, word)
+        self.weights = np.insert(self.weights, place, np.arange(self.weights.shape[1]) == source, axis=0)
+        return word

@@ -20,7 +20,10 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs GCC's san
 
 ROOT = Path(__file__).parents[2]
 USE_BUILD = "import sys, _kernels; sys.modules['heedful.engine._kernels'] = _kernels\n"
-TEST_KERNELS = "import pytest; sys.exit(pytest.main(['-qxs', '-p', 'no:cacheprovider', 'tests/engine/test_kernels.py', *sys.argv[1:]]))"
+TEST_KERNELS = """
+import pytest
+sys.exit(pytest.main(["-qxs", "-p", "no:cacheprovider", "tests/engine/test_kernels.py", *sys.argv[1:]]))
+"""
 TRANSLATE = """
 import json, sys
 from heedful import Translator

@@ -29,30 +29,6 @@ MARKED = {
 <p translate=no>Keep <b>this</b><p>«Salt &amp; <span translate="no">Pepper</span><br>too»
 <ul><li>«One»<li>«Two <!-- note --> more»</ul><pre>as
   it is</pre><input placeholder="«Name»" value="x"><div class=notranslate>No</div><td>&nbsp;17</td>""",
-    "markdown": """---
-title: Kept
----
-## «A heading» ##
-
-«Some *stressed* text, `code`, a [link](a_b.md "t") and ![a cat](c.png).»
-
-> - «[ ] A quoted item»
->   1. «Deeper»
-
-```sh
-make all
-```
-
-    indented code
-
-| «Name» | «The `a\\|b` sign» |
-|---|:-:|
-| 17 | «Two words» |
-
-<div title="«Raw»">«Raw HTML»</div>
-
-[ref]: https://example.org "Kept"
-""",
     "json": '{"b": "«Two \\"words\\"\\n»", "a" : {"x": ["«One»", 1.50, "17"]},\n "@b": {"description": "Kept"}}',
     "srt": """1
 00:00:01,000 --> 00:00:02,000 X1:40
@@ -99,7 +75,6 @@ def test_wrapped_paragraphs_are_one_segment_and_are_wrapped_again():
     text = "  The first line of this paragraph is rather long and\n  Monday follows it on the second.\nAnna\nBerlin\n"
     expected = "  «The first line of this paragraph is rather long\n  and Monday follows it on the second.»\n"
     assert marked(text, "text") == expected + "«Anna»\n«Berlin»\n"
-    assert marked("> We have\n> sent [it].\n\n[it]: /x\n", "markdown") == "> «We have sent [it][it].»\n\n[it]: /x\n"
 
 
 def test_html_gets_the_new_language_and_leaves_other_languages_alone():
@@ -219,7 +194,6 @@ def test_a_repeated_segment_is_translated_once(t5, monkeypatch):
         ("json", '{\n"a": "b",\n}', "line [23]: not valid JSON"),
         ("json", "[" * 100_000, "nested more than"),
         ("html", "<div>" * 100_000, "nested more than"),
-        ("markdown", "> " * 100_000 + "a", "nested more than"),
         ("xliff", "<xliff>" + "<g>" * 999 + "</g>" * 999 + "</xliff>", "nested more than"),
         ("xliff", "<xliff>\n<file></xliff>", "line 2: not valid XML"),
         ("xliff", '<!DOCTYPE x [<!ENTITY a SYSTEM "secret">]><xliff>&a;</xliff>', "declares an entity"),
@@ -227,7 +201,6 @@ def test_a_repeated_segment_is_translated_once(t5, monkeypatch):
         ("po", 'msgid "a"\nmsgstr ""\n\nmsgid "b"\n', "line 4: this entry has no msgstr"),
         ("srt", "1\n00:00:01,000 --> 00:00:02,000\nHi\n\n2\n00:00:03 -> 4\nHo\n", "line 5: expected a cue's timing"),
         ("vtt", "WEBVTT\n00:01.000 --> 00:02.000\nHi\n", "line 2: a cue begins with no blank line"),
-        ("markdown", "# Title\r\rText\r", "CR alone"),
         ("text", "a\n\0", "line 2: holds a NUL"),
     ],
     ids=lambda value: value[:20],

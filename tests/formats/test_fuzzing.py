@@ -22,39 +22,12 @@ def xml(document):
     ("kind", "text", "expected"),
     [
         ("html", "one two <code>x", "two one <code>x"),
-        ("markdown", "one <div>two</div>", "&#32;<div>two</div> one"),
-        ("markdown", "bar |\nname\n---", "name &#124; Bar\n---"),
-        ("markdown", "\\|\nname\n--", "name &#124;\n--"),
-        ("markdown", "- `one |\ntwo\n---", "- two &#124; `one\n---"),
-        ("markdown", "One - <a) b\nc>", "c b <a) - One>"),
-        ("markdown", "One ```two", "\\```two One"),
         (xml, "go <a>one <![CDATA[x]]><e>two</e></a> three", "go <a>one <![CDATA[x]]><e>two</e></a> three"),
         (xml, "go <a>one <s>x</s><e>two</e></a> three", "go <a>one <s>x</s><e>two</e></a> three"),
     ],
 )
 def test_moved_words_leave_the_structure_as_it_was(kind, text, expected):
     assert through(BACKWARDS, text, kind) == expected
-
-
-@pytest.mark.parametrize("start", ["- ", "+ ", "## ", ">", "~~~", "=== "])
-def test_a_line_of_markdown_never_opens_a_new_block(start):
-    document = parse("One  \ntwo", "markdown", "doc", "en", "de")
-    _, hard_break, _ = document.segments[0].parts
-    assert document.render([(f"{start}eins", hard_break, f"{start}zwei")]) == f"\\{start}eins  \n\\{start}zwei"
-
-
-def test_a_dash_before_markup_is_no_list_until_a_space_follows():
-    document = parse("-`x` one", "markdown", "doc", "en", "de")
-    assert document.render([("- ", document.segments[0].parts[1], " eins")]) == "\\- `x` eins"
-
-
-def test_a_paragraph_never_becomes_a_links_definition():
-    document = parse("[*One*]: two three", "markdown", "doc", "en", "de")
-    assert document.render([(*document.segments[0].parts[:-1], "]: zwei")]) == "\\[*One*]: zwei"
-
-
-def test_what_only_looks_like_a_links_title_keeps_no_line_break():
-    assert parse("one](a 'two\nthree')", "markdown", "doc", "en", "de").segments[0].parts == ("one](a 'two three')",)
 
 
 def test_a_translation_never_forms_a_timing():

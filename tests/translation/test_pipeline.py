@@ -8,7 +8,6 @@ from collections import Counter
 import pytest
 from helpers import assert_refused, heedful
 from lxml import etree
-from markdown_it import MarkdownIt
 from stand_in import StandIn, foreign, through, unruly
 
 from heedful import HeedfulError
@@ -174,13 +173,6 @@ def test_tags_survive_once_each_and_the_output_parses(kind, frame, tags):
         assert Counter(e.tag for e in root.iterdescendants()) == Counter(re.findall(r"<(\w+)", inside)), written
 
 
-def test_markdown_links_and_code_survive():
-    for seed in range(100):
-        text = markup(random.Random(seed), [("[", "](a_b.md)"), ("`x*y`", ""), ("![", "](p.png)")]).replace("![", "[")
-        before, after = (MarkdownIt().render(each) for each in (text, through(unruly(seed), text, "markdown")))
-        assert before.count("<code>x*y</code>") == after.count("<code>x*y</code>")
-
-
 def backwards(words):
     return [(foreign(word), n) for n, word in reversed(list(enumerate(words)))]
 
@@ -200,12 +192,6 @@ def test_unnumbered_placeholders_keep_their_order_or_are_renumbered():
         ),
         ("html", "Use H<sub>2</sub>O, see<sup>1</sup> it", "Useo H<sub>2</sub>O, seeo<sup>1</sup> ito"),
         ("html", "{% if a > b %} Go to http://a.org/?b&copy=3", "{% if a > b %} Goo too http://a.org/?b&copy=3"),
-        ("markdown", "> [!NOTE]\n> Hi\n\n::: tip\nHi\n:::\n\n[^1]: Hi 1\n[^2]: Hi 2\n\n$$\nab\n$$\n", None),
-        (
-            "markdown",
-            '[Hi]( a/b ) <i translate="no">no</i>\n\n<div translate="no">\n\nno\n\n</div>\n\n- <p>Hi</p>',
-            None,
-        ),
         ("text", "Hi:    1\nHi:    2\n", None),
         ("lines", "Hi 2%s and %1%2", "Hio 2%s ando %1%2"),
         (

@@ -28,7 +28,7 @@ from heedful.formats.corpora.pairs import Languages
 from heedful.formats.document import Document
 from heedful.formats.documents import subtitles, tagged
 from heedful.formats.registry import Stored, parse
-from heedful.text.protected import MASK
+from heedful.text.masking import MASK
 from heedful.translation.pipeline.segment import translate_segment
 
 FUZZED = "formats", "text", "careful"

@@ -14,7 +14,7 @@ from heedful import HeedfulError
 from heedful.formats.corpora.glossary import read_glossary
 from heedful.text import checks
 from heedful.text.glossary import Glossary
-from heedful.text.protected import mask
+from heedful.text.masking import mask
 
 SPANS = [
     *["%1$s", "%(name)s", "%.2f", "{count}", "{0:>4}", "{{ user.name }}", "${HOME}", "$PATH", "{n, number, percent}"],

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from heedful.checkpoints.tensors import weight_files
-from heedful.checkpoints.tokenizer import Tokenizer
+from heedful.checkpoints.tokenizers import Tokenizer
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import Pair
 from heedful.core.records import check_at_least, check_types

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.tensors import WEIGHT_FILES, weight_files
-from heedful.checkpoints.tokenizer import TOKENIZER_FILES, has_tokenizer
+from heedful.checkpoints.tokenizers import TOKENIZER_FILES, has_tokenizer
 from heedful.core.errors import HeedfulError, first_line
 from heedful.core.files import read_json, user_cache
 

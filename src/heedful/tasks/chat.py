@@ -15,7 +15,7 @@ from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from heedful.checkpoints.config import Config
-from heedful.checkpoints.vocabulary import named_tokens
+from heedful.checkpoints.tokenizers.vocabulary import named_tokens
 from heedful.core.errors import HeedfulError, UsageError, first_line
 from heedful.tasks.reading import Reader
 from heedful.translation.jobs import check_text

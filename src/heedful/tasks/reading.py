@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from heedful.checkpoints import Checkpoint, ModelFolder
-from heedful.checkpoints.vocabulary import Vocabulary
+from heedful.checkpoints.tokenizers.vocabulary import Vocabulary
 from heedful.core.arrays import Span
 from heedful.core.errors import TextError
 from heedful.core.results import Token

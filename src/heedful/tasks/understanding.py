@@ -10,7 +10,7 @@ import numpy as np
 
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import Config
-from heedful.checkpoints.vocabulary import named_tokens
+from heedful.checkpoints.tokenizers.vocabulary import named_tokens
 from heedful.core.arrays import Floats
 from heedful.core.errors import HeedfulError, TextError
 from heedful.core.spec import Spec

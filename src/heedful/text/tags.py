@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.text.protected import Pair
+from heedful.text.masking import TagPair
 
 LEAST_EVIDENCE = 0.03
 
@@ -26,18 +26,18 @@ class Placement:
     """`gains(pair)` gives a first word, and for it and those after how much each belongs inside the pair."""
 
     def __init__(
-        self, pairs: Sequence[Pair], words: int, gains: Callable[[Pair], tuple[int, NDArray[np.float64]]]
+        self, pairs: Sequence[TagPair], words: int, gains: Callable[[TagPair], tuple[int, NDArray[np.float64]]]
     ) -> None:
-        self.before: dict[int, list[Pair]] = {}  # the pairs that open before a word, outermost first
-        self.after: dict[int, list[Pair]] = {}  # and those that close after it
+        self.before: dict[int, list[TagPair]] = {}  # the pairs that open before a word, outermost first
+        self.after: dict[int, list[TagPair]] = {}  # and those that close after it
         self.empty: dict[
-            int, list[Pair]
+            int, list[TagPair]
         ] = {}  # those that found no word, and stand after this one with nothing in them
-        self.guessed: list[Pair] = []
+        self.guessed: list[TagPair] = []
         self._gains = gains
         self._place(pairs, 0, words)
 
-    def _place(self, pairs: Sequence[Pair], low: int, high: int) -> None:
+    def _place(self, pairs: Sequence[TagPair], low: int, high: int) -> None:
         free = np.ones(high - low, bool)
         wishes = [(pair, *self._gains(pair)) for pair in pairs]
         for pair, first, gains in sorted(wishes, key=lambda wish: -wish[2].max(initial=0)):

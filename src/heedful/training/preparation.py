@@ -11,7 +11,7 @@ from typing import Any
 import torch
 
 from heedful.checkpoints import Checkpoint, Tokens, save_checkpoint
-from heedful.checkpoints.tokenizer import Tokenizer
+from heedful.checkpoints.tokenizers import Tokenizer
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.languages import Pair, TaggedPair, choose_pair, english_name
 from heedful.core.spec import Spec

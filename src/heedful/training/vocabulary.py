@@ -12,7 +12,7 @@ from sentencepiece import SentencePieceTrainer
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from heedful.checkpoints import Tokens, Weights
-from heedful.checkpoints.tokenizer import JsonTokenizer, MarianTokenizer, SentencePieceTokenizer, Tokenizer
+from heedful.checkpoints.tokenizers import JsonTokenizer, MarianTokenizer, SentencePieceTokenizer, Tokenizer
 from heedful.core.errors import HeedfulError, first_line
 from heedful.core.spec import Spec
 from heedful.formats.corpora.pairs import TextPair

@@ -7,7 +7,7 @@ from heedful.checkpoints.config import Config
 from heedful.checkpoints.families import fairseq
 from heedful.checkpoints.tables import change, match_weights, settle_sharing, with_prefix
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.vocabulary import TEXT_FILES, probes_of
+from heedful.checkpoints.tokenizers.vocabulary import TEXT_FILES, probes_of
 from heedful.core.spec import Spec
 
 FILES = TEXT_FILES

@@ -7,7 +7,7 @@ from heedful.checkpoints.checkpoint import ModelFolder, Weights
 from heedful.checkpoints.config import ACTIVATIONS, Config, even_heads
 from heedful.checkpoints.tables import Table, change, each_layer, match_weights, settle_output
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.vocabulary import probes_of
+from heedful.checkpoints.tokenizers.vocabulary import probes_of
 from heedful.core.spec import Spec
 
 FILES = [

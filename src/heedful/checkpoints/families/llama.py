@@ -8,7 +8,7 @@ from heedful.checkpoints.checkpoint import ModelFolder, Weights
 from heedful.checkpoints.config import ACTIVATIONS, Config
 from heedful.checkpoints.tables import Table, each_layer, match_weights, settle_output, with_prefix
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.vocabulary import CHAT_FILES, probes_of
+from heedful.checkpoints.tokenizers.vocabulary import CHAT_FILES, probes_of
 from heedful.core.spec import Spec
 
 FILES = CHAT_FILES

@@ -11,7 +11,7 @@ from heedful.checkpoints.config import ACTIVATIONS, Config
 from heedful.checkpoints.families import fairseq
 from heedful.checkpoints.tables import match_weights, settle_sharing, with_prefix
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.tokenizer import JsonTokenizer, MarianTokenizer, Tokenizer
+from heedful.checkpoints.tokenizers import JsonTokenizer, MarianTokenizer, Tokenizer
 from heedful.core.arrays import Floats
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import TaggedPair

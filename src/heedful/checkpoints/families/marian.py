@@ -16,7 +16,7 @@ from heedful.checkpoints.families import fairseq
 from heedful.checkpoints.families.fairseq import POSITION_TABLES, TABLE
 from heedful.checkpoints.tables import match_weights, settle_sharing, under_their_names
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.tokenizer import MarianTokenizer, SentencePieceTokenizer
+from heedful.checkpoints.tokenizers import MarianTokenizer, SentencePieceTokenizer
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import Pair, base_language
 from heedful.core.spec import Spec

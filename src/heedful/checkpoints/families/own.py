@@ -12,7 +12,7 @@ from heedful.checkpoints.checkpoint import Checkpoint, Tokens, Weights
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.tables import match_weights
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.tokenizer import TOKENIZERS, Tokenizer
+from heedful.checkpoints.tokenizers import TOKENIZERS, Tokenizer
 from heedful.core.errors import HeedfulError
 from heedful.core.files import atomic_write
 from heedful.core.languages import Pair

@@ -8,7 +8,7 @@ from heedful.checkpoints.checkpoint import Checkpoint, Tokens, Weights
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.tables import Table, match_weights, settle_sharing, under_their_names
 from heedful.checkpoints.tensors import read_tensors
-from heedful.checkpoints.tokenizer import JsonTokenizer, SentencePieceTokenizer, Tokenizer
+from heedful.checkpoints.tokenizers import JsonTokenizer, SentencePieceTokenizer, Tokenizer
 from heedful.core.languages import Pair
 from heedful.core.spec import Spec
 

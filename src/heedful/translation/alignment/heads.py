@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from heedful.checkpoints.tokenizer import Tokenizer
+from heedful.checkpoints.tokenizers import Tokenizer
 from heedful.core.arrays import Floats
 from heedful.core.languages import base_language
 from heedful.translation.alignment.links import Reading

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from heedful.checkpoints.tokenizer import Tokenizer
+from heedful.checkpoints.tokenizers import Tokenizer
 from heedful.core.arrays import Span
 
 BYTE = re.compile(r"<0x([0-9A-F]{2})>")

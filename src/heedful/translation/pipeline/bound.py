@@ -8,7 +8,7 @@ from heedful.core.arrays import Floats, Span
 from heedful.decoding.runner import Job
 from heedful.decoding.search import BeamSearch, Hypothesis, attention_along
 from heedful.text.glossary import Glossary
-from heedful.text.protected import MASK
+from heedful.text.masking import MASK
 from heedful.translation.alignment.links import between_words, span_membership
 from heedful.translation.alignment.offsets import written_spans
 from heedful.translation.jobs import Call, Jobs

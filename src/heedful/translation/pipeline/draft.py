@@ -9,7 +9,7 @@ import numpy as np
 from heedful.core.results import TranslationWarning
 from heedful.text import checks
 from heedful.text.glossary import Term
-from heedful.text.protected import MASK
+from heedful.text.masking import MASK
 from heedful.translation.pipeline.model import Attempt, Model
 from heedful.translation.pipeline.prompt import Prompt, Word, spelt
 

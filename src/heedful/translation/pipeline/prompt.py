@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from heedful.core.arrays import Span
 from heedful.text.glossary import Term
-from heedful.text.protected import MASK
+from heedful.text.masking import MASK
 
 STAND_IN_LETTERS = "XYZQKW"
 

@@ -13,8 +13,8 @@ from heedful.core.arrays import Floats, Span
 from heedful.core.results import Alternative, Sentence, TranslationWarning
 from heedful.decoding.runner import Job, together
 from heedful.text import icu
+from heedful.text.masking import MASK, Item, Masked, TagPair, mask, numbered
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
-from heedful.text.protected import MASK, Item, Masked, Pair, mask, numbered
 from heedful.text.sentences import clause_spans, halves, sentence_spans
 from heedful.text.tags import Placement
 from heedful.translation.alignment.links import Link, agreement, links_of, word_membership
@@ -224,7 +224,7 @@ def _untouched(masked: Masked, start: int, end: int) -> Iterator[_Stretch]:
         yield _Stretch(start + match.start(2), start + match.end(2), rendering)
 
 
-def _assemble(masked: Masked, translated: Sequence[_Stretch]) -> tuple[Parts, list[Pair]]:
+def _assemble(masked: Masked, translated: Sequence[_Stretch]) -> tuple[Parts, list[TagPair]]:
     stretches, done = list[_Stretch](), 0
     for stretch in translated:
         stretches += _untouched(masked, done, stretch.start)
@@ -237,7 +237,7 @@ def _assemble(masked: Masked, translated: Sequence[_Stretch]) -> tuple[Parts, li
     firsts = [0, *accumulate(len(stretch.rendering.words) for stretch in stretches)]
     starts, ends = [stretch.start for stretch in stretches], [stretch.end for stretch in stretches]
 
-    def gains(pair: Pair) -> tuple[int, NDArray[np.float64]]:
+    def gains(pair: TagPair) -> tuple[int, NDArray[np.float64]]:
         low, high = bisect_right(ends, pair.start), bisect_left(starts, pair.end)
         return firsts[low], np.concatenate([np.zeros(0), *(_gains(stretch, pair) for stretch in stretches[low:high])])
 
@@ -252,7 +252,7 @@ def _assemble(masked: Masked, translated: Sequence[_Stretch]) -> tuple[Parts, li
     return joined(parts), placement.guessed
 
 
-def _gains(stretch: _Stretch, pair: Pair) -> NDArray[np.float64]:
+def _gains(stretch: _Stretch, pair: TagPair) -> NDArray[np.float64]:
     rendering = stretch.rendering
     inside = np.array([stretch.start + a < pair.end and stretch.start + b > pair.start for a, b in rendering.origins])
     if inside.all() or len(rendering.weights) != len(rendering.words):
@@ -260,7 +260,7 @@ def _gains(stretch: _Stretch, pair: Pair) -> NDArray[np.float64]:
     return (agreement(rendering.weights) * np.where(inside, 1, -0.5)).sum(1) - 0.01
 
 
-def _emptied(pair: Pair) -> Iterator[Tag]:
+def _emptied(pair: TagPair) -> Iterator[Tag]:
     yield pair.open
     for inner in pair.inner:
         yield from _emptied(inner)

@@ -10,7 +10,7 @@ from heedful.core.results import TranslationWarning
 from heedful.decoding.runner import Job
 from heedful.text import casing, checks, letters
 from heedful.text.glossary import Term
-from heedful.text.protected import MASK
+from heedful.text.masking import MASK
 from heedful.translation.pipeline.draft import Draft
 from heedful.translation.pipeline.model import Model
 from heedful.translation.pipeline.prompt import Prompt, Word, build_prompt, spelt

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from heedful.checkpoints.config import Config
-from heedful.checkpoints.tokenizer import JsonTokenizer
+from heedful.checkpoints.tokenizers import JsonTokenizer
 from heedful.core.arrays import Span
 
 TEXT_FILES = ["tokenizer.json", "tokenizer_config.json", "generation_config.json"]

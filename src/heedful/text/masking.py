@@ -1,0 +1,189 @@
+"""Hides each protected span and each tag behind one character, which the model carries through."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from heedful.text.glossary import UNSPACED
+from heedful.text.parts import Tag, as_string
+from heedful.text.placeholders import PRINTF
+from heedful.text.protected import EMOJI, MAY_HOLD_ONE, PROTECTED
+
+MASK = "\ufffc"
+DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like atoms
+
+_TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]*)(?:\s[^<>]{0,500})?(?<!/)>")
+_HTML = {
+    "a",
+    "b",
+    "br",
+    "div",
+    "em",
+    "hr",
+    "i",
+    "img",
+    "li",
+    "p",
+    "span",
+    "strong",
+    "td",
+    "tr",
+    "u",
+    "ul",
+    "body",
+    "html",
+}
+_UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
+_COUNT = re.compile(r"#|%\S*[diu]|\{+\s*(?:n|\w*(?:count|num|total)\w*)\b.*", re.IGNORECASE)
+_BREAK = re.compile(r"\s*[\n\t]\s*| {3,}")
+
+
+@dataclass
+class Item:
+    """What one MASK stands for."""
+
+    parts: list[str | Tag]
+    is_word: bool = True  # if not, it plays no part in a sentence that it begins or ends
+    unknown_letters: int = 0  # in its words that the model cannot read
+
+    @property
+    def is_number(self) -> bool:
+        return bool(_COUNT.fullmatch(as_string(self.parts)))
+
+    @property
+    def keeps_order(self) -> bool:
+        """A program fills %s and {} from left to right, and half of a pair of tags has another half somewhere."""
+        return any(
+            part.role != "atom" if isinstance(part, Tag) else set(_UNNUMBERED.findall(part)) - {"%%"}
+            for part in self.parts
+        )
+
+
+@dataclass
+class TagPair:
+    start: int
+    end: int
+    open: Tag
+    close: Tag
+    inner: list["TagPair"] = field(default_factory=list)
+
+
+@dataclass
+class Masked:
+    text: str = ""
+    items: dict[int, Item] = field(default_factory=dict)  # by their place in the text
+    pairs: list[TagPair] = field(default_factory=list)  # the outermost
+    breaks: list[tuple[int, int]] = field(default_factory=list)
+
+    def parts(self, start: int, end: int) -> Iterator[str | Tag]:
+        for place in range(start, end):
+            yield from self.items[place].parts if place in self.items else [self.text[place]]
+
+
+def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Masked:
+    """`knows` says whether a character survives the model's tokenizer."""
+    pieces = [piece for part in parts for piece in (_pieces(part, knows) if isinstance(part, str) else [part])]
+    closes = _matched(pieces)
+    masked, text, length, open_pairs, last = Masked(), [], 0, list[tuple[int, TagPair]](), None
+    for index, piece in enumerate(pieces):
+        if index in closes:
+            close = pieces[closes[index]]
+            assert isinstance(piece, Tag) and isinstance(close, Tag)
+            pair = TagPair(length, length, piece, close)
+            (open_pairs[-1][1].inner if open_pairs else masked.pairs).append(pair)
+            open_pairs.append((closes[index], pair))
+            last = None
+        elif open_pairs and index == open_pairs[-1][0]:
+            open_pairs.pop()[1].end, last = length, None
+        elif isinstance(piece, str):
+            text.append(piece)
+            length += len(piece)
+            last = last if re.fullmatch(r"[^\w\s]{1,3}", piece) else None
+        elif isinstance(piece, Tag) and piece.role == "break":
+            masked.items[length], last = Item([piece], is_word=False), None
+            masked.breaks.append((length, length + 1))
+            text.append(MASK)
+            length += 1
+        else:
+            item = (
+                Item([*piece.parts], piece.is_word, piece.unknown_letters)
+                if isinstance(piece, Item)
+                else Item([piece], is_word=piece.role == "atom")
+            )
+            if last:  # %d:%02d is one thing to the model
+                while text[-1] != MASK:
+                    length -= len(text[-1])
+                    last.parts.append(text.pop())
+                last.parts += item.parts
+                last.is_word |= item.is_word
+                last.unknown_letters += item.unknown_letters
+            else:
+                masked.items[length] = last = item
+                text.append(MASK)
+                length += 1
+    masked.text = "".join(text)
+    masked.breaks = sorted([*masked.breaks, *(match.span() for match in _BREAK.finditer(masked.text))])
+    return masked
+
+
+def _pieces(text: str, knows: Callable[[str], bool]) -> Iterator[str | Tag | Item]:
+    done = 0
+    for match in re.finditer(f"{_TAG.pattern}|{PROTECTED.pattern}", text) if MAY_HOLD_ONE.search(text) else ():
+        is_markup = match[1] or "=" in match[0] or (match[2] or "").lower() in _HTML or f"</{match[2]}>" in text
+        if match[2] and not is_markup:
+            continue  # <your name> is for translating
+        yield from _around_unknown(text[done : match.start()], knows)
+        if match[2]:
+            yield Tag(match[0], "close" if match[1] else "open", match[2], is_text=True)
+        else:
+            yield Item([match[0]], is_word=not EMOJI.fullmatch(match[0]))
+        done = match.end()
+    yield from _around_unknown(text[done:], knows)
+
+
+def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | Item]:
+    """A letter that the model lacks takes its whole word with it, since the rest would mean nothing."""
+    unknown = {c for c in set(text) if not c.isspace() and (c in (MASK, "⁇", "▁") or not knows(c))}
+    if not unknown:
+        yield from filter(None, [text])
+        return
+    marks = re.escape("".join(c for c in set(text) if unicodedata.category(c)[0] == "M"))
+    for run in re.findall(rf"(?:(?![{UNSPACED}])[\w{marks}])+|.", text, re.DOTALL):
+        if unknown.isdisjoint(run) or (marks and all(map(knows, unicodedata.normalize("NFC", run)))):
+            yield run
+        else:
+            yield Item([run], is_word=run[0].isalnum(), unknown_letters=sum(map(str.isalpha, run)))
+
+
+def _matched(pieces: Sequence[str | Tag | Item]) -> dict[int, int]:
+    """Where each open tag closes, if it does so in order and around something."""
+    closes, stack, last_content = {}, list[tuple[int, str]](), -1
+    for index, piece in enumerate(pieces):
+        if isinstance(piece, Tag) and piece.role == "open":
+            stack += [(index, piece.key)] * (len(stack) < DEEPEST_TAGS)
+        elif isinstance(piece, Tag) and piece.role == "close":
+            if any(key == piece.key for _, key in stack):
+                while (opened := stack.pop())[1] != piece.key:
+                    pass
+                if last_content > opened[0]:
+                    closes[opened[0]] = index
+        elif not (isinstance(piece, str) and piece.isspace()):
+            last_content = index
+    return closes
+
+
+def numbered(items: Sequence[Item]) -> bool:
+    """Turns each %s into %1$s and so on, if all that must keep its order is of that sort."""
+    texts = [part for item in items if item.keeps_order for part in item.parts]
+    if any(isinstance(text, Tag) or "*" in text or "{" in text for text in texts):
+        return False
+    numbers = iter(range(1, 10_000))
+
+    def number(match: re.Match[str]) -> str:
+        return match[0] if match[0] == "%%" else f"%{next(numbers)}${match[0][1:]}"
+
+    for item in items:
+        if item.keeps_order:
+            item.parts = [_UNNUMBERED.sub(number, str(part)) for part in item.parts]
+    return True

@@ -28,7 +28,7 @@ WITHOUT_A_MODEL = """
 import sys, time, numpy as np
 from heedful.translation.pipeline.model import Attempt
 from heedful.translation.pipeline.whole import plan_documents
-from heedful.formats.registry import parse
+from heedful.formats.registry import open_document
 from heedful.text.glossary import Glossary
 
 class Echo:
@@ -47,7 +47,7 @@ def finished(job):
             return end.value
 
 start = time.process_time()
-document = parse(open(sys.argv[1], encoding="utf-8").read(), "html", "page", "en", "de")
+document = open_document(open(sys.argv[1], encoding="utf-8").read(), "html", "page", "en", "de")
 plan = plan_documents([document], Echo())
 plan.finish([finished(plan.job(index)) for index in range(plan.count)])
 print(time.process_time() - start)

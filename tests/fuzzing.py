@@ -22,12 +22,13 @@ from stand_in import result_of, through, unruly
 
 from heedful import HeedfulError
 from heedful.formats.catalogues.po_syntax import entries
+from heedful.formats.charsets import encoding_of
 from heedful.formats.corpora.corpus import read_corpus
 from heedful.formats.corpora.glossary import read_glossary
 from heedful.formats.corpora.pairs import Languages
-from heedful.formats.document import Document
+from heedful.formats.document import TextDocument
 from heedful.formats.documents import subtitles, tagged
-from heedful.formats.registry import Stored, parse
+from heedful.formats.registry import open_document
 from heedful.text.masking import MASK
 from heedful.translation.pipeline.segment import translate_segment
 
@@ -99,31 +100,30 @@ STRUCTURES = {
     "vtt": lambda text: (subtitles._TIMING.findall(text), len(subtitles._BLOCK.findall(text))),
     "markdown": lambda text: [token.type for token in MarkdownIt().enable("table").parse(text.replace("\r", " "))],
     "html": html_tags,
-    "po": lambda text: [each.fields["msgid"] for each in entries(Document(text, "", "", "")) if not each.is_header],
+    "po": lambda text: [each.fields["msgid"] for each in entries(TextDocument(text, "", "", "")) if not each.is_header],
 }
 
 
 def check_document(kind, data):
     finder = partial(tagged.find_segments, tagging=tagged.Tagging()) if kind == "tagged" else kind
     try:
-        stored = Stored.decode(data, kind, "doc")
-        document = parse(stored.text, finder, "doc", "en", "de" if kind in ("po", "xliff") else "")
+        document = open_document(data, finder, "doc", "en", "de" if kind in ("po", "xliff") else "")
     except HeedfulError:
         return
     places = sorted(edit[:2] for edit in document._edits)
     assert all(a <= b for a, b in pairwise(sum(places, ()))), "edits overlap"
     if kind not in ("po", "xliff"):  # those get new entries
-        assert document.render([each.parts for each in document.segments]) == stored.text, "the same text differs"
+        assert document.render([each.parts for each in document.segments]) == document.text, "the same text differs"
 
     model = unruly(len(data), glossary={"door": "Pforte"})
     written = document.render([result_of(translate_segment(each, model)).parts for each in document.segments])
-    assert MASK not in written or any(MASK in str(each.parts) for each in document.segments) or MASK in stored.text
+    assert MASK not in written or any(MASK in str(each.parts) for each in document.segments) or MASK in document.text
     # A stray CR may be all that is left of the line ends once a paragraph is joined, hence the last line feed.
     if kind != "vtt":  # whose reader is wary of a line that is only a number
-        parse(written + "\n", finder, "out", "en", "de")
-    assert stored.encoded(written).startswith(stored.mark)
-    if kind in STRUCTURES and not CUT_TAG.search(stored.text):
-        assert STRUCTURES[kind](written) == STRUCTURES[kind](stored.text), "the structure differs"
+        open_document(written + "\n", finder, "out", "en", "de")
+    assert document.encode(written).startswith(encoding_of(data, "doc")[1])
+    if kind in STRUCTURES and not CUT_TAG.search(document.text):
+        assert STRUCTURES[kind](written) == STRUCTURES[kind](document.text), "the structure differs"
 
 
 def check_line(data):

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 
-from heedful.formats.registry import parse
+from heedful.formats.registry import open_document
 from heedful.text.glossary import Glossary
 from heedful.text.parts import Segment, as_string
 from heedful.translation.pipeline.model import Attempt
@@ -13,7 +13,7 @@ from heedful.translation.pipeline.segment import translate_segment
 
 
 def marked(text, kind, source="en", target="de"):
-    document = parse(text, kind, "doc", source, target)
+    document = open_document(text, kind, "doc", source, target)
     return document.render([("«", *segment.parts, "»") for segment in document.segments])
 
 
@@ -78,5 +78,5 @@ def through(model, text, kind="lines", **options):
     if kind == "lines":
         done = result_of(translate_segment(Segment((text,), **options), model))
         return as_string(done.parts), [warning.kind for warning in done.warnings]
-    document = parse(text, kind, "doc", "en", "de")
+    document = open_document(text, kind, "doc", "en", "de")
     return document.render([result_of(translate_segment(segment, model)).parts for segment in document.segments])

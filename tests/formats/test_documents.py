@@ -9,7 +9,7 @@ from helpers import assert_refused, heedful
 from stand_in import marked
 
 from heedful import HeedfulError
-from heedful.formats.registry import Stored, parse
+from heedful.formats.registry import open_document
 
 MARKED = {
     "text": """«A title»
@@ -67,7 +67,7 @@ def test_every_segment_is_marked_and_nothing_else_changes(kind, newline):
     expected = MARKED[kind].replace("\n", newline)
     text = expected.replace("«", "").replace("»", "")
     assert marked(text, kind) == expected
-    document = parse(text, kind, "doc", "en", "de")
+    document = open_document(text, kind, "doc", "en", "de")
     assert document.render([segment.parts for segment in document.segments]) == text
 
 
@@ -85,9 +85,9 @@ def test_html_gets_the_new_language_and_leaves_other_languages_alone():
 @pytest.mark.parametrize("pieces", ["aaaapp", "aaaa", "paaa", "appp"])
 def test_attributes_count_towards_the_limit_on_segments(pieces):
     lines = [{"a": '<img alt="a b"><hr>', "p": "<p>x y</p>"}[piece] for piece in pieces]
-    assert len(parse("\n".join(lines[:3]), "html", "page", "en", "de", most_segments=3).segments) == 3
+    assert len(open_document("\n".join(lines[:3]), "html", "page", "en", "de", most_segments=3).segments) == 3
     with pytest.raises(HeedfulError, match="page, line 4: more than 3 pieces"):
-        parse("\n".join(lines), "html", "page", "en", "de", most_segments=3)
+        open_document("\n".join(lines), "html", "page", "en", "de", most_segments=3)
 
 
 def test_xliff_1_2():
@@ -172,11 +172,11 @@ def test_a_real_translation_of_a_catalogue_passes_msgfmt(t5, tmp_path):
 
 def test_an_encoding_is_kept_if_it_can_hold_the_result():
     text = 'msgid ""\r\nmsgstr "Content-Type: text/plain; charset=ISO-8859-1\\n"\r\n# é'
-    stored = Stored.decode(text.encode("latin-1"), "po", "doc")
-    assert stored.encoded(stored.text + "ü") == (text + "ü").encode("latin-1")
-    assert stored.encoded(stored.text + "ș") == (text.replace("ISO-8859-1", "UTF-8") + "ș").encode()
-    assert Stored.decode(b"<meta charset=latin1>", "html", "doc").encoded("üș") == b"\xfc&#537;"
-    assert Stored.decode("a".encode("utf-16"), "srt", "doc").encoded("ü") == "ü".encode("utf-16")
+    catalogue = open_document(text.encode("latin-1"), "po", "doc", "", "")
+    assert catalogue.encode(text + "ü") == (text + "ü").encode("latin-1")
+    assert catalogue.encode(text + "ș") == (text.replace("ISO-8859-1", "UTF-8") + "ș").encode()
+    assert open_document(b"<meta charset=latin1>a", "html", "doc", "", "").write([("üș",)]).endswith(b">\xfc&#537;")
+    assert open_document("a".encode("utf-16"), "text", "doc", "", "").write([("ü",)]) == "ü".encode("utf-16")
 
 
 def test_a_repeated_segment_is_translated_once(t5, monkeypatch):

@@ -8,7 +8,7 @@ from stand_in import StandIn, through
 
 from heedful import HeedfulError
 from heedful.formats.documents.tagged import Tagging, find_segments
-from heedful.formats.registry import parse
+from heedful.formats.registry import open_document
 
 BACKWARDS = StandIn(lambda words: [(word, n) for n, word in enumerate(words)][::-1])
 TIMING = "1\n00:00:01,000 --> 00:00:02,000\n"
@@ -31,12 +31,12 @@ def test_moved_words_leave_the_structure_as_it_was(kind, text, expected):
 
 
 def test_a_translation_never_forms_a_timing():
-    document = parse(f"{TIMING}Later\n", "srt", "doc", "en", "de")
+    document = open_document(f"{TIMING}Later\n", "srt", "doc", "en", "de")
     assert document.render([("00:08,000 --> 00:09,000",)]) == f"{TIMING}00:08,000 – 00:09,000\n"
 
 
 def test_html_that_comes_back_the_same_keeps_its_bytes_beside_an_attribute():
-    document = parse("c><img alt=t>", "html", "doc", "en", "")
+    document = open_document("c><img alt=t>", "html", "doc", "en", "")
     assert document.render([each.parts for each in document.segments]) == "c><img alt=t>"
 
 
@@ -47,13 +47,13 @@ def test_a_catalogues_control_characters_stay_escaped():
 
 def test_a_header_with_a_plural_is_refused():
     with pytest.raises(HeedfulError, match="line 2: not valid PO"):
-        parse('msgid ""\nmsgid_plural ""\nmsgstr[0] ""\n', "po", "doc", "en", "de")
+        open_document('msgid ""\nmsgid_plural ""\nmsgstr[0] ""\n', "po", "doc", "en", "de")
 
 
 @pytest.mark.parametrize("opening", ["<![CDATA[", "<!--"])
 def test_xml_that_is_cut_short_is_refused(opening):
     with pytest.raises(HeedfulError, match=r"line 2: <!.* is never closed"):
-        parse(f"<b>one</b>\n{opening} two", xml, "doc", "en", "de")
+        open_document(f"<b>one</b>\n{opening} two", xml, "doc", "en", "de")
 
 
 @pytest.mark.parametrize("target", CHECKS)

@@ -4,7 +4,7 @@ import pytest
 from stand_in import StandIn, foreign, marked, through
 
 from heedful import HeedfulError
-from heedful.formats.registry import parse
+from heedful.formats.registry import open_document
 
 BACKWARDS = StandIn(lambda words: [(word, n) for n, word in enumerate(words)][::-1])
 IN_ORDER = StandIn(lambda words: [(foreign(word), n) for n, word in enumerate(words)])
@@ -39,7 +39,7 @@ def test_every_segment_is_marked_and_nothing_else_changes(newline):
     expected = PAGE.replace("\n", newline)
     text = expected.replace("«", "").replace("»", "")
     assert marked(text, "markdown") == expected
-    document = parse(text, "markdown", "doc", "en", "de")
+    document = open_document(text, "markdown", "doc", "en", "de")
     assert document.render([segment.parts for segment in document.segments]) == text
 
 
@@ -85,20 +85,22 @@ def test_moved_words_leave_the_structure_as_it_was(text, expected):
 
 @pytest.mark.parametrize("start", ["- ", "+ ", "## ", ">", "~~~", "=== "])
 def test_a_line_of_markdown_never_opens_a_new_block(start):
-    document = parse("One  \ntwo", "markdown", "doc", "en", "de")
+    document = open_document("One  \ntwo", "markdown", "doc", "en", "de")
     _, hard_break, _ = document.segments[0].parts
     assert document.render([(f"{start}eins", hard_break, f"{start}zwei")]) == f"\\{start}eins  \n\\{start}zwei"
 
 
 def test_a_dash_before_markup_is_no_list_until_a_space_follows():
-    document = parse("-`x` one", "markdown", "doc", "en", "de")
+    document = open_document("-`x` one", "markdown", "doc", "en", "de")
     assert document.render([("- ", document.segments[0].parts[1], " eins")]) == "\\- `x` eins"
 
 
 def test_a_paragraph_never_becomes_a_links_definition():
-    document = parse("[*One*]: two three", "markdown", "doc", "en", "de")
+    document = open_document("[*One*]: two three", "markdown", "doc", "en", "de")
     assert document.render([(*document.segments[0].parts[:-1], "]: zwei")]) == "\\[*One*]: zwei"
 
 
 def test_what_only_looks_like_a_links_title_keeps_no_line_break():
-    assert parse("one](a 'two\nthree')", "markdown", "doc", "en", "de").segments[0].parts == ("one](a 'two three')",)
+    assert open_document("one](a 'two\nthree')", "markdown", "doc", "en", "de").segments[0].parts == (
+        "one](a 'two three')",
+    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import click
 
@@ -16,7 +16,8 @@ from heedful.core.errors import UsageError
 from heedful.core.files import check_distinct
 from heedful.core.results import Translation, TranslationWarning
 from heedful.formats.lines import read_whole
-from heedful.formats.registry import FORMATS, LARGEST, Stored, format_of
+from heedful.formats.registry import FORMATS, format_of, read_file
+from heedful.formats.storage import LARGEST, Text
 
 Warnings = Iterator[tuple[str, TranslationWarning]]  # each with its place
 
@@ -91,16 +92,17 @@ def _document(
 
     if text:
         name = "the text"
-        stored = Stored.decode("\n".join([*text, ""]).encode(errors="surrogateescape"), kind, name)
+        content = "\n".join([*text, ""]).encode(errors="surrogateescape")
     elif path is None or str(path) == "-":
         name = "standard input"
-        stored = Stored.decode(read_whole(sys.stdin.buffer, name, LARGEST), kind, name)
+        content = read_whole(sys.stdin.buffer, name, LARGEST)
     else:
-        name, stored = str(path), Stored.read(path, kind)
+        name, content = str(path), read_file(path)
+    whole, encode = cast(Text, FORMATS[kind].stored_as).decode(content, name)
     (result,) = Planner.load(**settings).documents(
-        {name: stored.text}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
+        {name: whole}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
     )
-    output.write(_as_json(result, 0).encode() + b"\n" if settings["links"] else stored.encoded(result.text))
+    output.write(_as_json(result, 0).encode() + b"\n" if settings["links"] else encode(result.text))
     output.flush()
     yield from ((f"{name}, line {warning.line}", warning) for warning in result.warnings)
 

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Protocol
 
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import base_language
@@ -15,13 +16,31 @@ DEEPEST = 200  # levels of nesting
 Results = Sequence[Parts]  # a translation for each segment
 
 
+class Document(Protocol):
+    """All that a caller needs, whether the file is one text or an archive of many."""
+
+    name: str
+    segments: list[Segment]
+
+    @property
+    def lines(self) -> Sequence[int]:
+        """The line of each segment."""
+
+    def render(self, results: Results) -> str:
+        """The translated text."""
+
+    def write(self, results: Results) -> bytes:
+        """The translated file."""
+
+
 @dataclass
-class Document:
+class TextDocument:
     text: str
     name: str
     source: str  # the languages, or "" if nobody said
     target: str
     most_segments: int | None = field(default=None, kw_only=True)
+    encode: Callable[[str], bytes] = field(default=str.encode, kw_only=True)
     segments: list[Segment] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)
@@ -56,6 +75,13 @@ class Document:
             pieces += [self.text[done:start], write(results)]
             done = end
         return "".join([*pieces, self.text[done:]])
+
+    def write(self, results: Results) -> bytes:
+        return self.encode(self.render(results))
+
+    @property
+    def lines(self) -> list[int]:
+        return [self.line_of(offset) for offset in self.offsets]
 
     @cached_property
     def line_starts(self) -> list[int]:

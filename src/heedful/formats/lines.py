@@ -9,18 +9,12 @@ from pathlib import Path
 from typing import IO
 
 from heedful.core.errors import HeedfulError
-from heedful.formats.document import Document
+from heedful.formats.charsets import encoding_of
+from heedful.formats.document import TextDocument
 from heedful.text.parts import as_string
 
 LONGEST_LINE = 1_000_000  # characters
 CHUNK = 1 << 16
-BYTE_ORDER_MARKS = {  # UTF-32's begins like UTF-16's, so it comes first
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -28,7 +22,7 @@ def read_lines(path: Path) -> Iterator[str]:
         yield from lines_of(file, str(path))
 
 
-def find_lines(document: Document) -> None:
+def find_segments(document: TextDocument) -> None:
     for line in re.finditer(r"[^\n]+", document.text):
         document.in_place((line[0],), *line.span(), as_string)
 
@@ -55,7 +49,7 @@ def lines_of(file: IO[bytes], name: str) -> Iterator[str]:
     """Only a line feed ends a line, so U+2028 or a form feed never shifts one. `file` should be unbuffered."""
     number, rest = 1, ""
     try:
-        for text in decoded(_chunks(file, name)):
+        for text in decoded(_chunks(file, name), name):
             *lines, rest = (rest + text).split("\n")
             for line in lines:
                 yield _checked(line.rstrip("\r"), name, number)
@@ -112,22 +106,11 @@ def unpacked(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         raise HeedfulError(f"{name}: the gzip data is truncated. Download or copy it again")
 
 
-def encoding_of(opening: bytes) -> tuple[str, bytes]:
-    """The encoding and its byte order mark. Unmarked UTF-16 shows by the zero bytes of its ASCII characters."""
-    for mark, encoding in BYTE_ORDER_MARKS.items():
-        if opening.startswith(mark):
-            return encoding, mark
-    even, odd = (opening[first:4096:2].count(0) for first in (0, 1))
-    if max(even, odd) > 4 * min(even, odd) and max(even, odd) * 20 > len(opening[:4096]) and max(even, odd) > 1:
-        return "utf-16-le" if odd > even else "utf-16-be", b""
-    return "utf-8", b""
-
-
-def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
+def decoded(chunks: Iterable[bytes], name: str) -> Iterator[str]:
     """Gives all the text before an undecodable byte, and then raises."""
     chunks = iter(chunks)
     opening = _opening(chunks)
-    encoding, mark = encoding_of(opening)
+    encoding, mark = encoding_of(opening, name)
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         for chunk in itertools.chain([opening.removeprefix(mark)], chunks):

@@ -1,130 +1,85 @@
-"""Which format a file is in, and its text in the encoding that it came in."""
+"""Every format, each as one row. A format's module is imported only when a file needs it."""
 
-import codecs
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.files import extension_of
-from heedful.formats.document import Document
-from heedful.formats.lines import encoding_of, read_whole
+from heedful.formats import storage
+from heedful.formats.document import Document, TextDocument
+from heedful.formats.lines import read_whole
 
-Finder = Callable[[Document], None]  # finds a document's segments
+Finder = Callable[[TextDocument], None]  # finds the segments of a text that is in none of these formats
 
-LARGEST = 50_000_000  # bytes, or characters
-MODULES = {
-    "text": "documents.prose",
-    "html": "documents.html",
-    "markdown": "documents.markdown",
-    "po": "catalogues.po",
-    "json": "catalogues.json",
-    "xliff": "catalogues.xliff",
-    "srt": "documents.subtitles",
-    "vtt": "documents.subtitles",
-}
-FORMATS = ["lines", *MODULES]
-EXTENSIONS = {
-    **dict.fromkeys([".html", ".htm", ".xhtml"], "html"),
-    **dict.fromkeys([".md", ".markdown"], "markdown"),
-    **dict.fromkeys([".po", ".pot"], "po"),
-    **dict.fromkeys([".json", ".arb"], "json"),
-    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff"], "xliff"),
-    ".srt": "srt",
-    ".vtt": "vtt",
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    extensions: Sequence[str]
+    module: str  # which has `find_segments(document)`
+    stored_as: storage.Storage
+    output_extensions: Mapping[str, str] = field(default_factory=dict)  # those that differ from the input's
+    is_streamed: bool = False  # each line stands alone, so a caller need not hold the whole file
+    names_its_source: bool = False  # and refuses any other source language
+
+
+_XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
+_ROWS = [
+    Format("lines", [".txt"], "lines", storage.LINES, is_streamed=True),
+    Format("text", [], "documents.prose", storage.UNICODE_IN_LINES),
+    Format("html", [".html", ".htm", ".xhtml"], "documents.html", storage.HTML),
+    Format("markdown", [".md", ".markdown"], "documents.markdown", storage.UNICODE_IN_LINES),
+    Format("po", [".po", ".pot"], "catalogues.po", storage.PO, output_extensions={".pot": ".po"}),
+    Format("json", [".json", ".arb"], "catalogues.json", storage.UNICODE),
+    Format("xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True),
+    Format("srt", [".srt"], "documents.subtitles", storage.UNICODE_IN_LINES),
+    Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE_IN_LINES),
+]
+_CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`
+    "corpora.table": [".tsv", ".csv", ".tab", ".txt"],
+    "corpora.json_lines": [".jsonl", ".ndjson", ".json"],
+    "corpora.tmx": [".tmx"],
+    "corpora.xliff": [*_XLIFF, ".mxliff"],
+    "catalogues.po": [".po"],
 }
 # Line by line, these would come out broken.
-UNSUPPORTED = {
-    ".docx",
-    ".doc",
-    ".pdf",
-    ".odt",
-    ".xlsx",
-    ".pptx",
-    ".rtf",
-    ".tmx",
-    ".xml",
-    ".yaml",
-    ".yml",
-    ".csv",
-    ".mo",
-}
-NOT_CHARSETS = ("undefined", "idna", "punycode", "unicode-escape", "raw-unicode-escape")  # though Python has them
-DECLARATIONS = {
-    "po": rb'Content-Type:[^"]*charset=([\w.:-]+)',
-    "html": rb"""<meta[^>]+charset\s*=\s*["']?([\w.:-]+)|^<\?xml[^>]+encoding=["']([\w.:-]+)""",
-    "xliff": rb"""^\s*<\?xml[^>]+encoding=["']([\w.:-]+)""",
-}
+UNSUPPORTED = {".docx", ".doc", ".pdf", ".odt", ".xlsx", ".pptx", ".rtf", ".mo"}
+UNSUPPORTED |= {".tmx", ".xml", ".yaml", ".yml", ".csv"}
+
+FORMATS = {row.name: row for row in _ROWS}
+DEFAULT = _ROWS[0].name
+EXTENSIONS = {extension: row.name for row in _ROWS for extension in row.extensions}
+CORPUS_MODULES = {extension: module for module, extensions in _CORPUS_ROWS.items() for extension in extensions}
+
+
+def format_named(kind: str) -> Format:
+    if kind not in FORMATS:
+        raise UsageError(f"format must be {', '.join(FORMATS)}, not {kind!r}")
+    return FORMATS[kind]
 
 
 def format_of(path: Path) -> str:
     extension = extension_of(path)
     if extension in UNSUPPORTED:
         raise HeedfulError(f"{path}: {extension} is not supported. Convert it to one of {', '.join(FORMATS)}")
-    return EXTENSIONS.get(extension, "lines")
+    return EXTENSIONS.get(extension, DEFAULT)
 
 
-def parse(
-    text: str, kind: str | Finder, name: str, source: str, target: str, most_segments: int | None = None
+def read_file(path: Path) -> bytes:
+    with path.open("rb", buffering=0) as file:
+        return read_whole(file, str(path), storage.LARGEST)
+
+
+def open_document(
+    content: bytes | str, kind: str | Finder, name: str, source: str, target: str, *, most_segments: int | None = None
 ) -> Document:
-    if isinstance(kind, str) and kind not in MODULES:
-        raise UsageError(f"format must be {', '.join(FORMATS)}, not {kind!r}")
-    if len(text) > LARGEST:
-        raise HeedfulError(f"{name} has more than {LARGEST:,} characters. Split it")
-    document = Document(text, name, source, target, most_segments=most_segments)
-    if "\0" in text:
-        raise document.error(text.index("\0"), "holds a NUL, so it is not text. Check the file and its format")
-    if kind in ("text", "markdown", "po", "srt", "vtt") and "\n" not in text and "\r" in text.rstrip():
-        raise document.error(0, "lines seem to end in CR alone. Save the file with LF or CRLF line ends")
-    (import_module(f"heedful.formats.{MODULES[kind]}").find_segments if isinstance(kind, str) else kind)(document)
+    """`content` is a file's bytes, or a text that the caller holds already. A language may be ""."""
+    if not isinstance(kind, str):
+        kind(text := storage.UNICODE.open(content, name, source, target, most_segments))
+        return text
+    row = format_named(kind)
+    document = row.stored_as.open(content, name, source, target, most_segments)
+    import_module(f"heedful.formats.{row.module}").find_segments(document)
     return document
-
-
-@dataclass(frozen=True)
-class Stored:
-    """A file's text, and how it was turned into bytes."""
-
-    text: str
-    kind: str
-    encoding: str
-    mark: bytes
-
-    @classmethod
-    def read(cls, path: Path, kind: str) -> "Stored":
-        with path.open("rb", buffering=0) as file:
-            return cls.decode(read_whole(file, str(path), LARGEST), kind, str(path))
-
-    @classmethod
-    def decode(cls, content: bytes, kind: str, name: str) -> "Stored":
-        """A byte order mark outranks what the file declares."""
-        encoding, mark = encoding_of(content)
-        declared = re.search(DECLARATIONS.get(kind, rb"(?!)"), content[:65536], re.IGNORECASE)
-        said = declared[declared.lastindex or 0].decode() if declared else "utf-8"
-        if encoding == "utf-8" and not mark and said.upper() not in ("CHARSET", "ASCII", "US-ASCII", "UTF-16"):
-            encoding = said
-        try:
-            encoding = codecs.lookup(encoding).name
-            if encoding in NOT_CHARSETS:
-                raise LookupError
-            encoding = "cp1252" if kind == "html" and encoding == "iso8859-1" else encoding  # as browsers read it
-            return cls(
-                content.removeprefix(mark).decode(encoding),
-                kind,
-                "ascii" if "ASCII" in said.upper() and content.isascii() else encoding,
-                mark,
-            )
-        except LookupError:
-            raise HeedfulError(f"{name}: its charset {encoding} is unknown. Convert the file to UTF-8") from None
-        except UnicodeDecodeError as error:
-            line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-            raise HeedfulError(f"{name}, line {line}: not valid {encoding.upper()}. Save the file as UTF-8") from None
-
-    def encoded(self, text: str) -> bytes:
-        if self.kind in ("html", "xliff"):
-            return self.mark + text.encode(self.encoding, "xmlcharrefreplace")
-        try:
-            return self.mark + text.encode(self.encoding)
-        except UnicodeEncodeError:  # only a catalogue can be in a smaller charset
-            return re.sub(r'(Content-Type:[^"]*charset=)[\w.:-]+', r"\1UTF-8", text, count=1).encode()

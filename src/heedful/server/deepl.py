@@ -9,9 +9,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, BeforeValidator, Field
 
 from heedful.core.languages import base_language
-from heedful.formats.document import Document
+from heedful.formats.document import TextDocument
 from heedful.formats.documents import html, tagged
-from heedful.formats.lines import find_lines
+from heedful.formats.lines import find_segments as find_lines
 from heedful.server.parameters import Code, Extras, Parameters, in_body, in_query, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, documented_errors, extra_fields
 from heedful.server.routing import name_of
@@ -51,7 +51,7 @@ class Translate(Extras):
     formality: Literal["default", "prefer_more", "prefer_less"] = "default"
     glossary_id: str = Field("", description="Refused: send `glossary` instead.")
 
-    def find_segments(self, document: Document) -> None:
+    def find_segments(self, document: TextDocument) -> None:
         if self.tag_handling == "html":
             html.find_segments(document, [name.lower() for name in self.ignore_tags])
         elif self.tag_handling == "xml":

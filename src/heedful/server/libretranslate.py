@@ -3,7 +3,7 @@
 import re
 from io import BytesIO
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
@@ -11,8 +11,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field, InstanceOf, WithJsonSchema
 
 from heedful.core.results import Translation, TranslationWarning
-from heedful.formats.lines import find_lines, lines_of, read_whole
-from heedful.formats.registry import EXTENSIONS, FORMATS, Stored, format_of
+from heedful.formats.lines import read_whole
+from heedful.formats.registry import EXTENSIONS, FORMATS, format_of
+from heedful.formats.storage import Encoder, Text
 from heedful.server.detection import Guess
 from heedful.server.parameters import Code, Extras, Parameters, Upload, in_body, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, LinkedSentence, documented_errors, extra_fields
@@ -62,7 +63,7 @@ async def translate(request: Request) -> Response:
     order = Order(
         source=unless_auto(asked.source),
         target=asked.target,
-        kind="html" if is_html else find_lines,
+        kind="html" if is_html else "lines",
         glossary=asked.glossary,
         links=asked.links,
         n_best=1 if is_html else 1 + asked.alternatives,
@@ -146,28 +147,26 @@ async def translate_file(request: Request) -> Response:
     kind = asked.format or format_of(name)
     service.downloads.check_room()
     largest = service.settings.max_body
-    stored = await service.aside(largest, lambda: _stored(asked.file.content, kind, str(name), largest))
+    text, encode = await service.aside(largest, lambda: _stored(asked.file.content, kind, str(name), largest))
     order = Order(
         source=unless_auto(asked.source),
         target=asked.target,
-        kind=find_lines if kind == "lines" else kind,
+        kind=kind,
         glossary=asked.glossary,
         links=asked.links,
     )
-    (answer,) = await service.translate({str(name): stored.text}, order)
-    suffix = ".po" if name.suffix == ".pot" else name.suffix
-    token = service.downloads.add(f"{name.stem}.{asked.target}{suffix}", stored.encoded(answer.translation.text))
+    (answer,) = await service.translate({str(name): text}, order)
+    suffix = FORMATS[kind].output_extensions.get(name.suffix, name.suffix)
+    token = service.downloads.add(f"{name.stem}.{asked.target}{suffix}", encode(answer.translation.text))
     url = f"{request.base_url}download_file/{token}{quote(suffix)}"
     return JSONResponse({"translatedFileUrl": url} | extra_fields(answer.translation, asked.links))
 
 
-def _stored(content: bytes, kind: str, name: str, largest: int) -> Stored:
+def _stored(content: bytes, kind: str, name: str, largest: int) -> tuple[str, Encoder]:
     content = read_whole(BytesIO(content), name, largest)
     if content.startswith(b"\x1f\x8b"):
         raise Refusal(400, f"{name} is gzipped twice. Unpack it")
-    if kind != "lines":
-        return Stored.decode(content, kind, name)
-    return Stored("".join(f"{line}\n" for line in lines_of(BytesIO(content), name)), kind, "utf-8", b"")
+    return cast(Text, FORMATS[kind].stored_as).decode(content, name)
 
 
 @router.get("/download_file/{name}", response_class=Response, responses={404: {"model": Error}})
@@ -193,7 +192,7 @@ async def frontend_settings(request: Request) -> dict[str, Any]:
         "keyRequired": bool(service.settings.keys),
         "charLimit": service.settings.max_characters,
         "filesTranslation": True,
-        "supportedFilesFormat": [".txt", *EXTENSIONS],
+        "supportedFilesFormat": list(EXTENSIONS),
         "frontendTimeout": 250,
         "suggestions": False,
         "language": {side: {"code": code, "name": name_of(code)} for side, codes in first.items() for code in codes},

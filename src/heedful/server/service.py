@@ -15,7 +15,7 @@ from heedful.core.languages import Pair, base_language, check_code, english_name
 from heedful.core.results import Translation, TranslationWarning
 from heedful.decoding.runner import Plan
 from heedful.formats.document import Document
-from heedful.formats.registry import Finder, parse
+from heedful.formats.registry import FORMATS, Finder, open_document
 from heedful.server.detection import SAMPLE, Detector, Guess
 from heedful.server.downloads import Downloads
 from heedful.server.metrics import Metrics
@@ -142,7 +142,7 @@ class Service:
         check_code(order.target)
         sources, groups, done = dict[str, Guess](), defaultdict[_Route, list[Document]](list), dict[str, Translation]()
         for name, text in texts.items():
-            read = partial(parse, text, order.kind, name, target=order.target, most_segments=MOST_SEGMENTS)
+            read = partial(open_document, text, order.kind, name, target=order.target, most_segments=MOST_SEGMENTS)
             guess = Guess(check_code(order.source), 100) if order.source else self._detect(read, order)
             sources[name], source = guess, guess.language or None
             try:
@@ -164,7 +164,8 @@ class Service:
             return Guess("", 0)
         # Under "und", for undetermined, what is marked with a language of its own is left out.
         # XLIFF would refuse it, as unlike the language that the file declares.
-        segments = (order.kind != "xliff" and read(source="und").segments) or read(source="").segments
+        is_strict = isinstance(order.kind, str) and FORMATS[order.kind].names_its_source
+        segments = (not is_strict and read(source="und").segments) or read(source="").segments
         parts = (part[:SAMPLE] for segment in segments for part in segment.parts if isinstance(part, str))
         return self.detector.choose(" ".join(islice(parts, 200)), sources)
 

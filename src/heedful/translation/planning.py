@@ -13,7 +13,7 @@ from heedful.core.results import Token, Translation
 from heedful.core.spec import Spec
 from heedful.decoding.protocol import Backend, SearchSettings
 from heedful.decoding.runner import Job
-from heedful.formats.registry import parse
+from heedful.formats.registry import open_document
 from heedful.text.glossary import Glossary
 from heedful.translation.alignment.offsets import written_spans
 from heedful.translation.backends import Runtime
@@ -98,7 +98,10 @@ class Planner:
         if chosen.get("raw"):
             raise UsageError(f"the bare model cannot read {kind}. Leave out --raw, or use --format lines")
         languages = self._languages(chosen, self._pair(chosen))
-        documents, model = [parse(text, kind, name, *languages) for name, text in texts.items()], self.model(options)
+        documents, model = (
+            [open_document(text, kind, name, *languages) for name, text in texts.items()],
+            self.model(options),
+        )
         plan = plan_documents(documents, model)
         results = self.run(map(plan.job, range(plan.count)), model.call)
         return plan.finish(list(watch(results, plan.count) if watch else results))

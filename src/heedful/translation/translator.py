@@ -4,14 +4,15 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeVar, Unpack
+from typing import Self, TypeVar, Unpack, cast
 
 from heedful.core.errors import UsageError
 from heedful.core.files import atomic_write, check_distinct
 from heedful.core.results import Translation
 from heedful.decoding.runner import Job
 from heedful.formats.lines import read_lines
-from heedful.formats.registry import Stored, format_of
+from heedful.formats.registry import format_named, format_of, read_file
+from heedful.formats.storage import Text
 from heedful.translation.alignment.links import Link
 from heedful.translation.jobs import Call, check_text
 from heedful.translation.options import Options
@@ -80,9 +81,9 @@ class Translator:
                 result = Translation("".join(f"{line.text}\n" for line in lines), sentences, warnings)
                 file.write(result.text.encode())
             else:
-                stored = Stored.read(path, kind)
-                (result,) = self._planner.documents({str(path): stored.text}, kind, options)
-                file.write(stored.encoded(result.text))
+                text, encode = cast(Text, format_named(kind).stored_as).decode(read_file(path), str(path))
+                (result,) = self._planner.documents({str(path): text}, kind, options)
+                file.write(encode(result.text))
         return result
 
     def score(self, texts: Iterable[str], translations: Iterable[str], **options: Unpack[Options]) -> list[float]:

@@ -5,13 +5,13 @@ import re
 from functools import partial
 
 from heedful.core.errors import HeedfulError
-from heedful.formats.document import DEEPEST, Document
+from heedful.formats.document import DEEPEST, TextDocument
 from heedful.text.parts import Parts, as_string
 
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{}]')
 
 
-def find_segments(document: Document) -> None:
+def find_segments(document: TextDocument) -> None:
     text, keys, values = document.text, [""], []
     for token in _TOKEN.finditer(text):
         if token[0] in "[{":

@@ -10,8 +10,9 @@ from pathlib import Path
 from heedful.core.languages import base_language
 from heedful.formats.catalogues.po_syntax import Entry, entries, quoted
 from heedful.formats.corpora.pairs import Languages, TextPair
-from heedful.formats.document import Document, Results
-from heedful.formats.registry import Stored
+from heedful.formats.document import Results, TextDocument
+from heedful.formats.registry import read_file
+from heedful.formats.storage import PO
 from heedful.text import accelerators
 from heedful.text.parts import as_string
 from heedful.text.placeholders import placeholders
@@ -22,7 +23,7 @@ MOST_FORMS = 10
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
-    found = list(entries(Document(Stored.read(path, "po").text, str(path), *languages)))
+    found = list(entries(PO.open(read_file(path), str(path), *languages, None)))
     header = next((entry for entry in found if entry.is_header), Entry({"msgstr": ""}))
     said, original = header.header_field("Language"), header.header_field("X-Source-Language")
     english = next((code for code in languages if base_language(code) == "en"), None)
@@ -36,7 +37,7 @@ def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
             yield (translation, text) if is_reversed else (text, translation)
 
 
-def find_segments(document: Document) -> None:
+def find_segments(document: TextDocument) -> None:
     found = list(entries(document))
     forms = _settle_header(document, next((entry for entry in found if entry.is_header), None))
     marker = accelerators.marker_of([entry.fields["msgid"] for entry in found])
@@ -45,7 +46,7 @@ def find_segments(document: Document) -> None:
             _fill(document, entry, forms, marker)
 
 
-def _settle_header(document: Document, header: Entry | None) -> list[set[int]]:
+def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int]]:
     """Completes the header, and gives some of the numbers that each plural form is for."""
     from babel.core import UnknownLocaleError
     from babel.messages.plurals import get_plural
@@ -85,7 +86,7 @@ def _settle_header(document: Document, header: Entry | None) -> list[set[int]]:
         raise document.error(entry.strings[0], "the header's Plural-Forms is not valid. Repair or remove it") from None
 
 
-def _fill(document: Document, entry: Entry, forms: list[set[int]], marker: str) -> None:
+def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: str) -> None:
     start, newline = entry.start or 0, document.newline
     singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
     writers: dict[str, Callable[[Results], str]] = {}

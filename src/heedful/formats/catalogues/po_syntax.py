@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from heedful.formats.document import Document
+from heedful.formats.document import TextDocument
 
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
 _QUOTING = {code: f"\\{code:03o}" for code in range(0x20)}
@@ -52,7 +52,7 @@ def quoted(text: str, newline: str) -> str:
     return lines[0] if len(lines) == 1 else newline.join(['""', *lines])
 
 
-def entries(document: Document) -> Iterator[Entry]:
+def entries(document: TextDocument) -> Iterator[Entry]:
     """Without the obsolete ones."""
     entry = Entry()
     for token in _TOKEN.finditer(document.text):

@@ -7,7 +7,7 @@ from html import escape, unescape
 from xml.parsers import expat
 
 from heedful.core.errors import HeedfulError
-from heedful.formats.document import DEEPEST, Document, Results
+from heedful.formats.document import DEEPEST, Results, TextDocument
 from heedful.text.parts import Parts, Tag, has_words, joined
 
 _TOKEN = re.compile(
@@ -48,7 +48,7 @@ class _Node:
         return self.name == "mrk" and self.attributes.get("mtype") == "seg"
 
 
-def _tree(document: Document) -> _Node:
+def _tree(document: TextDocument) -> _Node:
     def refuse(*_: object) -> None:
         raise HeedfulError(f"{document.name}, line {parser.CurrentLineNumber}: declares an entity. Remove the DOCTYPE")
 
@@ -81,11 +81,11 @@ def _tree(document: Document) -> _Node:
     raise document.error(0, "its root is not <xliff>. Check the file and its format")
 
 
-def find_segments(document: Document) -> None:
+def find_segments(document: TextDocument) -> None:
     _visit(document, _tree(document), translated=True, preserve=False)
 
 
-def _visit(document: Document, node: _Node, *, translated: bool, preserve: bool) -> None:
+def _visit(document: TextDocument, node: _Node, *, translated: bool, preserve: bool) -> None:
     said = node.attributes
     translated = said.get("translate", "yes" if translated else "no") != "no"
     preserve = said.get("xml:space", "preserve" if preserve else "") == "preserve"
@@ -103,13 +103,13 @@ def _visit(document: Document, node: _Node, *, translated: bool, preserve: bool)
             _visit(document, child, translated=translated, preserve=preserve)
 
 
-def _with(document: Document, node: _Node, name: str, value: str) -> str:
+def _with(document: TextDocument, node: _Node, name: str, value: str) -> str:
     """Its start tag, never an empty one's, with this attribute."""
     tag = re.sub(rf"""\s+{name}\s*=\s*("[^"]*"|'[^']*')""", "", document.text[node.start : node.inside])
     return tag.removesuffix(">").removesuffix("/").rstrip() + (f' {name}="{value}">' if name else ">")
 
 
-def _parts(document: Document, node: _Node, preserve: bool) -> Iterator[str | Tag]:
+def _parts(document: TextDocument, node: _Node, preserve: bool) -> Iterator[str | Tag]:
     text = document.text
     for child in node.children:
         said, raw = child.attributes, text[child.start : child.end]
@@ -132,7 +132,7 @@ def _is_blank(node: _Node) -> bool:
     return all(not (each.text or "").strip() and (each.name in SPANS | {"target", ""}) for each in node.walk())
 
 
-def _fill(document: Document, unit: _Node, preserve: bool) -> None:
+def _fill(document: TextDocument, unit: _Node, preserve: bool) -> None:
     text, source, target = document.text, unit.find("seg-source") or unit.find("source"), unit.find("target")
     if source is None:
         raise document.error(unit.start, f"this <{unit.name}> has no <source>. Repair it")
@@ -175,7 +175,7 @@ def _fill(document: Document, unit: _Node, preserve: bool) -> None:
 
 
 def _replace(
-    document: Document, start: int, end: int, opening: str, write: Callable[[Results], str], closing: str
+    document: TextDocument, start: int, end: int, opening: str, write: Callable[[Results], str], closing: str
 ) -> None:
     document.edit(start, end, lambda results: opening + write(results) + closing)
 

@@ -1,23 +1,15 @@
 """Pairs of sentences from any file that holds them."""
 
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from itertools import zip_longest
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
 from heedful.core.files import extension_of
-from heedful.formats.catalogues import po
-from heedful.formats.corpora import json_lines, table, tmx, xliff
 from heedful.formats.corpora.pairs import Languages, TextPair
 from heedful.formats.lines import read_lines
-
-READERS = {
-    **dict.fromkeys([".tsv", ".csv", ".tab", ".txt"], table.read_pairs),
-    **dict.fromkeys([".jsonl", ".ndjson", ".json"], json_lines.read_pairs),
-    ".tmx": tmx.read_pairs,
-    **dict.fromkeys([".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"], xliff.read_pairs),
-    ".po": po.read_pairs,
-}
+from heedful.formats.registry import CORPUS_MODULES
 
 
 def read_corpus(files: Sequence[Path], languages: Languages) -> Iterator[TextPair]:
@@ -26,12 +18,15 @@ def read_corpus(files: Sequence[Path], languages: Languages) -> Iterator[TextPai
         return _side_by_side(*files)
     (path,) = files
     extension = extension_of(path)
-    if extension not in READERS:
+    if extension not in CORPUS_MODULES:
         raise HeedfulError(
-            f"{path}: cannot tell the format. Name it {', '.join(READERS)}, "
+            f"{path}: cannot tell the format. Name it {', '.join(CORPUS_MODULES)}, "
             "or give two files of lines with --train-pair or --valid-pair"
         )
-    return READERS[extension](path, languages)
+    pairs: Iterator[TextPair] = import_module(f"heedful.formats.{CORPUS_MODULES[extension]}").read_pairs(
+        path, languages
+    )
+    return pairs
 
 
 def _side_by_side(source: Path, target: Path) -> Iterator[TextPair]:

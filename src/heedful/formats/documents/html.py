@@ -8,7 +8,7 @@ from html import escape, unescape
 from html.parser import HTMLParser
 
 from heedful.core.languages import base_language
-from heedful.formats.document import DEEPEST, Document, Results
+from heedful.formats.document import DEEPEST, Results, TextDocument
 from heedful.text.parts import Parts, Tag, has_words, joined
 
 
@@ -80,7 +80,7 @@ class _Events(HTMLParser):
 class Reader:
     """Gathers each run of text and inline elements into a segment."""
 
-    def __init__(self, document: Document, ignored: Collection[str] = ()) -> None:
+    def __init__(self, document: TextDocument, ignored: Collection[str] = ()) -> None:
         self.document, self.ignored = document, set(ignored)
         self.atoms = INLINE_ATOMS | (self.ignored - INLINE - BLOCKS)
         self.open: list[tuple[str, bool]] = [("", True)]  # each element, and whether its text is translated
@@ -172,7 +172,7 @@ class Reader:
             names.add("content")
         if event.name == "input" and said.get("type", "").lower() in ("submit", "button", "reset"):
             names.add("value")
-        tag = Document(raw, self.document.name, "", "", self.document.segments, self.document.offsets)
+        tag = TextDocument(raw, self.document.name, "", "", self.document.segments, self.document.offsets)
         for match in _ATTRIBUTE.finditer(raw, 1 + len(event.name)) if said else ():
             name, value = match[1].lower(), match[2] or ""
             quote = value[0] if value[:1] in ("'", '"') else '"'
@@ -225,5 +225,5 @@ def _attribute(parts: Parts, quote: str) -> str:
     return quote + "".join(_escaped(p).replace(quote, entity) if isinstance(p, str) else p.raw for p in parts) + quote
 
 
-def find_segments(document: Document, ignored: Collection[str] = ()) -> None:
+def find_segments(document: TextDocument, ignored: Collection[str] = ()) -> None:
     Reader(document, ignored).read(0, len(document.text))

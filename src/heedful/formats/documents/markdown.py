@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.html_blocks import block_names
 from markdown_it.common.utils import normalizeReference
 
-from heedful.formats.document import DEEPEST, Document
+from heedful.formats.document import DEEPEST, TextDocument
 from heedful.formats.documents import html
 from heedful.text.parts import Parts, Tag, as_string, joined
 
@@ -45,7 +45,7 @@ _DASHES_BELOW = re.compile(r"[^\n]*\n[ \t>|:]*+-[-|:\t\r ]*+$", re.MULTILINE)
 _CELL = re.compile(r"(?:[^|\\\r\n]|\\.)+")
 
 
-def find_segments(document: Document) -> None:
+def find_segments(document: TextDocument) -> None:
     text, starts = document.text, [*document.line_starts, len(document.text)]
     if deep := re.search(rf"^(?: *>| *[-*+] ){{{DEEPEST // 4}}}", text, re.MULTILINE):
         raise document.too_deep(deep.start())

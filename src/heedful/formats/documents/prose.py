@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from heedful.formats.document import Document
+from heedful.formats.document import TextDocument
 from heedful.text.parts import Parts, as_string
 
 _LINE = re.compile(
@@ -15,7 +15,7 @@ _LAID_OUT = re.compile(r"\t|\S {3,}\S| = |[;{}]$|\w\(.*\)$", re.MULTILINE)  # co
 NARROWEST = 40  # a block with no longer line is a list or an address, unless a sentence plainly goes on
 
 
-def find_segments(document: Document) -> None:
+def find_segments(document: TextDocument) -> None:
     for lines in _paragraphs(document.text):
         first, last = lines[0], lines[-1]
         width = max(line.end("text") - line.start() for line in lines) if len(lines) > 1 else 0

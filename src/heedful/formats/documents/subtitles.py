@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 
-from heedful.formats.document import Document, Results
+from heedful.formats.document import Results, TextDocument
 from heedful.text.parts import Parts, Tag, as_string, has_words, joined
 
 LONGEST_PAUSE = 3.0  # seconds between two cues of one sentence
@@ -34,7 +34,7 @@ class _Speech:
     is_turn: bool
 
 
-def find_segments(document: Document) -> None:
+def find_segments(document: TextDocument) -> None:
     group, speeches = list[_Speech](), list(_speeches(document))
     is_punctuated = 2 * sum(not speech.text[-1].isalnum() for speech in speeches) >= len(speeches)
     for speech in speeches:
@@ -45,7 +45,7 @@ def find_segments(document: Document) -> None:
     _add(document, group)
 
 
-def _speeches(document: Document) -> Iterator[_Speech]:
+def _speeches(document: TextDocument) -> Iterator[_Speech]:
     text, times = document.text, None
     for block in _BLOCK.finditer(text):
         if re.match(r"WEBVTT|NOTE\b|STYLE\s|REGION\s", block[0]):
@@ -77,7 +77,7 @@ def _speeches(document: Document) -> Iterator[_Speech]:
                 yield _Speech(first, last, text[first:last], times[0], times[1], is_turn)
 
 
-def _check_no_cue(document: Document, start: int, end: int) -> None:
+def _check_no_cue(document: TextDocument, start: int, end: int) -> None:
     if stray := _TIMING.search(document.text, start, end):
         raise document.error(stray.start(), "a cue begins with no blank line before it. Add one")
 
@@ -110,7 +110,7 @@ def _parts(text: str) -> Parts:
     return joined([*parts, text[done:]])
 
 
-def _add(document: Document, group: Sequence[_Speech]) -> None:
+def _add(document: TextDocument, group: Sequence[_Speech]) -> None:
     if group:
         parts = _parts(" ".join(speech.text for speech in group))
         index = document.segment(parts, group[0].start)
@@ -119,7 +119,7 @@ def _add(document: Document, group: Sequence[_Speech]) -> None:
 
 
 def _written(
-    document: Document, group: Sequence[_Speech], place: int, source: Parts, index: int, results: Results
+    document: TextDocument, group: Sequence[_Speech], place: int, source: Parts, index: int, results: Results
 ) -> str:
     speech = group[place]
     if results[index] == source:

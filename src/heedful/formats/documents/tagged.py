@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from html import escape, unescape
 
-from heedful.formats.document import DEEPEST, Document
+from heedful.formats.document import DEEPEST, TextDocument
 from heedful.text.parts import Parts, Tag, as_string, joined
 
 _MARKUP = re.compile(
@@ -43,7 +43,7 @@ class _Element:
         return zip(starts, [*(child.start for child in self.children), self.closing], strict=True)
 
 
-def _tree(document: Document) -> _Element:
+def _tree(document: TextDocument) -> _Element:
     open_ = [_Element("", 0, 0, len(document.text), len(document.text))]
     for match in _MARKUP.finditer(document.text):
         if match["endless"]:
@@ -65,7 +65,7 @@ def _tree(document: Document) -> _Element:
     return open_[0]
 
 
-def find_segments(document: Document, tagging: Tagging) -> None:
+def find_segments(document: TextDocument, tagging: Tagging) -> None:
     text, run = document.text, list[str | Tag]()
     begun = 0
 

@@ -32,7 +32,7 @@ def plan_documents(documents: Sequence[Document], model: Model) -> Plan[list[Tra
 
 def _rendered(document: Document, segments: Sequence[Translated]) -> Translation:
     text = document.render([segment.parts for segment in segments])
-    result = _gathered(text, segments, map(document.line_of, document.offsets))
+    result = _gathered(text, segments, document.lines)
     if not result.sentences:
         result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
     return result

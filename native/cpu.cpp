@@ -15,7 +15,7 @@ constexpr Index kLiveCost = 3;  // a step of one row costs about this many times
 
 // Handing over a task costs about a microsecond. Long work is cut finer, so that threads end together.
 Index Cpu::task_count(Index parts, Index nanoseconds) const {
-  const Index threads = pool_.threads();
+  const Index threads = pool_->threads();
   const Index wanted = threads == 1 ? 1 : threads * std::clamp<Index>(nanoseconds / threads / 25'000, 1, 8);
   return std::max<Index>(1, std::min({parts, wanted, nanoseconds / 1'500}));
 }
@@ -58,7 +58,7 @@ void Cpu::linear(Rows<const float> x, const Matrix& matrix, Activation activatio
   whole.out_stride = out.stride;
   const Index groups = round_up(matrix.outputs, kGroup) / kGroup, blocks = round_up(x.count, kRowBlock) / kRowBlock;
   const Index slices = task_count(groups, nanoseconds_for(x.count / blocks, matrix));
-  pool_.run(blocks * slices, [&](Index task) {
+  pool_->run(blocks * slices, [&](Index task) {
     const Index block = task / slices, slice = task % slices, row = x.count * block / blocks;
     Product part = some_rows(whole, row, x.count * (block + 1) / blocks);
     part.first = groups * slice / slices * kGroup;

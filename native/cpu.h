@@ -1,6 +1,7 @@
 // Whole operations: each is cut into tasks for the threads, which run one instruction set's kernels.
 #pragma once
 
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -31,10 +32,10 @@ struct Ranking {
 
 class Cpu {
  public:
-  Cpu(const Kernels& kernels, int threads) : kernels_(kernels), pool_(threads) {}
+  Cpu(const Kernels& kernels, std::shared_ptr<Pool> pool) : kernels_(kernels), pool_(std::move(pool)) {}
 
   const char* instruction_set() const { return kernels_.name; }
-  int threads() const { return pool_.threads(); }
+  int threads() const { return pool_->threads(); }
 
   void linear(Rows<const float> x, const Matrix&, Activation, Write, Rows<float> out);
   void norm(Rows<const float> x, const Norm&, Rows<float> out);
@@ -51,14 +52,14 @@ class Cpu {
   template <class Function>
   void for_each_row(Index rows, Index nanoseconds_each, const Function& function) {
     const Index tasks = task_count(rows, rows * nanoseconds_each);
-    pool_.run(tasks, [&](Index task) {
+    pool_->run(tasks, [&](Index task) {
       for (Index row = rows * task / tasks; row < rows * (task + 1) / tasks; ++row) function(row);
     });
   }
   Product prepare(Rows<const float> x, const Matrix&);
 
   const Kernels& kernels_;
-  Pool pool_;
+  std::shared_ptr<Pool> pool_;
 };
 
 }  // namespace heedful

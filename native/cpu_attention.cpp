@@ -47,10 +47,9 @@ struct Call {
 
   // All heads of one query, straight from the cache.
   void one_query(Index row) const {
-    thread_local std::vector<float> memory;
     const Range keys = keys_of(row);
     const Index padded = round_up(keys.size(), kLanes);
-    float* seen = at_least(memory, a.heads * padded);
+    float* seen = at_least(task_memory(), a.heads * padded);
     const std::int32_t* cells = row_of(view.cells, view.owners[row]) + keys.first;
     kernels.attend(a, row_of(queries, row), cells, keys.size(), view.positions[row] - keys.first, seen, row_of(out, row));
     for (Index head = 0; head < a.heads; ++head) report(row, head, seen + head * padded);
@@ -63,10 +62,9 @@ struct Call {
 
   // One head of many queries, as two products of matrices: Q Kᵀ, and the weights times V.
   void many_queries(Range rows, Index head) const {
-    thread_local std::vector<float> memory;
     const Range all = keys_of(rows);
     const Index room = round_up(all.size(), kGroup), stride = room + kLanes;
-    float* keys = at_least(memory, room * (a.d_k + round_up(a.d_v, kGroup)) + kQueryBlock * stride);
+    float* keys = at_least(task_memory(), room * (a.d_k + round_up(a.d_v, kGroup)) + kQueryBlock * stride);
     float* values = keys + room * a.d_k;
     float* scores = values + room * round_up(a.d_v, kGroup);
     kernels.lay_out(a, head, row_of(view.cells, view.owners[rows.first]) + all.first, all.size(), keys, values);
@@ -107,12 +105,12 @@ void Cpu::attention(Rows<const float> queries, const Attention& a, const View& v
   }
 
   const Index count = std::ssize(singles), tasks = task_count(count, single_keys * a.heads * (a.d_k + a.d_v) / 24);
-  pool_.run(tasks, [&](Index task) {
+  pool_->run(tasks, [&](Index task) {
     for (Index n = count * task / tasks; n < count * (task + 1) / tasks; ++n) call.one_query(singles[n]);
   });
   if (runs.empty()) return;
-  const Index whole = std::ssize(runs) * a.heads, parts = std::min(kLongRun, (pool_.threads() + whole - 1) / whole);
-  pool_.run(whole * parts, [&](Index task) {
+  const Index whole = std::ssize(runs) * a.heads, parts = std::min(kLongRun, (pool_->threads() + whole - 1) / whole);
+  pool_->run(whole * parts, [&](Index task) {
     const Range run = runs[task / parts / a.heads];
     const Index part = task % parts;
     call.many_queries({run.first + run.size() * part / parts, run.first + run.size() * (part + 1) / parts}, task / parts % a.heads);

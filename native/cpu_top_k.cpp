@@ -55,14 +55,12 @@ void report(const Candidate* sorted, float log_total, const Ranking& want, Index
 
 // Scores the panels with the highest bounds, until no bound is within the margin of the best logit so far.
 void rank_survivors(const Kernels& kernels, Product p, float* bounds, float margin, const Ranking& want, Index row) {
-  thread_local std::vector<Candidate> heap;
-  thread_local std::vector<float> memory;
   const Index outputs = p.matrix->outputs, panels = round_up(outputs, kLanes) / kLanes, k = want.best.width;
   const Index most = panels / kScreenShare + 1;
-  float* const survivors = at_least(memory, most * kLanes);
+  float* const survivors = at_least(task_memory(), most * kLanes);
   float best = kNever;
   Index scored = 0;
-  heap.assign(k, {kNever, -1});
+  std::vector<Candidate> heap(k, {kNever, -1});
   const auto give_up = [&] { *row_of(want.best_ids, row) = -1; };
   const auto score = [&](Index panel, Index next) {
     p.first = panel * kLanes, p.last = std::min(outputs, p.first + kLanes), p.out = survivors + scored++ * kLanes;
@@ -109,14 +107,14 @@ void Cpu::top_k(Rows<const float> x, const Matrix& matrix, const Ranking& want) 
   const Index tasks = task_count(chunks, nanoseconds_for(rows, matrix)), blocks = round_up(rows, kRowBlock) / kRowBlock;
   const Index stride = kChunk + kLanes, room = (rows / blocks + 1) * stride;
   thread_local std::vector<float> memory;
-  float* scratch = at_least(memory, pool_.threads() * room);
+  float* scratch = at_least(memory, pool_->threads() * room);
   std::vector<Summary> summaries(chunks * rows);
-  std::vector<Candidate> heaps(pool_.threads() * rows * k, {kNever, -1});
+  std::vector<Candidate> heaps(pool_->threads() * rows * k, {kNever, -1});
   std::atomic<Index> next_task{0};
 
   // A worker takes its tasks in rising order, so among equal logits its heap keeps the lower ids.
-  const Index workers = std::min<Index>(tasks, pool_.threads());
-  pool_.run(workers, [&](Index worker) {
+  const Index workers = std::min<Index>(tasks, pool_->threads());
+  pool_->run(workers, [&](Index worker) {
     for (Index task; (task = next_task++) < tasks;) {
       for (Index chunk = chunks * task / tasks; chunk < chunks * (task + 1) / tasks; ++chunk) {
         const Index first = chunk * kChunk, last = std::min(matrix.outputs, first + kChunk);

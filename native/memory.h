@@ -12,6 +12,12 @@ T* row_of(const Rows<T>& rows, Index row) {
   return rows.data + row * rows.stride;
 }
 
+// The memory of the task that this thread is running.
+inline std::vector<float>& task_memory() {
+  thread_local std::vector<float> memory;
+  return memory;
+}
+
 // Memory that a thread keeps between calls, aligned to a cache line.
 template <class T>
 T* at_least(std::vector<T>& memory, Index count) {

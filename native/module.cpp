@@ -6,6 +6,8 @@
 #include <nanobind/stl/vector.h>
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -220,10 +222,19 @@ std::vector<std::string> instruction_sets() {
   return names;
 }
 
+// One pool for each number of threads, or the pools of several models would spin against each other.
+// It ends with its last user. The GIL guards the table.
+std::shared_ptr<Pool> pool_of(int threads) {
+  static std::map<int, std::weak_ptr<Pool>> pools;
+  std::shared_ptr<Pool> pool = pools[threads].lock();
+  if (!pool) pools[threads] = pool = std::make_shared<Pool>(threads);
+  return pool;
+}
+
 void make_cpu(Cpu* self, const std::string& instruction_set, int threads) {
   require(threads >= 1, "there must be at least one thread");
   for (const Kernels* kernels : supported_kernels()) {
-    if (instruction_set == kernels->name) return void(new (self) Cpu(*kernels, threads));
+    if (instruction_set == kernels->name) return void(new (self) Cpu(*kernels, pool_of(threads)));
   }
   throw nb::value_error("this CPU lacks that instruction set");
 }

@@ -32,8 +32,10 @@ from heedful.formats.registry import open_document
 from heedful.text.masking import MASK
 from heedful.translation.pipeline.segment import translate_segment
 
-FUZZED = "formats", "text", "careful"
+FUZZED = {"formats", "text", "pipeline"}
 CUT_TAG = re.compile(r"""<[^>]*(?:<|\n\s*\n|=\s*"[^"]*>|=\s*'[^']*>|\Z)""")  # becomes text
+# CommonMark is no judge of footnotes, nor of a block of HTML with a cut tag or comment.
+UNJUDGED = {"markdown": re.compile(rf"(?ms)\[\^|^[-+*>\d.) \t]*(?=<).*(?:{CUT_TAG.pattern}|<!--(?!.*-->))")}
 XLIFF = (
     '<xliff version="1.2"><file source-language="en"><body><trans-unit id="1"><source>Open <g id="1">the door</g> '
     '<x id="2"/> &amp; go.</source>\n<target state="new"/></trans-unit></body></file></xliff>'
@@ -54,7 +56,9 @@ SEEDS = {
     ],
     "markdown": [
         "---\na: b\n---\n# A *door*\n\n> - [ ] A `x` [link](a 't') **and**\n>   [it]  \nmore\n\n| A door | b |\n"
-        '|--|--|\n| c\\|d | e |\n\n<div title="A">Raw</div>\n\n[it]: /x\n\n```\ncode\n```\n'
+        '|--|--|\n| c\\|d | e |\n\n<div title="A">Raw</div>\n\n[it]: /x\n\n```\ncode\n```\n',
+        "1. One | `two\n   |--|--|\n   x` ![a _cat_](c.png) \\* <http://a.b>\n\n   - It [goes][it]! (a) ~~a~~ ``a``\n\n"
+        '[it]: /x\n"Go" on\n---\n\nOne - door | 1. two\n-|-\n[a] b | <b>c</b> $d$\n',
     ],
     "json": ['{"@@locale": "en", "a": ["One door.\\n", 1.5, {"b": "Two \\"%s\\" \\u00e9"}], "@a": {"c": "d"}}'],
     "po": [PO],
@@ -94,11 +98,25 @@ def html_tags(text):
     return names
 
 
+def markdown_structure(text):
+    """The blocks, each with its links, images and code, as plain CommonMark with tables reads them."""
+
+    def marks(tokens):
+        for token in tokens or ():
+            if token.type in ("link_open", "image", "code_inline"):
+                code = token.content.split() if token.type == "code_inline" else ""
+                yield f"{token.type} {token.attrGet('href') or token.attrGet('src') or code}"
+            yield from marks(token.children)
+
+    blocks = MarkdownIt().enable("table").parse(re.sub(r"\r(?!\n)", " ", text))
+    return [(b.type, b.tag, b.content if b.tag == "code" else "", sorted(marks(b.children))) for b in blocks]
+
+
 # What translating must leave as it was.
 STRUCTURES = {
     "json": lambda text: shape(json.loads(text, parse_int=str)),
     "vtt": lambda text: (subtitles._TIMING.findall(text), len(subtitles._BLOCK.findall(text))),
-    "markdown": lambda text: [token.type for token in MarkdownIt().enable("table").parse(text.replace("\r", " "))],
+    "markdown": markdown_structure,
     "html": html_tags,
     "po": lambda text: [each.fields["msgid"] for each in entries(TextDocument(text, "", "", "")) if not each.is_header],
 }
@@ -122,7 +140,7 @@ def check_document(kind, data):
     if kind != "vtt":  # whose reader is wary of a line that is only a number
         open_document(written + "\n", finder, "out", "en", "de")
     assert document.encode(written).startswith(encoding_of(data, "doc")[1])
-    if kind in STRUCTURES and not CUT_TAG.search(document.text):
+    if kind in STRUCTURES and not UNJUDGED.get(kind, CUT_TAG).search(document.text):
         assert STRUCTURES[kind](written) == STRUCTURES[kind](document.text), "the structure differs"
 
 
@@ -157,7 +175,7 @@ def main(target, *options):
         CHECKS[target](seed.encode())
     # Not atheris' import hook: an editable install's own comes first, and the search would silently be blind.
     for each in gc.get_objects():
-        if type(each) is FunctionType and Path(each.__code__.co_filename).parent.name in FUZZED:
+        if type(each) is FunctionType and FUZZED & {*Path(each.__code__.co_filename).parts}:
             atheris.instrument_func(each)
     with tempfile.TemporaryDirectory() as folder:
         seeds, words = Path(folder, "seeds"), Path(folder, "words")

@@ -1,7 +1,13 @@
 """Markdown, through translators that mark, reverse or scramble its words."""
 
+import random
+import re
+import time
+
 import pytest
-from stand_in import StandIn, foreign, marked, through
+from fuzzing import markdown_structure
+from markdown_it import MarkdownIt
+from stand_in import StandIn, foreign, marked, through, unruly
 
 from heedful import HeedfulError
 from heedful.formats.registry import open_document
@@ -72,9 +78,13 @@ def test_a_malformed_document_is_refused(text, words):
     ("text", "expected"),
     [
         ("one <div>two</div>", "&#32;<div>two</div> one"),
-        ("bar |\nname\n---", "name &#124; Bar\n---"),
+        ("bar |\nname\n---", "name | Bar\n---"),
         ("\\|\nname\n--", "name &#124;\n--"),
-        ("- `one |\ntwo\n---", "- two &#124; `one\n---"),
+        ("- a\n  - b\n\n    one 1. two -", "- a\n  - b\n\n    1\\. one two -"),
+        ("one `a\n|--|--|\nb` | two", "two &#124; `a\n|--|--|\nb` One"),
+        ("> one `a\n|--|--|\nb` | two", "> two &#124; `a\n|--|--|\nb` One"),
+        ("one `a\nb` two", "two `a\nb` One"),
+        ("<b>\none two\n</b>", "<b>\ntwo one </b>"),
         ("One - <a) b\nc>", "c b <a) - One>"),
         ("One ```two", "\\```two One"),
     ],
@@ -83,7 +93,7 @@ def test_moved_words_leave_the_structure_as_it_was(text, expected):
     assert through(BACKWARDS, text, "markdown") == expected
 
 
-@pytest.mark.parametrize("start", ["- ", "+ ", "## ", ">", "~~~", "=== "])
+@pytest.mark.parametrize("start", ["- ", "+ ", "## ", ">", "~~~"])
 def test_a_line_of_markdown_never_opens_a_new_block(start):
     document = open_document("One  \ntwo", "markdown", "doc", "en", "de")
     _, hard_break, _ = document.segments[0].parts
@@ -104,3 +114,71 @@ def test_what_only_looks_like_a_links_title_keeps_no_line_break():
     assert open_document("one](a 'two\nthree')", "markdown", "doc", "en", "de").segments[0].parts == (
         "one](a 'two three')",
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "translate", "expected"),
+    [
+        ("One  \ntwo", lambda parts: ("Eins", parts[1], "==="), "Eins  \n\\==="),
+        ("See [it](a)", lambda parts: ("Da!", *parts[1:]), "Da\\![it](a)"),
+        ("See `it`", lambda parts: ("Da ` max_size ", parts[1]), "Da \\` max_size `it`"),
+        ("See\n\n[it]: /x", lambda parts: ("Da [it]",), "Da \\[it\\]\n\n[it]: /x"),
+        ("[it]: /x\nSee", lambda parts: ("(Da)",), "[it]: /x\n&#32;(Da)"),
+        ("**Hi.** You", lambda parts: (parts[0], "好。", parts[2], "你"), "<strong>好。</strong>你"),
+        ("|See|\n|-|", lambda parts: ("Da | so",), "|Da &#124; so|\n|-|"),
+        ("1|2\n-|-\nSee | 3", lambda parts: ("# Da",), "1|2\n-|-\n\\# Da | 3"),
+        ("See | `a|b\n|--|--|\nc` it", lambda parts: (parts[1], " Da"), "`a|b |--|--| c` Da"),
+        ("[^1]: See it", lambda parts: (parts[0], " Da"), "[^1]: Da"),
+        ("See it", lambda parts: ("2 * 3 [so]",), "2 * 3 [so]"),
+        (
+            "# See\n\n`a` or `b`",
+            lambda parts: (parts[0], parts[-1]) if len(parts) > 1 else ("Da",),
+            "# Da\n\n`a` or `b`",
+        ),
+    ],
+)
+def test_a_translation_gets_only_the_remedy_that_it_needs(text, translate, expected):
+    document = open_document(text, "markdown", "doc", "en", "de")
+    assert document.render([translate(segment.parts) for segment in document.segments]) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("See [it](a_(b_(c))) now", "See ‹[›it‹](a_(b_(c)))› now"),
+        ("**big *and red*** now", "‹**›big ‹*›and red‹*›‹**› now"),
+        ("[![a *cat*](c.png)](file:x)", "‹[›‹![›a ‹*›cat‹*›‹](c.png)›‹](file:x)›"),
+        ("Use $HOME or `$PATH`", "Use $HOME or ‹`$PATH`›"),
+        ("See [it][elsewhere], not [this]", "See ‹[›it‹][elsewhere]›, not [this]"),
+        ("> a *b\r\n> c* \\\r\n> <a@b.c> \\* C:\\d", "a ‹*›b c‹*› ‹\\\r\n> ›‹<a@b.c>› ‹\\*› C:\\d"),
+        ("2 * 3, a_b_c, http://a.org/_b_/ &amp; <!-- c -->", "2 * 3, a_b_c, http://a.org/_b_/ &amp; ‹<!-- c -->›"),
+    ],
+)
+def test_inline_markup_is_found_as_commonmark_reads_it(text, expected):
+    (segment,) = open_document(text, "markdown", "doc", "en", "de").segments
+    assert "".join(part if isinstance(part, str) else f"‹{part.raw}›" for part in segment.parts) == expected
+
+
+def test_links_and_code_survive():
+    pieces = ["[a {n} word](a_b{n}.md)", "![word](p{n}.png 't')", "`x*{n}`", "``a\n|--|--|\n`{n}``", "<http://a.b/{n}>"]
+    pieces += ["[*word* `{n}`][it]", "**word**", "word", "word", "|", "-", "#", "1.", "!", "]", "(word)"]
+    for seed in range(200):
+        choose = random.Random(seed)
+        words = " ".join(choose.choice(pieces).format(n=n) for n in range(8))
+        text = f"{choose.choice(['', '> ', '- '])}word {words}\n\n[it]: /x\n"
+        if "table_open" in str(markdown_structure(text)):
+            continue
+        written = through(unruly(seed), text, "markdown")
+        assert markdown_structure(written) == markdown_structure(text), written
+        assert MarkdownIt().render(written).count("<strong>") == MarkdownIt().render(text).count("<strong>"), written
+        assert not re.search(r"\bword\b", written), written  # keeping the source would be too easy
+
+
+@pytest.mark.parametrize("run", ["[", "[a](", "*a ", "`a``", "<!--", " ", "[^", "\n>"])
+def test_time_grows_in_line_with_awkward_text(run):
+    def seconds(count):
+        start = time.process_time()
+        marked(f"a {run * count} b", "markdown")
+        return time.process_time() - start
+
+    assert seconds(4000) < 24 * seconds(500) + 0.05  # 8 times is linear, and 64 quadratic

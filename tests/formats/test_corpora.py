@@ -167,10 +167,10 @@ BOMB = "<!DOCTYPE tmx [<!ENTITY a0 'ha'>" + "".join(f"<!ENTITY a{n + 1} '{f'&a{n
     [
         ("a.tmx", as_tmx(ESCAPED, ["en-US", "fr-FR"]), "Its languages: en-US, fr-FR"),
         ("a.tmx", as_tmx(PAIRS), "line 6"),
-        ("a.tmx", as_tmx(ESCAPED)[:-20], "not usable XML"),
-        ("a.tmx", "", "not usable XML"),
-        ("a.tmx", as_tmx([("&a10;", "x")], doctype=BOMB), "not usable XML"),
-        ("a.tmx", as_tmx([("<hi>" * 999 + "</hi>" * 999, "x")]), "not usable XML"),
+        ("a.tmx", as_tmx(ESCAPED)[:-20], "not valid XML"),
+        ("a.tmx", "", "not valid XML"),
+        ("a.tmx", as_tmx([("&a10;", "x")], doctype=BOMB), "amplification"),
+        ("a.tmx", as_tmx([("<hi>" * 999 + "</hi>" * 999, "x")]), "nested more than 256"),
         ("a.xlf", as_tmx(ESCAPED), "root is <tmx>"),
         ("a.xlf", FILES["new.xliff"].replace("de-AT", "it"), "Its languages: en, it"),
         ("a.po", FILES["de.po"].replace("de_DE", "fr"), "Its languages: fr"),
@@ -198,7 +198,7 @@ def test_xml_loads_nothing_from_outside(read, tmp_path):
     (tmp_path / "secret").write_text("hidden")
     (tmp_path / "tmx.dtd").write_text("<!ENTITY broken")
     assert read("a.tmx", as_tmx(ESCAPED, doctype=f'<!DOCTYPE tmx SYSTEM "{tmp_path / "tmx.dtd"}">')) == PAIRS
-    with pytest.raises(HeedfulError, match="not usable XML"):
+    with pytest.raises(HeedfulError, match="entity from another file"):
         read("a.tmx", as_tmx([("&x;", "b")], doctype=f'<!DOCTYPE tmx [<!ENTITY x SYSTEM "{tmp_path / "secret"}">]>'))
 
 

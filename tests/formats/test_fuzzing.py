@@ -52,7 +52,7 @@ def test_a_header_with_a_plural_is_refused():
 
 @pytest.mark.parametrize("opening", ["<![CDATA[", "<!--"])
 def test_xml_that_is_cut_short_is_refused(opening):
-    with pytest.raises(HeedfulError, match=r"line 2: <!.* is never closed"):
+    with pytest.raises(HeedfulError, match=r"line 2: not valid XML \(unclosed"):
         open_document(f"<b>one</b>\n{opening} two", xml, "doc", "en", "de")
 
 

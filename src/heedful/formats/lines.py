@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from heedful.core.errors import HeedfulError
-from heedful.formats.charsets import encoding_of
+from heedful.formats.charsets import Declaration, encoding_of
 from heedful.formats.document import TextDocument
 from heedful.text.parts import as_string
 
@@ -106,11 +106,11 @@ def unpacked(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         raise HeedfulError(f"{name}: the gzip data is truncated. Download or copy it again")
 
 
-def decoded(chunks: Iterable[bytes], name: str) -> Iterator[str]:
+def decoded(chunks: Iterable[bytes], name: str, declared: Declaration | None = None) -> Iterator[str]:
     """Gives all the text before an undecodable byte, and then raises."""
     chunks = iter(chunks)
     opening = _opening(chunks)
-    encoding, mark = encoding_of(opening, name)
+    encoding, mark = encoding_of(opening, name, declared)
     decoder = codecs.getincrementaldecoder(encoding)()
     try:
         for chunk in itertools.chain([opening.removeprefix(mark)], chunks):

@@ -41,7 +41,7 @@ _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`
     "corpora.table": [".tsv", ".csv", ".tab", ".txt"],
     "corpora.json_lines": [".jsonl", ".ndjson", ".json"],
     "corpora.tmx": [".tmx"],
-    "corpora.xliff": [*_XLIFF, ".mxliff"],
+    "catalogues.xliff": [*_XLIFF, ".mxliff"],
     "catalogues.po": [".po"],
 }
 # Line by line, these would come out broken.

@@ -1,54 +1,175 @@
-"""XML, read a piece at a time. No external entity or DTD is loaded, and libxml2 limits nesting and expansion."""
+"""The one reader of XML: a tree whose nodes know their place in the text. No external entity or DTD is loaded."""
 
-from collections.abc import Iterator, Mapping
+import html
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NoReturn
+from xml.parsers import expat
 
-from lxml import etree
+from heedful.core.errors import HeedfulError
+from heedful.formats.charsets import declared_in_xml
+from heedful.formats.document import DEEPEST, TextDocument
+from heedful.formats.lines import decoded, read_bytes
+from heedful.text.parts import Parts
 
-from heedful.core.errors import HeedfulError, first_line
-from heedful.formats.lines import read_bytes
-
-Element = etree._Element
-
-
-def name_of(element: Element) -> str:
-    """Without its namespace. A comment has none."""
-    return element.tag.rpartition("}")[2] if isinstance(element.tag, str) else ""
-
-
-def children(element: Element, name: str) -> list[Element]:
-    return [child for child in element if name_of(child) == name]
+TEXT, CDATA, COMMENT = "#text", "#cdata", "#comment"  # an instruction or a declaration counts as a comment
+DEEPEST_CORPUS = 256
+FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+_REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#0*(\d{1,7})|#x0*([\da-fA-F]{1,6}));")
+_LOOSE = re.compile(  # what people send within a fragment, though XML forbids it
+    rf"(?P<prolog><\?xml\s[^<>]*\?>|<!DOCTYPE[^<>]*>)|&|{FORBIDDEN}"
+    r"|<(?!!--|!\[CDATA\[|\?\w|/?[^\W\d][\w:.-]*+(?:[\s/][^<>]*+)?>)"
+)
 
 
-def units(path: Path, root: str, *names: str) -> Iterator[Element]:
-    """Each element with one of the names. It is whole, and has its ancestors, until the next is asked for."""
-    tags = [f"{{*}}{name}" for name in names]
-    parser = etree.XMLPullParser(["end"], tag=tags, resolve_entities="internal", no_network=True, load_dtd=False)
+@dataclass(eq=False, slots=True)
+class Node:
+    tag: str  # as it is written
+    name: str  # without its prefix
+    parent: "Node | None"
+    attributes: Mapping[str, str]
+    start: int
+    content_start: int = 0
+    content_end: int = 0
+    end: int = 0
+    children: list["Node"] = field(default_factory=list)
+    characters: list[str] = field(default_factory=list)  # of TEXT and CDATA
+
+    def find_all(self, name: str) -> list["Node"]:
+        return [child for child in self.children if child.name == name]
+
+    def find(self, name: str) -> "Node | None":
+        return next(iter(self.find_all(name)), None)
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+    def inherited(self, *names: str) -> str | None:
+        own = next(filter(None, map(self.attributes.get, names)), None)
+        return own or (self.parent and self.parent.inherited(*names))
+
+    def words(self, codes: Mapping[str, str]) -> str:
+        """An element named in `codes` is replaced, with all that it holds."""
+        inner = (codes[child.name] if child.name in codes else child.words(codes) for child in self.children)
+        return "".join([*self.characters, *inner])
+
+
+class _Reader:
+    """Elements named in `units` leave the tree for `finished`, so that a file of any size fits in memory."""
+
+    def __init__(self, name: str, root: str, deepest: int, *, units: Collection[str] = (), offset: int = 0) -> None:
+        self.name, self.root, self.deepest, self.units = name, root, deepest, units
+        self.top = self.open = self.last = Node("", "", None, {}, offset)
+        self.finished: list[Node] = []
+        self.depth, self.offset, self.bytes_passed, self.unread = 0, offset, 0, bytearray()
+        self.parser = parser = expat.ParserCreate("utf-8")
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.StartCdataSectionHandler, parser.EndCdataSectionHandler = lambda: self._start(CDATA, {}), self._end
+        parser.CharacterDataHandler, parser.DefaultHandlerExpand = self._text, lambda _: self._add(COMMENT, {})
+        parser.SkippedEntityHandler = parser.ExternalEntityRefHandler = self._refuse_outside
+
+    def feed(self, text: str, *, is_last: bool) -> None:
+        self.unread += (data := text.encode())
+        try:
+            self.parser.Parse(data, is_last)
+        except expat.ExpatError as error:
+            reason = expat.ErrorString(error.code)
+            if reason == expat.errors.XML_ERROR_TAG_MISMATCH and self.open.start >= 0:
+                reason = f"<{self.open.tag:.40}> is never closed"
+            self.refuse(f"not valid XML ({reason}). Repair it")
+
+    def refuse(self, message: str) -> NoReturn:
+        raise HeedfulError(f"{self.name}, line {self.parser.CurrentLineNumber}: {message}") from None
+
+    def _refuse_outside(self, *_: object) -> NoReturn:
+        self.refuse("uses an entity from another file. Write it out")
+
+    def _arrive(self) -> int:
+        """Expat tells only the byte where each thing starts, which is also where the last one ended."""
+        count = self.parser.CurrentByteIndex - self.bytes_passed
+        self.offset += len(self.unread[:count].decode())
+        self.bytes_passed += count
+        del self.unread[:count]
+        if self.last is self.open:
+            self.last.content_start = self.offset
+        else:
+            self.last.end = self.offset
+        return self.offset
+
+    def _add(self, tag: str, attributes: Mapping[str, str]) -> Node:
+        self.last = Node(tag, tag.rpartition(":")[2], self.open, attributes, self._arrive())
+        self.open.children.append(self.last)
+        return self.last
+
+    def _start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self.open = self._add(tag, attributes)
+        self.depth += 1
+        if self.depth == 1 and self.open.name != self.root:
+            self.refuse(f"its root is <{self.open.name:.40}>, not <{self.root}>. Check the file and its format")
+        if self.depth > self.deepest:
+            self.refuse(f"nested more than {self.deepest} deep. Flatten it")
+
+    def _end(self, *_: str) -> None:
+        self.open.content_end = self._arrive()
+        self.last, self.open = self.open, self.open.parent or self.top
+        self.depth -= 1
+        if self.last.name in self.units:
+            self.finished.append(self.last)
+            self.open.children.clear()
+
+    def _text(self, text: str) -> None:
+        node = self.open if self.open.tag == CDATA else self.last if self.last.tag == TEXT else self._add(TEXT, {})
+        node.characters.append(text)
+
+
+def tree(document: TextDocument, root: str) -> Node:
+    reader = _Reader(document.name, root, DEEPEST)
+    reader.parser.EntityDeclHandler = lambda *_: reader.refuse("declares an entity. Remove the DOCTYPE")
+    reader.feed(document.text, is_last=True)
+    return reader.top.find_all(root)[0]
+
+
+def fragment(document: TextDocument) -> Node:
+    """Any text with tags that match. Only the places are true, since what is loose is masked."""
+    masked = _LOOSE.sub(lambda loose: f"<?_ {loose[0][4:-2]}?>" if loose["prolog"] else "_", document.text)
+    reader = _Reader(document.name, "_", DEEPEST, offset=-len("<_>"))
+    reader.feed(f"<_>{masked}</_>", is_last=True)
+    return reader.top.children[0]
+
+
+def units(path: Path, root: str, *names: str) -> Iterator[Node]:
+    """Each element with one of the names, whole and with its ancestors."""
+    reader = _Reader(str(path), root, DEEPEST_CORPUS, units=names)
     try:
-        for index, chunk in enumerate(read_bytes(path)):
-            parser.feed(chunk if index else chunk.lstrip(b" \t\r\n") if b"\0" not in chunk[:4] else chunk)
-            for _, element in parser.read_events():
-                assert isinstance(element, Element)
-                yield element
-                if (parent := element.getparent()) is not None:
-                    element.clear()
-                    del parent[: parent.index(element)]
-        found = name_of(parser.close())
-    except etree.XMLSyntaxError as error:
-        reason = first_line(error).partition(", line")[0]
-        raise HeedfulError(
-            f"{path}, line {error.lineno or 1}: not usable XML ({reason}). Repair or export it again"
-        ) from None
-    if found != root:
-        raise HeedfulError(f"{path}: its root is <{found}>, not <{root}>. Check the file's extension")
+        for index, text in enumerate(decoded(read_bytes(path), str(path), declared_in_xml)):
+            reader.feed(text if index else text.lstrip(), is_last=False)
+            yield from reader.finished
+            reader.finished.clear()
+    except UnicodeDecodeError as error:
+        reader.refuse(f"not valid {error.encoding.upper()}. Save the file as UTF-8")
+    reader.feed("", is_last=True)
+    yield from reader.finished
 
 
-def text_of(element: Element, codes: Mapping[str, str]) -> str:
-    """The words in an element. An inline element named in `codes` is replaced, with all that it holds."""
-    parts = [element.text or ""]
-    for child in element:
-        name = name_of(child)
-        if name:
-            parts.append(codes[name] if name in codes else text_of(child, codes))
-        parts.append(child.tail or "")
-    return "".join(parts)
+def cdata_span(node: Node) -> tuple[int, int]:
+    return node.start + len("<![CDATA["), node.content_end
+
+
+def unescaped(raw: str) -> str:
+    """Unlike the parser, it keeps line ends. Unlike HTML, it takes a number for the character of that number."""
+
+    def character(reference: re.Match[str]) -> str:
+        code = int(reference[1]) if reference[1] else int(reference[2] or "0", 16)
+        is_allowed = code <= 0x10FFFF and not re.match(FORBIDDEN, chr(code))
+        return chr(code) if is_allowed else html.unescape(reference[0])
+
+    return _REFERENCE.sub(character, raw)
+
+
+def written(parts: Parts) -> str:
+    text = "".join(html.escape(part, quote=False) if isinstance(part, str) else part.raw for part in parts)
+    return re.sub(FORBIDDEN, "", text)

@@ -168,6 +168,8 @@ def _matched(pieces: Sequence[str | Tag | Item]) -> dict[int, int]:
                     pass
                 if last_content > opened[0]:
                     closes[opened[0]] = index
+        elif isinstance(piece, Tag) and piece.role == "aside":
+            continue
         elif not (isinstance(piece, str) and piece.isspace()):
             last_content = index
     return closes

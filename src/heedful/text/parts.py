@@ -10,11 +10,11 @@ class Tag:
     """Markup, which comes through as it is.
 
     An open and a close with one key follow their words. An atom stands in the sentence like a word.
-    No sentence runs across a break.
+    An aside, such as a comment, stands alone and is no word. No sentence runs across a break.
     """
 
     raw: str
-    role: Literal["open", "close", "atom", "break"]
+    role: Literal["open", "close", "atom", "aside", "break"]
     key: str = ""
     is_text: bool = False  # it was found in the text, and goes back into it
 

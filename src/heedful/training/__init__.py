@@ -2,4 +2,4 @@
 
 from heedful.core.errors import require_extra
 
-require_extra("train", "Training", "torch", "tensorboard", "matplotlib", "lxml")
+require_extra("train", "Training", "torch", "tensorboard", "matplotlib")

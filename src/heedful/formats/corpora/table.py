@@ -1,11 +1,14 @@
-"""CSV and TSV, as programs and spreadsheets save them."""
+"""CSV and TSV, as programs and spreadsheets save them. A file is read once, since it may be a pipe.
+
+Each separator is tried in turn: csv.Sniffer takes the commas and apostrophes of sentences for the table's own.
+"""
 
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, dropwhile, islice
+from itertools import chain, islice
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
@@ -28,14 +31,11 @@ def read_rows(path: Path) -> Iterator[Row]:
         sample[0], separators = "", [declared[1]]
     else:
         separators = SEPARATORS
-    # A spreadsheet quotes only the cells that need it, so the first quote may come late.
-    with_quotes = islice(dropwhile(lambda line: '"' not in line, read_lines(path)), SAMPLE)
-    quoted_tabs = ".csv" in path.name.lower() or _wraps_cells("\n".join(with_quotes))
-    dialects = [(each, quoted_tabs if each == "\t" else len(each) == 1) for each in separators]
-    separator, quoted = max(dialects, key=lambda dialect: _regularity(sample, *dialect))
+    is_csv = ".csv" in path.name.lower()
+    separator = max(separators, key=lambda each: _regularity(sample, each, is_csv))
     number = 1
     try:
-        for end, cells in _split(chain(sample, lines), separator, quoted):
+        for end, cells in _split(chain(sample, lines), separator, is_csv):
             if any(cell.strip() for cell in cells):
                 yield number, cells
             number = end + 1
@@ -45,31 +45,36 @@ def read_rows(path: Path) -> Iterator[Row]:
         ) from None
 
 
-def _split(lines: Iterable[str], separator: str, quoted: bool) -> Iterator[Row]:
+def _split(lines: Iterator[str], separator: str, is_csv: bool) -> Iterator[Row]:
     """Gives the line that each row ends on."""
-    if not quoted:
-        yield from enumerate((line.split(separator) for line in lines), 1)
-        return
-    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=True)
-    for cells in reader:
-        yield reader.line_num, cells
+    number, is_quoted = 0, len(separator) == 1
+    if separator == "\t" and not is_csv:  # a spreadsheet quotes only the cells that need it, so the first may come late
+        for line in lines:
+            if '"' in line:
+                ahead = [line, *islice(lines, SAMPLE - 1)]
+                lines, is_quoted = chain(ahead, lines), _wraps_cells("\n".join(ahead))
+                break
+            yield (number := number + 1), line.split(separator)
+    if is_quoted:
+        reader = csv.reader((line + "\n" for line in lines), delimiter=separator, strict=True, skipinitialspace=True)
+        yield from ((number + reader.line_num, cells) for cells in reader)
+    else:
+        yield from enumerate((line.split(separator) for line in lines), number + 1)
 
 
 def _wraps_cells(text: str) -> bool:
     """In most TSV a quote is only a quote. A spreadsheet's wraps whole cells, and doubles the quotes inside."""
     wrapped = re.compile(r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])')
     cells, rest = wrapped.findall(text), wrapped.sub("", text)
-    needed = any('""' in cell or ("\n" in cell and "\t" not in cell) for cell in cells) or not re.search(
-        r"[^\W\d]", rest
-    )
-    return bool(cells) and '"' not in rest and needed
+    is_needed = any('""' in cell or ("\n" in cell and "\t" not in cell) for cell in cells)
+    return bool(cells) and '"' not in rest and (is_needed or not re.search(r"[^\W\d]", rest))
 
 
-def _regularity(sample: Sequence[str], separator: str, quoted: bool) -> float:
+def _regularity(sample: Sequence[str], separator: str, is_csv: bool) -> float:
     """The share of rows that have the commonest number of cells, if that is two or more. Roughly, so ties happen."""
     widths: list[int] = []
     with suppress(csv.Error):
-        widths.extend(len(cells) for _, cells in _split(sample, separator, quoted) if "".join(cells).strip())
+        widths.extend(len(cells) for _, cells in _split(iter(sample), separator, is_csv) if "".join(cells).strip())
     counts = Counter(width for width in widths if width > 1)
     share = max(counts.values(), default=0) / max(len(widths), 1)
     return min(share, 0.7) * (1 if len(widths) * 4 >= sum(map(bool, sample)) else 0.5)

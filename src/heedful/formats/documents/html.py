@@ -135,7 +135,9 @@ class Reader:
             self.run.append((start, end, Tag("", "break")))
         elif name in self.atoms or (name in INLINE and event.kind == "void"):
             self.run.append((start, end, Tag("", "atom")))
-        elif name in INLINE or raw.startswith("<!--"):
+        elif raw.startswith("<!--"):
+            self.run.append((start, end, Tag("", "aside")))
+        elif name in INLINE:
             self.run.append((start, end, Tag("", "open" if event.kind == "open" else "close", name)))
         else:
             self.flush()

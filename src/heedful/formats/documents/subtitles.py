@@ -98,14 +98,10 @@ def _parts(text: str) -> Parts:
     parts, done, text = list[str | Tag](), 0, re.sub(r"\s*\n\s*", " ", text)
     for match in re.finditer(_MARKUP, text):
         parts.append(text[done : match.start()])
-        is_break = match[0] in ("\\N", "\\n")
-        parts.append(
-            Tag(
-                match[0],
-                "break" if is_break else "open" if match[2] and not match[1] else "close",
-                (match[2] or "").lower(),
-            )
-        )
+        if match[2]:
+            parts.append(Tag(match[0], "close" if match[1] else "open", match[2].lower()))
+        else:
+            parts.append(Tag(match[0], "break" if match[0] in ("\\N", "\\n") else "aside"))
         done = match.end()
     return joined([*parts, text[done:]])
 

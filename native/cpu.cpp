@@ -33,10 +33,12 @@ Product Cpu::prepare(Rows<const float> x, const Matrix& matrix) {
   std::uint8_t* bytes = at_least(byte_memory, x.count * stride);
   RowScale* scales = at_least(scale_memory, x.count);
   const Index live_stride = round_up(1 + 2 * matrix.steps, kLanes);
-  const Rows<std::int32_t> live{at_least(live_memory, x.count * live_stride), x.count, 1 + 2 * matrix.steps, live_stride};
+  const Rows<std::int32_t> live{at_least(live_memory, x.count * live_stride), x.count, 1 + 2 * matrix.steps,
+                                live_stride};
   for_each_row(x.count, x.width / 6, [&](Index row) {
     scales[row] = kernels_.quantise(matrix, row_of(x, row), bytes + row * stride);
-    *row_of(live, row) = static_cast<std::int32_t>(kernels_.find_live(bytes + row * stride, scales[row], matrix.steps, row_of(live, row) + 1));
+    *row_of(live, row) = static_cast<std::int32_t>(
+        kernels_.find_live(bytes + row * stride, scales[row], matrix.steps, row_of(live, row) + 1));
   });
   product.input = {reinterpret_cast<const char*>(bytes), x.count, x.width, stride};
   product.row_scales = scales;
@@ -69,7 +71,8 @@ void Cpu::linear(Rows<const float> x, const Matrix& matrix, Activation activatio
 }
 
 void Cpu::norm(Rows<const float> x, const Norm& norm, Rows<float> out) {
-  for_each_row(x.count, x.width / 6, [&](Index row) { kernels_.normalise(norm, row_of(x, row), x.width, row_of(out, row)); });
+  for_each_row(x.count, x.width / 6,
+               [&](Index row) { kernels_.normalise(norm, row_of(x, row), x.width, row_of(out, row)); });
 }
 
 void Cpu::store(Rows<const float> x, Ids cells, char* cache, bool half) {

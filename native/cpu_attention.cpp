@@ -51,12 +51,14 @@ struct Call {
     const Index padded = round_up(keys.size(), kLanes);
     float* seen = at_least(task_memory(), a.heads * padded);
     const std::int32_t* cells = row_of(view.cells, view.owners[row]) + keys.first;
-    kernels.attend(a, row_of(queries, row), cells, keys.size(), view.positions[row] - keys.first, seen, row_of(out, row));
+    kernels.attend(a, row_of(queries, row), cells, keys.size(), view.positions[row] - keys.first, seen,
+                   row_of(out, row));
     for (Index head = 0; head < a.heads; ++head) report(row, head, seen + head * padded);
   }
 
   void multiply(Rows<const float> x, const Matrix& matrix, float* to, Index stride) const {
-    const Rows<const char> input{reinterpret_cast<const char*>(x.data), x.count, x.width, x.stride * Index{sizeof(float)}};
+    const Rows<const char> input{reinterpret_cast<const char*>(x.data), x.count, x.width,
+                                 x.stride * Index{sizeof(float)}};
     kernels.multiply({input, nullptr, &matrix, 0, matrix.outputs, Activation::none, Write::set, to, stride, {}});
   }
 
@@ -90,7 +92,8 @@ struct Call {
 
 }  // namespace
 
-void Cpu::attention(Rows<const float> queries, const Attention& a, const View& view, Rows<float> out, Rows<float> weights) {
+void Cpu::attention(Rows<const float> queries, const Attention& a, const View& view, Rows<float> out,
+                    Rows<float> weights) {
   const Call call{kernels_, a, view, queries, out, weights};
   std::vector<Range> runs;
   std::vector<Index> singles;
@@ -113,7 +116,8 @@ void Cpu::attention(Rows<const float> queries, const Attention& a, const View& v
   pool_->run(whole * parts, [&](Index task) {
     const Range run = runs[task / parts / a.heads];
     const Index part = task % parts;
-    call.many_queries({run.first + run.size() * part / parts, run.first + run.size() * (part + 1) / parts}, task / parts % a.heads);
+    call.many_queries({run.first + run.size() * part / parts, run.first + run.size() * (part + 1) / parts},
+                      task / parts % a.heads);
   });
 }
 

@@ -28,7 +28,8 @@ void replace_worst(Candidate* heap, Index k, Candidate better) {
   std::push_heap(heap, heap + k);
 }
 
-void keep_best(const Kernels& kernels, const float* logits, Index first, Index width, float top, Candidate* heap, Index k) {
+void keep_best(const Kernels& kernels, const float* logits, Index first, Index width, float top, Candidate* heap,
+               Index k) {
   if (k == 0 || !(top > heap->logit)) return;
   for (Index i = 0; (i = kernels.find_above(logits, i, width, heap->logit)) < width; ++i) {
     replace_worst(heap, k, {logits[i], static_cast<std::int32_t>(first + i)});
@@ -78,7 +79,8 @@ void rank_survivors(const Kernels& kernels, Product p, float* bounds, float marg
   };
 
   Index likeliest = 0;
-  for (Index panel = 0; (panel = kernels.find_above(bounds, panel, panels, bounds[likeliest])) < panels;) likeliest = panel;
+  for (Index panel = 0; (panel = kernels.find_above(bounds, panel, panels, bounds[likeliest])) < panels;)
+    likeliest = panel;
   if (!std::isfinite(bounds[likeliest])) return give_up();
   score(likeliest, likeliest);
   // Sorting the bounds would cost more than the scoring, so a bar comes down in ever longer steps.
@@ -143,19 +145,22 @@ void Cpu::top_k(Rows<const float> x, const Matrix& matrix, const Ranking& want) 
   for_each_row(rows, chunks * 5 + k * 20, [&](Index row) {
     const float total = log_sum_exp(summaries.data() + row, chunks, rows);
     Candidate* all = merged.data() + row * workers * k;
-    for (Index worker = 0; worker < workers; ++worker) std::copy_n(heaps.data() + (worker * rows + row) * k, k, all + worker * k);
+    for (Index worker = 0; worker < workers; ++worker)
+      std::copy_n(heaps.data() + (worker * rows + row) * k, k, all + worker * k);
     std::partial_sort(all, all + k, all + workers * k);
     report(all, total, want, row);
     for (Index n = 0; n < want.named.width; ++n) row_of(want.named, row)[n] -= total;
   });
 }
 
-void Cpu::screened_top_k(Rows<const float> x, const Matrix& matrix, const Screen& screen, float margin, const Ranking& want) {
+void Cpu::screened_top_k(Rows<const float> x, const Matrix& matrix, const Screen& screen, float margin,
+                         const Ranking& want) {
   if (x.count == 0) return;
   const Product whole = prepare(x, matrix);
   thread_local std::vector<std::uint8_t> table_memory;
   thread_local std::vector<float> bound_memory;
-  const Index rows = x.count, blocks = round_up(matrix.outputs, kBlock * kLanes) / (kBlock * kLanes), stride = blocks * kBlock + kLanes;
+  const Index rows = x.count, blocks = round_up(matrix.outputs, kBlock * kLanes) / (kBlock * kLanes);
+  const Index stride = blocks * kBlock + kLanes;
   std::uint8_t* tables = at_least(table_memory, rows * screen.inputs * 4);
   const Rows<float> bounds{at_least(bound_memory, rows * stride), rows, blocks * kBlock, stride};
   std::vector<Probe> probes(rows);
@@ -164,7 +169,8 @@ void Cpu::screened_top_k(Rows<const float> x, const Matrix& matrix, const Screen
     const auto* bytes = reinterpret_cast<const std::uint8_t*>(row_of(whole.input, row));
     probes[row] = kernels_.tabulate(screen, bytes, whole.row_scales[row], tables + row * screen.inputs * 4);
   });
-  for_each_row(blocks, (rows + 4) * screen.inputs * 2, [&](Index block) { kernels_.bound(screen, block, tables, probes.data(), bounds); });
+  for_each_row(blocks, (rows + 4) * screen.inputs * 2,
+               [&](Index block) { kernels_.bound(screen, block, tables, probes.data(), bounds); });
   for_each_row(rows, matrix.steps * 100, [&](Index row) {
     rank_survivors(kernels_, some_rows(whole, row, row + 1), row_of(bounds, row), margin, want, row);
   });

@@ -27,7 +27,7 @@ struct Matrix {
   const float* scales = nullptr;       // per output; null for float32
   const std::int32_t* sums = nullptr;  // of each output's weights, to undo the input's zero point
   const float* bias = nullptr;
-  const float* taming = nullptr;       // [2, inputs]: an input is quantised as x · taming[0] + taming[1]
+  const float* taming = nullptr;  // [2, inputs]: an input is quantised as x · taming[0] + taming[1]
 };
 
 // A quantised row stands for (byte - zero) * scale. Its bytes are signed or not, as the instruction set needs.
@@ -38,7 +38,7 @@ struct RowScale {
 
 constexpr Index kDirections = 4;
 constexpr Index kMostScreenedInputs = 4096;  // their tables' entries are summed in 16 bits
-constexpr Index kBlock = 64;  // panels that are screened together, one in each byte of a vector
+constexpr Index kBlock = 64;                 // panels that are screened together, one in each byte of a vector
 
 // A cheap likeness of an int8 matrix: a few shared directions, and one sign for what they leave of each weight.
 // engine/screen.py builds it. The "member" is an output's place in its panel.
@@ -68,7 +68,8 @@ struct Product {
   Write write;
   float* out;
   Index out_stride;
-  Rows<const std::int32_t> live;  // if it has data: for each row, how many of its steps are not all zero, then each with its bytes
+  // If it has data: for each row, how many of its steps are not all zero, then each with its bytes.
+  Rows<const std::int32_t> live;
 };
 
 struct Norm {
@@ -96,7 +97,7 @@ struct Summary {
 
 struct Kernels {
   const char* name;
-  RowScale (*quantise)(const Matrix&, const float* row, std::uint8_t* out);  // writes whole vectors
+  RowScale (*quantise)(const Matrix&, const float* row, std::uint8_t* out);                // writes whole vectors
   Index (*find_live)(const std::uint8_t* row, RowScale, Index steps, std::int32_t* live);  // `steps` if it gives up
   void (*multiply)(const Product&);
   void (*multiply_panel)(const Product&, Index next);  // one int8 row and panel, while that of output `next` is fetched

@@ -62,7 +62,8 @@ bool all_below(Ids ids, Index limit) {
 
 template <class Array>
 bool is_half(const Array& cache) {
-  if (cache.dtype() != kFloat16 && cache.dtype() != nb::dtype<float>()) throw nb::type_error("a cache is float16 or float32");
+  if (cache.dtype() != kFloat16 && cache.dtype() != nb::dtype<float>())
+    throw nb::type_error("a cache is float16 or float32");
   return cache.dtype() == kFloat16;
 }
 
@@ -75,21 +76,31 @@ struct PackedMatrix {
   std::optional<Dense<const float, 2>> taming;
   Matrix matrix;
 
-  PackedMatrix(decltype(panels) panels_, Index outputs, Index inputs, decltype(scales) scales_, decltype(sums) sums_, decltype(bias) bias_,
-               decltype(taming) taming_)
+  PackedMatrix(decltype(panels) panels_, Index outputs, Index inputs, decltype(scales) scales_, decltype(sums) sums_,
+               decltype(bias) bias_, decltype(taming) taming_)
       : panels(panels_), scales(scales_), sums(sums_), bias(bias_), taming(taming_) {
     const bool int8 = panels.dtype() == nb::dtype<std::int8_t>();
     if (!int8 && panels.dtype() != nb::dtype<float>()) throw nb::type_error("panels are int8 or float32");
-    require(0 < outputs && outputs < (1 << 30) && 0 < inputs && inputs <= kMostInputs, "the matrix is empty or too large");
+    require(0 < outputs && outputs < (1 << 30) && 0 < inputs && inputs <= kMostInputs,
+            "the matrix is empty or too large");
     const Index padded = round_up(outputs, kGroup), steps = int8 ? round_up(inputs, 8) / 4 : inputs;
     require(size(panels) * kLanes == padded && size(panels, 1) == steps && size(panels, 2) * panels.itemsize() == 64,
             "the panels do not fit the matrix's shape");
     require(scales.has_value() == int8 && sums.has_value() == int8, "int8 panels, and no others, need scales and sums");
-    require(!int8 || (size(*scales) == padded && size(*sums) == padded), "scales and sums need one entry per padded output");
+    require(!int8 || (size(*scales) == padded && size(*sums) == padded),
+            "scales and sums need one entry per padded output");
     require(!bias || size(*bias) == padded, "the bias needs one entry per padded output");
-    require(!taming || (int8 && size(*taming) == 2 && size(*taming, 1) == inputs), "taming is [2, inputs], for int8 panels only");
-    matrix = {static_cast<const char*>(aligned(panels)), outputs, inputs, steps, steps, int8 ? aligned(*scales) : nullptr,
-              int8 ? aligned(*sums) : nullptr, bias ? aligned(*bias) : nullptr, taming ? aligned(*taming) : nullptr};
+    require(!taming || (int8 && size(*taming) == 2 && size(*taming, 1) == inputs),
+            "taming is [2, inputs], for int8 panels only");
+    matrix = {static_cast<const char*>(aligned(panels)),
+              outputs,
+              inputs,
+              steps,
+              steps,
+              int8 ? aligned(*scales) : nullptr,
+              int8 ? aligned(*sums) : nullptr,
+              bias ? aligned(*bias) : nullptr,
+              taming ? aligned(*taming) : nullptr};
   }
 };
 
@@ -100,16 +111,21 @@ struct PackedScreen {
   Screen screen;
 
   PackedScreen(decltype(signs) signs_, decltype(terms) terms_, decltype(columns) columns_, float doubt)
-      : signs(signs_), terms(terms_), columns(columns_), screen{signs.data(), aligned(terms), aligned(columns), size(columns, 1), doubt} {
+      : signs(signs_),
+        terms(terms_),
+        columns(columns_),
+        screen{signs.data(), aligned(terms), aligned(columns), size(columns, 1), doubt} {
     require(size(columns) == 2 + kDirections && screen.inputs % kLanes == 0 && screen.inputs <= kMostScreenedInputs,
             "a screen's columns are [6, inputs padded to whole vectors], for at most 4,096 inputs");
-    require(size(signs, 1) == kLanes && size(signs, 2) * 8 == screen.inputs && size(signs, 3) == kBlock && size(terms) == size(signs) &&
-                size(terms, 1) == kLanes && size(terms, 2) == 2 + kDirections && size(terms, 3) == kBlock,
+    require(size(signs, 1) == kLanes && size(signs, 2) * 8 == screen.inputs && size(signs, 3) == kBlock &&
+                size(terms) == size(signs) && size(terms, 1) == kLanes && size(terms, 2) == 2 + kDirections &&
+                size(terms, 3) == kBlock,
             "a screen's signs are [blocks, 16, inputs / 8, 64], and its terms [blocks, 16, 6, 64]");
   }
 };
 
-void linear(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, Strided<float> out, Activation activation, Write write) {
+void linear(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, Strided<float> out, Activation activation,
+            Write write) {
   const auto from = rows_of(x);
   const auto to = rows_of(out);
   require(from.width == w.matrix.inputs && to.width == w.matrix.outputs && from.count == to.count,
@@ -118,21 +134,25 @@ void linear(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, Strided<flo
   cpu.linear(from, w.matrix, activation, write, to);
 }
 
-void norm(Cpu& cpu, Strided<const float> x, Vector gain, std::optional<Vector> bias, bool centre, float epsilon, Strided<float> out) {
+void norm(Cpu& cpu, Strided<const float> x, Vector gain, std::optional<Vector> bias, bool centre, float epsilon,
+          Strided<float> out) {
   const auto from = rows_of(x);
   const auto to = rows_of(out);
-  require(from.count == to.count && from.width == to.width && size(gain) == from.width && (!bias || size(*bias) == from.width),
+  require(from.count == to.count && from.width == to.width && size(gain) == from.width &&
+              (!bias || size(*bias) == from.width),
           "norm takes x and out [rows, width], and gain and bias [width]");
   const Norm settings{aligned(gain), bias ? aligned(*bias) : nullptr, centre, epsilon};
   nb::gil_scoped_release unlocked;
   cpu.norm(from, settings, to);
 }
 
-void store(Cpu& cpu, Strided<const float> x, nb::ndarray<nb::ndim<2>, nb::c_contig, nb::device::cpu> cache, IdVector cells) {
+void store(Cpu& cpu, Strided<const float> x, nb::ndarray<nb::ndim<2>, nb::c_contig, nb::device::cpu> cache,
+           IdVector cells) {
   const auto from = rows_of(x);
   const Ids ids = ids_of(cells);
   const bool half = is_half(cache);
-  require(size(cells) == from.count && size(cache, 1) == from.width, "store takes x [rows, width], cache [cells, width] and cells [rows]");
+  require(size(cells) == from.count && size(cache, 1) == from.width,
+          "store takes x [rows, width], cache [cells, width] and cells [rows]");
   require(all_below(ids, size(cache)), "a cell lies outside the cache");
   char* memory = static_cast<char*>(aligned(cache));
   nb::gil_scoped_release unlocked;
@@ -145,9 +165,15 @@ struct CheckedView {
   Index width, longest = 0, last_cell = -1;
 
   CheckedView(Dense<const std::int32_t, 2> table, IdVector owners_, IdVector lengths_, IdVector positions_)
-      : cells(copy(table)), owners(copy(owners_)), lengths(copy(lengths_)), positions(copy(positions_)), width(size(table, 1)) {
-    require(owners.size() == lengths.size() && owners.size() == positions.size(), "owners, lengths and positions need one entry per query");
-    require(all_below(owners, size(table)) && all_below(lengths, width + 1), "an owner or a length lies outside the table");
+      : cells(copy(table)),
+        owners(copy(owners_)),
+        lengths(copy(lengths_)),
+        positions(copy(positions_)),
+        width(size(table, 1)) {
+    require(owners.size() == lengths.size() && owners.size() == positions.size(),
+            "owners, lengths and positions need one entry per query");
+    require(all_below(owners, size(table)) && all_below(lengths, width + 1),
+            "an owner or a length lies outside the table");
     require(all_below(cells, INT32_MAX) && all_below(positions, INT32_MAX), "cells and positions cannot be negative");
     if (!cells.empty()) last_cell = std::ranges::max(cells);
     if (!lengths.empty()) longest = std::ranges::max(lengths);
@@ -160,8 +186,9 @@ struct CheckedView {
   }
 };
 
-void attention(Cpu& cpu, Strided<const float> queries, nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu> cache,
-               const CheckedView& view, Index heads, float scale, std::optional<Dense<const float, 2>> bias, Strided<float> out,
+void attention(Cpu& cpu, Strided<const float> queries,
+               nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu> cache, const CheckedView& view,
+               Index heads, float scale, std::optional<Dense<const float, 2>> bias, Strided<float> out,
                std::optional<Dense<float, 3>> weights, Index group, Index window) {
   const auto from = rows_of(queries);
   const auto to = rows_of(out);
@@ -170,30 +197,42 @@ void attention(Cpu& cpu, Strided<const float> queries, nb::ndarray<nb::ro, nb::n
   require(group > 0 && heads % group == 0 && size(cache, 1) * group == from.width + to.width,
           "a cell holds a key and a value for each group of heads");
   require(0 <= window && window < INT32_MAX, "the window is 0, for none, or a number of positions");
-  require(from.count == to.count && from.count == std::ssize(view.owners), "queries, out and the view need the same rows");
+  require(from.count == to.count && from.count == std::ssize(view.owners),
+          "queries, out and the view need the same rows");
   require(view.last_cell < size(cache), "a cell lies outside the cache");
   require(!bias || (size(*bias) == heads && size(*bias, 1) % 2 == 1), "the bias is [heads, 2 * reach + 1]");
   require(!weights || (size(*weights) == from.count && size(*weights, 1) == heads && size(*weights, 2) >= view.longest),
           "weights is [rows, heads, at least the longest length]");
-  const Attention settings{static_cast<const char*>(aligned(cache)), size(cache, 1) * static_cast<Index>(cache.itemsize()), is_half(cache),
-                           heads, heads / group, from.width / heads, to.width / heads, scale,
-                           bias ? aligned(*bias) : nullptr, bias ? size(*bias, 1) / 2 : 0, window};
+  const Attention settings{static_cast<const char*>(aligned(cache)),
+                           size(cache, 1) * static_cast<Index>(cache.itemsize()),
+                           is_half(cache),
+                           heads,
+                           heads / group,
+                           from.width / heads,
+                           to.width / heads,
+                           scale,
+                           bias ? aligned(*bias) : nullptr,
+                           bias ? size(*bias, 1) / 2 : 0,
+                           window};
   Rows<float> seen{};
   if (weights) seen = {aligned(*weights), from.count * heads, size(*weights, 2), size(*weights, 2)};
   nb::gil_scoped_release unlocked;
-  cpu.attention(from, settings, {{view.cells.data(), 0, view.width, view.width}, view.owners, view.lengths, view.positions}, to, seen);
+  cpu.attention(from, settings,
+                {{view.cells.data(), 0, view.width, view.width}, view.owners, view.lengths, view.positions}, to, seen);
 }
 
-Ranking ranking(Rows<const float> x, const Matrix& matrix, IdVector banned, Dense<std::int32_t, 2> best_ids, Dense<float, 2> best) {
-  require(x.width == matrix.inputs && size(best_ids) == x.count && size(best) == x.count && size(best_ids, 1) == size(best, 1),
+Ranking ranking(Rows<const float> x, const Matrix& matrix, IdVector banned, Dense<std::int32_t, 2> best_ids,
+                Dense<float, 2> best) {
+  require(x.width == matrix.inputs && size(best_ids) == x.count && size(best) == x.count &&
+              size(best_ids, 1) == size(best, 1),
           "top_k takes x [rows, inputs], and best_ids and best [rows, k]");
   require(all_below(ids_of(banned), matrix.outputs), "an id lies outside the vocabulary");
   require(std::ranges::is_sorted(ids_of(banned)), "banned ids must be sorted");
   return {ids_of(banned), rows_of(best_ids), rows_of(best), {}, {}};
 }
 
-void top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, IdVector banned, Dense<std::int32_t, 2> best_ids, Dense<float, 2> best,
-           Dense<const std::int32_t, 2> named_ids, Dense<float, 2> named) {
+void top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, IdVector banned, Dense<std::int32_t, 2> best_ids,
+           Dense<float, 2> best, Dense<const std::int32_t, 2> named_ids, Dense<float, 2> named) {
   const auto from = rows_of(x);
   Ranking want = ranking(from, w.matrix, banned, best_ids, best);
   require(size(named_ids) == from.count && size(named) == from.count && size(named_ids, 1) == size(named, 1),
@@ -204,8 +243,8 @@ void top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, IdVector ban
   cpu.top_k(from, w.matrix, want);
 }
 
-void screened_top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, const PackedScreen& s, float margin, IdVector banned,
-                    Dense<std::int32_t, 2> best_ids, Dense<float, 2> best) {
+void screened_top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, const PackedScreen& s, float margin,
+                    IdVector banned, Dense<std::int32_t, 2> best_ids, Dense<float, 2> best) {
   const auto from = rows_of(x);
   const Ranking want = ranking(from, w.matrix, banned, best_ids, best);
   require(w.matrix.scales && round_up(w.matrix.inputs, kLanes) == s.screen.inputs &&
@@ -257,16 +296,17 @@ NB_MODULE(_kernels, m) {
       .value("swish", Activation::swish);
   nb::enum_<Write>(m, "Write").value("set", Write::set).value("add", Write::add).value("multiply", Write::multiply);
   nb::class_<PackedMatrix>(m, "Matrix")
-      .def(nb::init<decltype(PackedMatrix::panels), Index, Index, std::optional<Vector>, std::optional<IdVector>, std::optional<Vector>,
-                    decltype(PackedMatrix::taming)>(),
+      .def(nb::init<decltype(PackedMatrix::panels), Index, Index, std::optional<Vector>, std::optional<IdVector>,
+                    std::optional<Vector>, decltype(PackedMatrix::taming)>(),
            ARRAY("panels"), "outputs"_a, "inputs"_a, ARRAY("scales").none(), ARRAY("sums").none(), ARRAY("bias").none(),
            ARRAY("taming") = nb::none());
   nb::class_<PackedScreen>(m, "Screen")
-      .def(nb::init<decltype(PackedScreen::signs), decltype(PackedScreen::terms), decltype(PackedScreen::columns), float>(), ARRAY("signs"),
-           ARRAY("terms"), ARRAY("columns"), "doubt"_a);
+      .def(nb::init<decltype(PackedScreen::signs), decltype(PackedScreen::terms), decltype(PackedScreen::columns),
+                    float>(),
+           ARRAY("signs"), ARRAY("terms"), ARRAY("columns"), "doubt"_a);
   nb::class_<CheckedView>(m, "View")
-      .def(nb::init<Dense<const std::int32_t, 2>, IdVector, IdVector, IdVector>(), ARRAY("cells"), ARRAY("owners"), ARRAY("lengths"),
-           ARRAY("positions"))
+      .def(nb::init<Dense<const std::int32_t, 2>, IdVector, IdVector, IdVector>(), ARRAY("cells"), ARRAY("owners"),
+           ARRAY("lengths"), ARRAY("positions"))
       .def_ro("longest", &CheckedView::longest);
   nb::class_<Cpu>(m, "Cpu")
       .def("__init__", make_cpu, "instruction_set"_a, "threads"_a)
@@ -275,8 +315,10 @@ NB_MODULE(_kernels, m) {
       .def("linear", linear, ARRAY("x"), "matrix"_a, ARRAY("out"), "activation"_a, "write"_a)
       .def("norm", norm, ARRAY("x"), ARRAY("gain"), ARRAY("bias").none(), "centre"_a, "epsilon"_a, ARRAY("out"))
       .def("store", store, ARRAY("x"), ARRAY("cache"), ARRAY("cells"))
-      .def("attention", attention, ARRAY("queries"), ARRAY("cache"), "view"_a, "heads"_a, "scale"_a, ARRAY("bias").none(), ARRAY("out"),
-           ARRAY("weights").none(), "group"_a = 1, "window"_a = 0)
-      .def("top_k", top_k, ARRAY("x"), "matrix"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"), ARRAY("named_ids"), ARRAY("named"))
-      .def("screened_top_k", screened_top_k, ARRAY("x"), "matrix"_a, "screen"_a, "margin"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"));
+      .def("attention", attention, ARRAY("queries"), ARRAY("cache"), "view"_a, "heads"_a, "scale"_a,
+           ARRAY("bias").none(), ARRAY("out"), ARRAY("weights").none(), "group"_a = 1, "window"_a = 0)
+      .def("top_k", top_k, ARRAY("x"), "matrix"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"),
+           ARRAY("named_ids"), ARRAY("named"))
+      .def("screened_top_k", screened_top_k, ARRAY("x"), "matrix"_a, "screen"_a, "margin"_a, ARRAY("banned"),
+           ARRAY("best_ids"), ARRAY("best"));
 }

@@ -16,6 +16,8 @@ inline Product some_rows(Product p, Index first, Index last) {
 }
 
 // Roughly. Few rows wait for memory, and many for arithmetic.
-inline Index nanoseconds_for(Index rows, const Matrix& matrix) { return (rows + 12) * matrix.outputs * matrix.steps / 100; }
+inline Index nanoseconds_for(Index rows, const Matrix& matrix) {
+  return (rows + 12) * matrix.outputs * matrix.steps / 100;
+}
 
 }  // namespace heedful

@@ -47,7 +47,8 @@ std::vector<const Kernels*> vector_kernels() {
   if (cpuid(0).a < 7 || !has(cpuid(1).c, kFma | kXgetbv | kAvx | kF16c)) return {};
   const Leaf more = cpuid(7);
   if (!has(more.b, kAvx2) || !has(saved_registers(), kYmm)) return {};
-  if (!has(more.b, kAvx512F | kAvx512Bw) || !has(more.c, kVnni) || !has(saved_registers(), kZmm)) return {&avx2_kernels};
+  if (!has(more.b, kAvx512F | kAvx512Bw) || !has(more.c, kVnni) || !has(saved_registers(), kZmm))
+    return {&avx2_kernels};
   return {&avx512_vnni_kernels, &avx2_kernels};
 }
 #else

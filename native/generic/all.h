@@ -20,6 +20,6 @@
 #include "attention.h"
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name, quantise, find_live, multiply, multiply_panel, tabulate, bound,
-          normalise, narrow, attend, lay_out, weigh, summarise, find_above};
+  return {name,      quantise, find_live, multiply, multiply_panel, tabulate,  bound,
+          normalise, narrow,   attend,    lay_out,  weigh,          summarise, find_above};
 }

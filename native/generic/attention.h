@@ -74,7 +74,9 @@ inline void weigh(const Attention& a, Index head, Index length, Index position, 
 }
 
 inline Index keys_at(const Attention& a, Index head) { return head / (a.heads / a.kv_heads) * a.d_k; }
-inline Index values_at(const Attention& a, Index head) { return a.kv_heads * a.d_k + head / (a.heads / a.kv_heads) * a.d_v; }
+inline Index values_at(const Attention& a, Index head) {
+  return a.kv_heads * a.d_k + head / (a.heads / a.kv_heads) * a.d_v;
+}
 
 template <class T>
 void attend_to(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
@@ -87,7 +89,8 @@ void attend_to(const Attention& a, const float* query, const std::int32_t* cells
   for (Index head = 0; head < a.heads; ++head, weights += padded, out += a.d_v) {
     const Index values = values_at(a, head);
     Index i = 0;
-    for (; i + 4 * kLanes <= a.d_v; i += 4 * kLanes) mix_values<T, 4>(a, cells, length, weights, values + i, 4 * kLanes, out + i);
+    for (; i + 4 * kLanes <= a.d_v; i += 4 * kLanes)
+      mix_values<T, 4>(a, cells, length, weights, values + i, 4 * kLanes, out + i);
     for (; i < a.d_v; i += kLanes) mix_values<T, 1>(a, cells, length, weights, values + i, a.d_v - i, out + i);
   }
 }
@@ -110,10 +113,12 @@ void lay_out_from(const Attention a, Index head, const std::int32_t* cells, Inde
       store(some, load_some(cell + key + i, a.d_k - i));
       for (Index n = 0; n < smaller(kLanes, a.d_k - i); ++n) column[(i + n) * kLanes] = some[n];
     }
-    for (Index i = 0; i < a.d_v; i += kLanes) store(values + i * room + j * kLanes, load_some(cell + value + i, a.d_v - i));
+    for (Index i = 0; i < a.d_v; i += kLanes)
+      store(values + i * room + j * kLanes, load_some(cell + value + i, a.d_v - i));
   }
 }
 
-inline void lay_out(const Attention& a, Index head, const std::int32_t* cells, Index length, float* keys, float* values) {
+inline void lay_out(const Attention& a, Index head, const std::int32_t* cells, Index length, float* keys,
+                    float* values) {
   (a.half ? lay_out_from<Half> : lay_out_from<float>)(a, head, cells, length, keys, values);
 }

@@ -83,9 +83,7 @@ void multiply_tile(const Product& p, Index row, Index rows, Index output, Ahead 
   const char* input = p.input.data + row * stride;
 
   Sums sums[kRows][kPanels];
-  UNROLL for (int r = 0; r < kRows; ++r) {
-    UNROLL for (int c = 0; c < kPanels; ++c) sums[r][c] = Precision::zero();
-  }
+  UNROLL for (int r = 0; r < kRows; ++r) { UNROLL for (int c = 0; c < kPanels; ++c) sums[r][c] = Precision::zero(); }
   for (Index step = 0; step < steps; step += kDepth) {
     Sums weights[kPanels][kDepth];
     UNROLL for (int c = 0; c < kPanels; ++c) {
@@ -126,7 +124,8 @@ void multiply_tiles(const Product& p) {
   if (tiles == 1 && kTilePanels > 1) return multiply_few_rows<Precision, kTileRows, kTilePanels>(p, p.first);
   const Index panel_bytes = p.matrix->panel_steps * 64, share = (64 + tiles - 1) / tiles;
   for (Index output = p.first; output < p.last; output += kTilePanels * kLanes) {
-    const auto next = reinterpret_cast<std::uintptr_t>(p.matrix->panels) + (output / kLanes + kTilePanels) * panel_bytes;
+    const auto next =
+        reinterpret_cast<std::uintptr_t>(p.matrix->panels) + (output / kLanes + kTilePanels) * panel_bytes;
     for (Index tile = 0; tile < tiles; ++tile) {
       const Index row = rows * tile / tiles, end = rows * (tile + 1) / tiles;
       const Share ahead{next + kTilePanels * panel_bytes * tile / tiles, share};
@@ -141,7 +140,8 @@ inline void multiply_live_steps(const Product& p) {
   const Index panel_bytes = p.matrix->panel_steps * 64;
   Index all = 1;
   for (Index row = 0; row < p.input.count; ++row) all += p.live.data[row * p.live.stride];
-  const Index needed = kPanels * panel_bytes / all + 1, share = needed <= 64 ? needed : 0;  // few rows leave most lines unread
+  const Index needed = kPanels * panel_bytes / all + 1;
+  const Index share = needed <= 64 ? needed : 0;  // few rows leave most lines unread
   for (Index output = p.first; output < p.last; output += kPanels * kLanes) {
     const char* panels = p.matrix->panels + output / kLanes * panel_bytes;
     Share ahead{reinterpret_cast<std::uintptr_t>(panels) + kPanels * panel_bytes, share};
@@ -171,6 +171,7 @@ inline void multiply(const Product& p) {
 }
 
 inline void multiply_panel(const Product& p, Index next) {
-  const Share ahead{reinterpret_cast<std::uintptr_t>(p.matrix->panels) + next / kLanes * p.matrix->panel_steps * 64, 64};
+  const Share ahead{reinterpret_cast<std::uintptr_t>(p.matrix->panels) + next / kLanes * p.matrix->panel_steps * 64,
+                    64};
   multiply_tile<Int8, 1, 1>(p, 0, 1, p.first, ahead);
 }

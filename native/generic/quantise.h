@@ -26,7 +26,9 @@ inline RowScale quantise(const Matrix& matrix, const float* row, std::uint8_t* o
   const Index width = matrix.inputs;
   const float* taming = matrix.taming;
   const auto plain = [=](Index i) { return load_some(row + i, width - i); };
-  const auto tamed = [=](Index i) { return fma(plain(i), load_some(taming + i, width - i), load_some(taming + width + i, width - i)); };
+  const auto tamed = [=](Index i) {
+    return fma(plain(i), load_some(taming + i, width - i), load_some(taming + width + i, width - i));
+  };
   return taming ? to_bytes(tamed, width, out) : to_bytes(plain, width, out);
 }
 

@@ -20,7 +20,8 @@ inline Probe tabulate(const Screen& screen, const std::uint8_t* row, RowScale sc
     store(x + i, spread);
     squares = fma(spread, spread, squares);
     mean = fma(plain, load(screen.columns + inputs + i), mean);
-    for (Index d = 0; d < kDirections; ++d) along[d] = fma(plain, load(screen.columns + (2 + d) * inputs + i), along[d]);
+    for (Index d = 0; d < kDirections; ++d)
+      along[d] = fma(plain, load(screen.columns + (2 + d) * inputs + i), along[d]);
   }
   Probe probe{1e-30f, screen.doubt * sqrtf(sum(squares)), sum(mean), {}};
   store_sums(probe.along, along[0], along[1], along[2], along[3]);
@@ -37,7 +38,8 @@ inline Probe tabulate(const Screen& screen, const std::uint8_t* row, RowScale sc
   for (Index t = 0; t < inputs / 4; ++t) {
     Floats entries = splat(reach[t]);
     UNROLL for (int n = 0; n < 4; ++n) entries = fma(load(signs[n]), splat(x[4 * t + n]), entries);
-    store_bytes(tables + t * kLanes, nearest(min(max(entries * splat(1 / probe.step), splat(0.f)), splat(kLargestEntry))));
+    store_bytes(tables + t * kLanes,
+                nearest(min(max(entries * splat(1 / probe.step), splat(0.f)), splat(kLargestEntry))));
   }
   return probe;
 }
@@ -54,7 +56,8 @@ inline void sum_entries(const std::uint8_t* signs, const std::uint8_t* tables, I
     UNROLL for (int r = 0; r < kRows; ++r) both[r] = high[r] = splat_pairs(0);
     for (Index i = 0; i < inputs; i += 16) {
       const Pairs a = load_pairs(signs + i / 8 * kBlock + part), b = load_pairs(signs + (i / 8 + 1) * kBlock + part);
-      const Pairs low = splat_pairs(0x0F0F), fours[] = {a & low, shift_right<4>(a) & low, b & low, shift_right<4>(b) & low};
+      const Pairs low = splat_pairs(0x0F0F);
+      const Pairs fours[] = {a & low, shift_right<4>(a) & low, b & low, shift_right<4>(b) & low};
       UNROLL for (int r = 0; r < kRows; ++r) {
         const std::uint8_t* table = tables + (r * inputs + i) * 4;
         const Pairs sum = look_up(table, fours[0]) + look_up(table + 16, fours[1]) + look_up(table + 32, fours[2]) +
@@ -63,7 +66,10 @@ inline void sum_entries(const std::uint8_t* signs, const std::uint8_t* tables, I
         high[r] = high[r] + shift_right<8>(sum);
       }
     }
-    UNROLL for (int r = 0; r < kRows; ++r) store(out[r].both + part / 2, both[r]), store(out[r].high + part / 2, high[r]);
+    UNROLL for (int r = 0; r < kRows; ++r) {
+      store(out[r].both + part / 2, both[r]);
+      store(out[r].high + part / 2, high[r]);
+    }
   }
 }
 
@@ -74,14 +80,16 @@ inline void raise_bounds(const PairSums& pairs, const Probe& probe, const float*
     sums[kBlock / 2 + n] = pairs.high[n];
   }
   for (Index i = 0; i < kBlock; i += kLanes) {
-    Floats y = fma(fma(load(sums + i), splat(probe.step), splat(probe.offset)), load(terms + i), load(terms + kBlock + i) + splat(probe.mean));
+    Floats y = fma(fma(load(sums + i), splat(probe.step), splat(probe.offset)), load(terms + i),
+                   load(terms + kBlock + i) + splat(probe.mean));
     UNROLL for (int d = 0; d < kDirections; ++d) y = fma(load(terms + (2 + d) * kBlock + i), splat(probe.along[d]), y);
     store(bounds + i, first ? y : max(y, load(bounds + i)));
   }
 }
 
 template <int kRows>
-void bound_rows(const Screen& screen, Index block, const std::uint8_t* tables, const Probe* probes, Rows<float> bounds) {
+void bound_rows(const Screen& screen, Index block, const std::uint8_t* tables, const Probe* probes,
+                Rows<float> bounds) {
   if constexpr (kRows > 1) {
     if (bounds.count < kRows) return bound_rows<kRows - 1>(screen, block, tables, probes, bounds);
   }
@@ -95,7 +103,8 @@ void bound_rows(const Screen& screen, Index block, const std::uint8_t* tables, c
   }
 }
 
-inline void bound(const Screen& screen, Index block, const std::uint8_t* tables, const Probe* probes, Rows<float> bounds) {
+inline void bound(const Screen& screen, Index block, const std::uint8_t* tables, const Probe* probes,
+                  Rows<float> bounds) {
   for (Index row = 0; row < bounds.count; row += kScreenRows) {
     const Rows<float> some{bounds.data + row * bounds.stride, bounds.count - row, bounds.width, bounds.stride};
     bound_rows<kScreenRows>(screen, block, tables + row * screen.inputs * 4, probes + row, some);

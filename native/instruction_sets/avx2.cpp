@@ -12,8 +12,12 @@ namespace {
 constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 4 weights, 2 inputs and 2 products fill the 16 registers
 constexpr int kStepsAtOnce = 2, kPanelsForOneRow = 4, kScreenRows = 3, kLowestByte = 0;
 
-struct Floats { __m256 lo, hi; };
-struct Ints { __m256i lo, hi; };
+struct Floats {
+  __m256 lo, hi;
+};
+struct Ints {
+  __m256i lo, hi;
+};
 
 inline void prefetch(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1); }
 inline void prefetch_near(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0); }
@@ -37,7 +41,9 @@ inline Floats operator+(Floats a, Floats b) { return {_mm256_add_ps(a.lo, b.lo),
 inline Floats operator-(Floats a, Floats b) { return {_mm256_sub_ps(a.lo, b.lo), _mm256_sub_ps(a.hi, b.hi)}; }
 inline Floats operator*(Floats a, Floats b) { return {_mm256_mul_ps(a.lo, b.lo), _mm256_mul_ps(a.hi, b.hi)}; }
 inline Floats operator/(Floats a, Floats b) { return {_mm256_div_ps(a.lo, b.lo), _mm256_div_ps(a.hi, b.hi)}; }
-inline Floats fma(Floats a, Floats b, Floats c) { return {_mm256_fmadd_ps(a.lo, b.lo, c.lo), _mm256_fmadd_ps(a.hi, b.hi, c.hi)}; }
+inline Floats fma(Floats a, Floats b, Floats c) {
+  return {_mm256_fmadd_ps(a.lo, b.lo, c.lo), _mm256_fmadd_ps(a.hi, b.hi, c.hi)};
+}
 inline Floats max(Floats a, Floats b) { return {_mm256_max_ps(a.lo, b.lo), _mm256_max_ps(a.hi, b.hi)}; }
 inline Floats min(Floats a, Floats b) { return {_mm256_min_ps(a.lo, b.lo), _mm256_min_ps(a.hi, b.hi)}; }
 inline float largest(Floats x) {
@@ -48,7 +54,8 @@ inline float largest(Floats x) {
 }
 inline bool any_above(Floats x, float limit) {
   const __m256 bar = _mm256_set1_ps(limit);
-  return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(x.lo, bar, _CMP_GT_OQ), _mm256_cmp_ps(x.hi, bar, _CMP_GT_OQ))) != 0;
+  return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(x.lo, bar, _CMP_GT_OQ), _mm256_cmp_ps(x.hi, bar, _CMP_GT_OQ))) !=
+         0;
 }
 
 inline __m128 four_sums(Floats x) {
@@ -97,18 +104,25 @@ inline Ints add_products(Ints sums, Ints x0, Ints w0, Ints x1, Ints w1) {
 inline __m256i add_products(__m256i sums, __m256i x, __m256i w) {
   return _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1)));
 }
-inline Ints add_products(Ints sums, Ints x, Ints w) { return {add_products(sums.lo, x.lo, w.lo), add_products(sums.hi, x.hi, w.hi)}; }
+inline Ints add_products(Ints sums, Ints x, Ints w) {
+  return {add_products(sums.lo, x.lo, w.lo), add_products(sums.hi, x.hi, w.hi)};
+}
 
-struct Pairs { __m256i v; };
+struct Pairs {
+  __m256i v;
+};
 inline Pairs splat_pairs(std::int16_t x) { return {_mm256_set1_epi16(x)}; }
 inline Pairs load_pairs(const void* from) { return {_mm256_loadu_si256(static_cast<const __m256i*>(from))}; }
 inline void store(std::uint16_t* to, Pairs x) { _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), x.v); }
 inline Pairs operator+(Pairs a, Pairs b) { return {_mm256_add_epi16(a.v, b.v)}; }
 inline Pairs operator&(Pairs a, Pairs b) { return {_mm256_and_si256(a.v, b.v)}; }
 template <int kBits>
-inline Pairs shift_right(Pairs x) { return {_mm256_srli_epi16(x.v, kBits)}; }
+inline Pairs shift_right(Pairs x) {
+  return {_mm256_srli_epi16(x.v, kBits)};
+}
 inline Pairs look_up(const std::uint8_t* table, Pairs x) {
-  return {_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table))), x.v)};
+  return {
+      _mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table))), x.v)};
 }
 
 #include "../generic/all.h"

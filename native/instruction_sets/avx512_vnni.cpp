@@ -12,15 +12,21 @@ namespace {
 constexpr int kTileRows = 6, kTilePanels = 4;  // 24 sums, 4 weights and an input, of 32 registers
 constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 8, kScreenRows = 8, kLowestByte = 0;
 
-struct Floats { __m512 v; };
-struct Ints { __m512i v; };
+struct Floats {
+  __m512 v;
+};
+struct Ints {
+  __m512i v;
+};
 
 inline void prefetch(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T1); }
 inline void prefetch_near(std::uintptr_t address) { _mm_prefetch(reinterpret_cast<const char*>(address), _MM_HINT_T0); }
 
 inline Floats splat(float x) { return {_mm512_set1_ps(x)}; }
 inline Floats load(const float* from) { return {_mm512_loadu_ps(from)}; }
-inline Floats load(const Half* from) { return {_mm512_cvtph_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)))}; }
+inline Floats load(const Half* from) {
+  return {_mm512_cvtph_ps(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(from)))};
+}
 inline void store(float* to, Floats x) { _mm512_storeu_ps(to, x.v); }
 inline void store(Half* to, Floats x) {
   _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), _mm512_cvtps_ph(x.v, _MM_FROUND_TO_NEAREST_INT));
@@ -46,7 +52,9 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
 
 inline Ints splat_ints(std::int32_t x) { return {_mm512_set1_epi32(x)}; }
 inline Ints load_ints(const void* from) { return {_mm512_loadu_si512(from)}; }
-inline void store_bytes(std::uint8_t* to, Ints x) { _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(x.v)); }
+inline void store_bytes(std::uint8_t* to, Ints x) {
+  _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm512_cvtepi32_epi8(x.v));
+}
 inline Ints operator-(Ints a, Ints b) { return {_mm512_sub_epi32(a.v, b.v)}; }
 inline Ints operator*(Ints a, Ints b) { return {_mm512_mullo_epi32(a.v, b.v)}; }
 inline Ints nearest(Floats x) { return {_mm512_cvtps_epi32(x.v)}; }
@@ -63,14 +71,18 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
 #endif
 }
 
-struct Pairs { __m512i v; };
+struct Pairs {
+  __m512i v;
+};
 inline Pairs splat_pairs(std::int16_t x) { return {_mm512_set1_epi16(x)}; }
 inline Pairs load_pairs(const void* from) { return {_mm512_loadu_si512(from)}; }
 inline void store(std::uint16_t* to, Pairs x) { _mm512_storeu_si512(to, x.v); }
 inline Pairs operator+(Pairs a, Pairs b) { return {_mm512_add_epi16(a.v, b.v)}; }
 inline Pairs operator&(Pairs a, Pairs b) { return {_mm512_and_si512(a.v, b.v)}; }
 template <int kBits>
-inline Pairs shift_right(Pairs x) { return {_mm512_srli_epi16(x.v, kBits)}; }
+inline Pairs shift_right(Pairs x) {
+  return {_mm512_srli_epi16(x.v, kBits)};
+}
 inline Pairs look_up(const std::uint8_t* table, Pairs x) {
   return {_mm512_shuffle_epi8(_mm512_broadcast_i32x4(_mm_loadu_si128(reinterpret_cast<const __m128i*>(table))), x.v)};
 }

@@ -13,8 +13,12 @@ namespace {
 constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1, kPanelsForOneRow = 1, kScreenRows = 1;
 constexpr int kLowestByte = 0;  // of a quantised input: -128 where the instruction set multiplies only signed bytes
 
-struct Floats { float v[kLanes]; };
-struct Ints { std::int32_t v[kLanes]; };
+struct Floats {
+  float v[kLanes];
+};
+struct Ints {
+  std::int32_t v[kLanes];
+};
 
 template <class Vector, class Function>
 inline Vector each(Function lane) {
@@ -25,7 +29,8 @@ inline Vector each(Function lane) {
 
 inline float from_half(Half half) {
   const std::uint32_t sign = (half & 0x8000u) << 16, rest = half & 0x7FFFu;
-  const float size = rest >= 0x7C00 ? std::bit_cast<float>(rest << 13 | 0x7F800000) : std::bit_cast<float>(rest << 13) * 0x1p112f;
+  const float size =
+      rest >= 0x7C00 ? std::bit_cast<float>(rest << 13 | 0x7F800000) : std::bit_cast<float>(rest << 13) * 0x1p112f;
   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(size) | sign);
 }
 
@@ -40,20 +45,40 @@ inline Half to_half(float x) {
 inline void prefetch(std::uintptr_t) {}
 inline void prefetch_near(std::uintptr_t) {}
 
-inline Floats splat(float x) { return each<Floats>([&](int) { return x; }); }
-inline Floats load(const float* from) { return each<Floats>([&](int i) { return from[i]; }); }
-inline Floats load(const Half* from) { return each<Floats>([&](int i) { return from_half(from[i]); }); }
+inline Floats splat(float x) {
+  return each<Floats>([&](int) { return x; });
+}
+inline Floats load(const float* from) {
+  return each<Floats>([&](int i) { return from[i]; });
+}
+inline Floats load(const Half* from) {
+  return each<Floats>([&](int i) { return from_half(from[i]); });
+}
 inline void store(float* to, Floats x) { memcpy(to, x.v, sizeof x.v); }
-inline void store(Half* to, Floats x) { for (int i = 0; i < kLanes; ++i) to[i] = to_half(x.v[i]); }
-inline Floats operator+(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] + b.v[i]; }); }
-inline Floats operator-(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] - b.v[i]; }); }
-inline Floats operator*(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] * b.v[i]; }); }
-inline Floats operator/(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] / b.v[i]; }); }
+inline void store(Half* to, Floats x) {
+  for (int i = 0; i < kLanes; ++i) to[i] = to_half(x.v[i]);
+}
+inline Floats operator+(Floats a, Floats b) {
+  return each<Floats>([&](int i) { return a.v[i] + b.v[i]; });
+}
+inline Floats operator-(Floats a, Floats b) {
+  return each<Floats>([&](int i) { return a.v[i] - b.v[i]; });
+}
+inline Floats operator*(Floats a, Floats b) {
+  return each<Floats>([&](int i) { return a.v[i] * b.v[i]; });
+}
+inline Floats operator/(Floats a, Floats b) {
+  return each<Floats>([&](int i) { return a.v[i] / b.v[i]; });
+}
 inline Floats fma(Floats a, Floats b, Floats c) { return a * b + c; }  // a true FMA is very slow where the CPU lacks it
 
 // Both give their second argument if either is NaN.
-inline Floats max(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] > b.v[i] ? a.v[i] : b.v[i]; }); }
-inline Floats min(Floats a, Floats b) { return each<Floats>([&](int i) { return a.v[i] < b.v[i] ? a.v[i] : b.v[i]; }); }
+inline Floats max(Floats a, Floats b) {
+  return each<Floats>([&](int i) { return a.v[i] > b.v[i] ? a.v[i] : b.v[i]; });
+}
+inline Floats min(Floats a, Floats b) {
+  return each<Floats>([&](int i) { return a.v[i] < b.v[i] ? a.v[i] : b.v[i]; });
+}
 
 inline float largest(Floats x) {
   float top = x.v[0];
@@ -77,21 +102,32 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   to[0] = fold(a), to[1] = fold(b), to[2] = fold(c), to[3] = fold(d);
 }
 
-inline Ints splat_ints(std::int32_t x) { return each<Ints>([&](int) { return x; }); }
+inline Ints splat_ints(std::int32_t x) {
+  return each<Ints>([&](int) { return x; });
+}
 inline Ints load_ints(const void* from) {
   Ints x;
   memcpy(x.v, from, sizeof x.v);
   return x;
 }
-inline void store_bytes(std::uint8_t* to, Ints x) { for (int i = 0; i < kLanes; ++i) to[i] = static_cast<std::uint8_t>(x.v[i]); }
-inline Ints operator-(Ints a, Ints b) { return each<Ints>([&](int i) { return a.v[i] - b.v[i]; }); }
-inline Ints operator*(Ints a, Ints b) { return each<Ints>([&](int i) { return a.v[i] * b.v[i]; }); }
+inline void store_bytes(std::uint8_t* to, Ints x) {
+  for (int i = 0; i < kLanes; ++i) to[i] = static_cast<std::uint8_t>(x.v[i]);
+}
+inline Ints operator-(Ints a, Ints b) {
+  return each<Ints>([&](int i) { return a.v[i] - b.v[i]; });
+}
+inline Ints operator*(Ints a, Ints b) {
+  return each<Ints>([&](int i) { return a.v[i] * b.v[i]; });
+}
 
 // Adding 1.5 · 2^23 leaves the nearest integer in the low bits. For |x| < 2^22.
 inline Ints nearest(Floats x) {
-  return each<Ints>([&](int i) { return static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(x.v[i] + 0x1.8p23f) - 0x4B400000u); });
+  return each<Ints>(
+      [&](int i) { return static_cast<std::int32_t>(std::bit_cast<std::uint32_t>(x.v[i] + 0x1.8p23f) - 0x4B400000u); });
 }
-inline Floats to_floats(Ints x) { return each<Floats>([&](int i) { return static_cast<float>(x.v[i]); }); }
+inline Floats to_floats(Ints x) {
+  return each<Floats>([&](int i) { return static_cast<float>(x.v[i]); });
+}
 inline Floats power_of_two(Ints n) {
   return each<Floats>([&](int i) { return std::bit_cast<float>((static_cast<std::uint32_t>(n.v[i]) + 127) << 23); });
 }
@@ -102,18 +138,32 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
   const auto* weights = reinterpret_cast<const std::int8_t*>(w.v);
   std::int16_t products[4 * kLanes];
   for (int i = 0; i < 4 * kLanes; ++i) products[i] = static_cast<std::int16_t>(inputs[i] * weights[i]);
-  return each<Ints>([&](int i) { return sums.v[i] + products[4 * i] + products[4 * i + 1] + products[4 * i + 2] + products[4 * i + 3]; });
+  return each<Ints>([&](int i) {
+    return sums.v[i] + products[4 * i] + products[4 * i + 1] + products[4 * i + 2] + products[4 * i + 3];
+  });
 }
 
 // One register of 16-bit lanes, each of them a pair of bytes. Its width is the instruction set's own.
-struct Pairs { std::uint16_t v[kLanes]; };
-inline Pairs splat_pairs(std::uint16_t x) { return each<Pairs>([&](int) { return x; }); }
-inline Pairs load_pairs(const std::uint8_t* from) { return each<Pairs>([&](int i) { return from[2 * i] | from[2 * i + 1] << 8; }); }
+struct Pairs {
+  std::uint16_t v[kLanes];
+};
+inline Pairs splat_pairs(std::uint16_t x) {
+  return each<Pairs>([&](int) { return x; });
+}
+inline Pairs load_pairs(const std::uint8_t* from) {
+  return each<Pairs>([&](int i) { return from[2 * i] | from[2 * i + 1] << 8; });
+}
 inline void store(std::uint16_t* to, Pairs x) { memcpy(to, x.v, sizeof x.v); }
-inline Pairs operator+(Pairs a, Pairs b) { return each<Pairs>([&](int i) { return a.v[i] + b.v[i]; }); }
-inline Pairs operator&(Pairs a, Pairs b) { return each<Pairs>([&](int i) { return a.v[i] & b.v[i]; }); }
+inline Pairs operator+(Pairs a, Pairs b) {
+  return each<Pairs>([&](int i) { return a.v[i] + b.v[i]; });
+}
+inline Pairs operator&(Pairs a, Pairs b) {
+  return each<Pairs>([&](int i) { return a.v[i] & b.v[i]; });
+}
 template <int kBits>
-inline Pairs shift_right(Pairs x) { return each<Pairs>([&](int i) { return x.v[i] >> kBits; }); }
+inline Pairs shift_right(Pairs x) {
+  return each<Pairs>([&](int i) { return x.v[i] >> kBits; });
+}
 // Each byte, which is below 16, becomes that entry of the table.
 inline Pairs look_up(const std::uint8_t* table, Pairs x) {
   return each<Pairs>([&](int i) { return table[x.v[i] & 15] | table[x.v[i] >> 8] << 8; });

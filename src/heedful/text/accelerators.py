@@ -9,12 +9,13 @@ from heedful.text.protected import PROTECTED
 
 def marker_of(messages: Sequence[str]) -> str:
     """The sign that this catalogue uses, or "" if it has none."""
-    counts = {m: sum(bool(re.search(rf"(?<![\w{m}]){m}[A-Za-z]+(?![\w;])", text)) for text in messages) for m in "_&"}
-    counts = {
-        m: count + sum(bool(re.fullmatch(rf"[A-Z][a-z]*{m}[a-z]+", text)) for text in messages)
-        for m, count in counts.items()
-    }
-    return max(counts, key=lambda marker: counts[marker]) if any(counts.values()) else ""
+
+    def uses(marker: str) -> int:
+        leading, inside = rf"(?<![\w{marker}]){marker}[A-Za-z]+(?![\w;])", rf"[A-Z][a-z]*{marker}[a-z]+"
+        return sum(1 for text in messages if re.search(leading, text) or re.fullmatch(inside, text))
+
+    commonest = max("_&", key=uses)
+    return commonest if uses(commonest) else ""
 
 
 def without(text: str, marker: str) -> tuple[str, str]:

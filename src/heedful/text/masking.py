@@ -7,33 +7,13 @@ from dataclasses import dataclass, field
 
 from heedful.text.glossary import UNSPACED
 from heedful.text.parts import Tag, as_string
-from heedful.text.placeholders import PRINTF
-from heedful.text.protected import EMOJI, MAY_HOLD_ONE, PROTECTED
+from heedful.text.protected import EMOJI, MAY_HOLD_ONE, PRINTF, PROTECTED
 
 MASK = "\ufffc"
 DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like atoms
 
 _TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]*)(?:\s[^<>]{0,500})?(?<!/)>")
-_HTML = {
-    "a",
-    "b",
-    "br",
-    "div",
-    "em",
-    "hr",
-    "i",
-    "img",
-    "li",
-    "p",
-    "span",
-    "strong",
-    "td",
-    "tr",
-    "u",
-    "ul",
-    "body",
-    "html",
-}
+_HTML = re.compile("a|b|br|div|em|hr|i|img|li|p|span|strong|td|tr|u|ul|body|html")
 _UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
 _COUNT = re.compile(r"#|%\S*[diu]|\{+\s*(?:n|\w*(?:count|num|total)\w*)\b.*", re.IGNORECASE)
 _BREAK = re.compile(r"\s*[\n\t]\s*| {3,}")
@@ -130,7 +110,7 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Mas
 def _pieces(text: str, knows: Callable[[str], bool]) -> Iterator[str | Tag | Item]:
     done = 0
     for match in re.finditer(f"{_TAG.pattern}|{PROTECTED.pattern}", text) if MAY_HOLD_ONE.search(text) else ():
-        is_markup = match[1] or "=" in match[0] or (match[2] or "").lower() in _HTML or f"</{match[2]}>" in text
+        is_markup = match[1] or "=" in match[0] or _HTML.fullmatch((match[2] or "").lower()) or f"</{match[2]}>" in text
         if match[2] and not is_markup:
             continue  # <your name> is for translating
         yield from _around_unknown(text[done : match.start()], knows)
@@ -161,7 +141,8 @@ def _matched(pieces: Sequence[str | Tag | Item]) -> dict[int, int]:
     closes, stack, last_content = {}, list[tuple[int, str]](), -1
     for index, piece in enumerate(pieces):
         if isinstance(piece, Tag) and piece.role == "open":
-            stack += [(index, piece.key)] * (len(stack) < DEEPEST_TAGS)
+            if len(stack) < DEEPEST_TAGS:
+                stack.append((index, piece.key))
         elif isinstance(piece, Tag) and piece.role == "close":
             if any(key == piece.key for _, key in stack):
                 while (opened := stack.pop())[1] != piece.key:

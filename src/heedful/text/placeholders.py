@@ -3,20 +3,9 @@
 import re
 from collections import Counter
 
-PRINTF = r"%(?:\d+\$|\(\w+\))?[-+#0']*(?:\d+|\*)?(?:\.(?:\d+|\*))?(?:hh|ll|[hlLqjzt])?[diouxXeEfFgGaAcspr@]"
-PLACEHOLDER = re.compile(
-    "|".join(
-        [
-            "%%",
-            rf"(?<!\d){PRINTF}|{PRINTF}(?![A-Za-z])",  # not the end of 20%ig
-            r"(?:(?<!\d)|(?<=%\d))%\d+",  # Qt
-            r"\{\{[^{}]{1,100}\}\}",
-            r"[$%]?\{[\w.\[\]-]{0,100}(?:[!:][^{}]{0,30})?\}",
-            r"\$[A-Z_][A-Z0-9_]+",
-            r"</?[A-Za-z][\w:.-]*(?:\s[^<>]{0,500})?/?>",
-        ]
-    )
-)
+from heedful.text.protected import PLACEHOLDER_RULES
+
+PLACEHOLDER = re.compile("|".join(rule.pattern for rule in PLACEHOLDER_RULES))
 
 
 def placeholders(text: str) -> Counter[str]:

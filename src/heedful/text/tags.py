@@ -30,9 +30,7 @@ class Placement:
     ) -> None:
         self.before: dict[int, list[TagPair]] = {}  # the pairs that open before a word, outermost first
         self.after: dict[int, list[TagPair]] = {}  # and those that close after it
-        self.empty: dict[
-            int, list[TagPair]
-        ] = {}  # those that found no word, and stand after this one with nothing in them
+        self.empty: dict[int, list[TagPair]] = {}  # those that found no word, and stand empty after this one
         self.guessed: list[TagPair] = []
         self._gains = gains
         self._place(pairs, 0, words)

@@ -46,15 +46,17 @@ class _UnreachableError(HeedfulError):
     pass
 
 
-def _absence(folder: Path, name: str) -> Path:
-    """Where the cache notes that a model has no such file."""
-    return folder.parent.parent / ".no_exist" / folder.name / name
-
-
 def _is_complete(folder: Path, files: Sequence[str]) -> bool:
     """Another library may have downloaded only what it needs."""
-    known = [(folder / name).exists() or _absence(folder, name).exists() for name in files]
-    return all(known) if files else has_tokenizer(folder)
+    if not files:
+        return has_tokenizer(folder)
+    # huggingface_hub notes that a model has no such file, or lists the files that it has.
+    repository, revision = folder.parent.parent, folder.name
+    absent = repository / ".no_exist" / revision
+    missing = {name for name in files if not (folder / name).exists() and not (absent / name).exists()}
+    with suppress(HeedfulError, KeyError):
+        missing.intersection_update(read_json(repository / "trees" / f"{revision}.json")["files"])
+    return not missing
 
 
 def _cached(model: str) -> Path | None:
@@ -70,33 +72,32 @@ def _cached(model: str) -> Path | None:
 
 
 def _download(model: str, wanted: Wanted) -> Path:
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url, list_repo_files
+    import huggingface_hub as hub
+    from huggingface_hub.errors import HFValidationError
 
     try:
-        get_hf_file_metadata(hf_hub_url(model, "config.json"))  # fails at once, where the calls below would retry
-        offered = list_repo_files(model)
+        hub.get_hf_file_metadata(
+            hub.hf_hub_url(model, "config.json")
+        )  # fails at once, where the calls below would retry
+        offered = hub.list_repo_files(model)
         weights = next((name for name in WEIGHT_FILES if name in offered), None)
         if weights is None or "config.json" not in offered:
             raise HeedfulError(f"{model} has no config.json with safetensors or PyTorch weights. Choose another model")
-        folder = Path(hf_hub_download(model, "config.json")).parent
+        folder = Path(hub.hf_hub_download(model, "config.json")).parent
         files = wanted(Config(folder)) or TOKENIZER_FILES
         if not (folder / weights).exists():
             log.info("Downloading %s. This happens once.", model)
-        for name in [*files, weights]:  # weights last: see _cached
-            if name in offered:
-                hf_hub_download(model, name)
-            else:
-                _absence(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                _absence(folder, name).touch()
+        hub.snapshot_download(model, allow_patterns=["config.json", *files])
+        hub.hf_hub_download(model, weights)  # last, since _cached takes them for the end of a download
         if weights.endswith(".json"):
             for shard in sorted(set(read_json(folder / weights).get("weight_map", {}).values())):
-                hf_hub_download(model, shard)
+                hub.hf_hub_download(model, shard)
         return folder
     except HeedfulError:
         raise
     except Exception as error:  # the library passes on the errors of whichever HTTP client it uses
         status = getattr(getattr(error, "response", None), "status_code", None)
-        if status in (401, 403, 404) or isinstance(error, errors.HFValidationError):
+        if status in (401, 403, 404) or isinstance(error, HFValidationError):
             raise HeedfulError(
                 f"{model} is neither a folder nor a model that Hugging Face offers you. Check the name and the "
                 "languages, or choose a model with --model (a private one needs HF_TOKEN)"

@@ -265,6 +265,19 @@ def test_streamed_sizes_and_tags_are_not_damage(caplog):
     assert not caplog.messages
 
 
+def test_an_mp3_is_called_cut_only_if_it_states_its_length(tmp_path, caplog, monkeypatch):
+    cover = b"ID3\3\0\0\0\x10\0\0" + bytes(1 << 18)
+    constant = recorded(noise(5), "MP3", bitrate_mode="CONSTANT", compression_level=0.5)
+    read_sound(cover + constant[:-3000], RATE)
+    assert len(caplog.messages) == 1 and "cut short" in caplog.text
+    caplog.clear()
+    varying = recorded(np.concatenate([np.zeros(RATE), noise(4)]), "MP3")
+    (path := tmp_path / "a.mp3").write_bytes(varying[varying.index(varying[:2], 4) :])  # without its first frame
+    assert soundfile.info(path).duration > 10  # the decoder's guess
+    monkeypatch.setattr(audio, "MOST_HOURS", 10 / 3600)
+    assert len(read_sound(path, RATE)) / RATE == pytest.approx(5, abs=0.2) and not caplog.messages
+
+
 def flac_claiming(hours):
     content = recorded(tone(), "FLAC")
     return content[:22] + struct.pack(">I", hours * 3600 * RATE) + content[26:]

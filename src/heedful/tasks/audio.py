@@ -30,11 +30,10 @@ LOWEST_RATE, HIGHEST_RATE = 1000, 768_000
 MOST_CHANNELS = 64  # of an array. More means that it lies on its side
 LOUDEST = 100  # times full scale. Beyond it, the samples are integers that nobody scaled
 BLOCK = 1 << 18  # samples in memory at once, over all channels
+LARGEST_HEADER = 1 << 24  # bytes, with a cover picture
 UNKNOWN_LENGTH = 2**63 - 1  # as libsndfile says it
 FFMPEG = "ffmpeg -i INPUT -ar 16000 sound.flac"
 CONVERT = f"Convert it with: {FFMPEG}"
-# The first bytes of MP4 and M4A, bare AAC, WebM and Matroska, AVI, and Windows Media.
-_NEEDS_FFMPEG = re.compile(rb"....ftyp|\xff[\xf0\xf1\xf8\xf9]|\x1a\x45\xdf\xa3|RIFF....AVI |\x30\x26\xb2\x75", re.S)
 # libsndfile shortens a cut file's length to what is there, and says so only in its log.
 _LOGGED_SIZE = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(should be (\d+)\)", re.M)
 
@@ -81,10 +80,10 @@ def _array_blocks(given: NDArray[Any], rate: int) -> Iterator[NDArray[np.floatin
     if samples.ndim != 2 or not 0 < samples.shape[1] <= MOST_CHANNELS:
         raise UsageError(f"the samples must be [samples] or [samples, channels], not {list(samples.shape)}")
     _check_length(len(samples), rate, "the sound")
-    step = BLOCK // samples.shape[1]
+    step, silence = BLOCK // samples.shape[1], 1 if kind == "u" else 0
     for start in range(0, len(samples), step):
         block = samples[start : start + step]
-        yield block if kind == "f" else block / 2.0 ** (bits - 1) - (kind == "u")
+        yield block if kind == "f" else block / 2.0 ** (bits - 1) - silence
 
 
 class _Bytes(io.BytesIO):
@@ -102,33 +101,37 @@ class _Decoder(soundfile.SoundFile):  # type: ignore[misc]
 
 
 def _read_file(file: BinaryIO, rate: int, name: str) -> Samples:
-    if not (start := file.read(12)):
+    if not file.read(1):
         raise HeedfulError(f"{name} is empty. Copy or record it again")
-    if _NEEDS_FFMPEG.match(start):
-        raise HeedfulError(f"{name} is M4A, AAC, WMA or video, which Heedful cannot decode. {CONVERT}")
-    has_mp3_length = _has_mp3_length(file, start)
     file.seek(0)
     try:
         # Read through Python's callbacks, a file would swallow Ctrl-C. The copy is libsndfile's to close.
         decoder = _Decoder(file if isinstance(file, _Bytes) else os.dup(file.fileno()))
     except soundfile.LibsndfileError:
-        raise HeedfulError(f"{name} is damaged, or is not WAV, FLAC, MP3 or Ogg sound. {CONVERT}") from None
+        raise HeedfulError(
+            f"{name} is damaged, or is not WAV, FLAC, MP3 or Ogg sound (M4A, AAC, WMA and video are not). {CONVERT}"
+        ) from None
     with decoder:
         _check_rate(decoder.samplerate, name)
-        is_known = has_mp3_length if decoder.format == "MP3" else decoder.frames != UNKNOWN_LENGTH
-        promised = decoder.frames if is_known else 0
-        _check_length(promised, decoder.samplerate, name)
-        return _resampled(_file_blocks(decoder, file, promised, name), decoder.samplerate, rate, name)
+        if decoder.frames / decoder.samplerate > MOST_HOURS * 3600 and _is_length_stated(decoder, file):
+            _check_length(decoder.frames, decoder.samplerate, name)
+        return _resampled(_file_blocks(decoder, file, name), decoder.samplerate, rate, name)
 
 
-def _has_mp3_length(file: BinaryIO, start: bytes) -> bool:
-    """Unless the first frame states it, the decoder guesses the length, and may be out several times over."""
-    tag_size = 10 + sum(byte << 7 * n for n, byte in enumerate(start[9:5:-1])) if start.startswith(b"ID3") else 0
-    file.seek(tag_size)
-    return bool(re.search(rb"Xing|Info", file.read(48)))
+def _is_length_stated(decoder: _Decoder, file: BinaryIO) -> bool:
+    """Where an MP3 states none, the decoder guesses from its size, and may be out several times over."""
+    if decoder.format != "MP3":
+        return decoder.frames != UNKNOWN_LENGTH
+    place = file.tell()
+    file.seek(0)
+    resized = _Bytes(file.read(LARGEST_HEADER) + bytes(8192))
+    file.seek(place)
+    with suppress(soundfile.LibsndfileError):  # a header may be larger still
+        return soundfile.info(resized).frames == decoder.frames
+    return False
 
 
-def _file_blocks(decoder: _Decoder, file: BinaryIO, promised: int, name: str) -> Iterator[Samples]:
+def _file_blocks(decoder: _Decoder, file: BinaryIO, name: str) -> Iterator[Samples]:
     frames = 0
     try:
         while len(block := decoder.read(BLOCK // decoder.channels, "float32", always_2d=True)):
@@ -140,7 +143,8 @@ def _file_blocks(decoder: _Decoder, file: BinaryIO, promised: int, name: str) ->
     # The decoder stops at the first of two joined files, and where it guessed that an MP3 would end.
     if decoder.format in ("MP3", "OGG") and _has_more_sound(file):
         raise HeedfulError(f"{name} can be decoded only as far as {seconds:.1f} s, though it goes on. {CONVERT}")
-    if frames and (frames < promised or _is_logged_as_cut(decoder.extra_info)):
+    is_short = frames < decoder.frames and _is_length_stated(decoder, file)
+    if frames and (is_short or _is_logged_as_cut(decoder.extra_info)):
         log.warning("%s seems to be cut short: it ends after %.1f s. Copy it again if there was more", name, seconds)
 
 

@@ -152,6 +152,9 @@ def test_special_tokens_in_a_message_stay_text(tiny):
         ("{% for %}", "failed"),
         ("{{ 'a' * 10**9 }}", "too large"),
         ("{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}", "seconds"),
+        ("{% macro f(n) %}{{ f(n - 1) ~ f(n - 1) if n }}{% endmacro %}{{ f(60) }}", "seconds"),
+        ("{{ messages | slice(10**12) | select | list }}", "seconds"),
+        ("{{ lipsum(10**9) }}", "undefined"),
         ("{{ raise_exception('roles must alternate') }}", "refuses these messages: roles must alternate"),
     ],
 )

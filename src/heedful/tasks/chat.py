@@ -2,16 +2,16 @@
 
 import json
 import re
-import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
+from types import GeneratorType
 from typing import Any, NoReturn
 
-from jinja2 import Template, TemplateError
+from jinja2 import Template, TemplateError, nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from heedful.checkpoints.config import Config
@@ -23,6 +23,7 @@ from heedful.translation.jobs import check_text
 Messages = str | Sequence[Mapping[str, str]]
 
 MOST_SECONDS, LARGEST_PRODUCT = 5, 10**7
+_deadline: ContextVar[float] = ContextVar("deadline")
 BREAK = "\ufdd0"  # a noncharacter. It parts the letters of a special token in a message, so that they stay text
 
 
@@ -35,8 +36,44 @@ def template_of(folder: Path) -> str:
     return stored if isinstance(stored, str) else ""
 
 
+def _check_time() -> None:
+    if time.monotonic() > _deadline.get():
+        raise TemplateError(f"it ran for more than {MOST_SECONDS} seconds")
+
+
+def _timed_items(items: Iterable[Any]) -> Iterator[Any]:
+    for item in items:
+        _check_time()
+        yield item
+
+
+def _timed(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def timed(*arguments: Any, **options: Any) -> Any:
+        _check_time()
+        result = function(*arguments, **options)
+        return _timed_items(result) if isinstance(result, GeneratorType) else result
+
+    return timed
+
+
 class _Sandbox(ImmutableSandboxedEnvironment):
+    """Looks at the clock in every call, every filter and every turn of a loop."""
+
     intercepted_binops = frozenset(["*", "**"])
+    call = _timed(ImmutableSandboxedEnvironment.call)
+
+    def __init__(self) -> None:
+        super().__init__(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
+        self.filters["tojson"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
+        self.filters = {name: _timed(each) for name, each in self.filters.items()} | {"timed": _timed_items}
+        del self.globals["lipsum"]  # one call of it can run for ever
+
+    def timed_template(self, source: str) -> Template:
+        tree = self.parse(source)
+        for loop in list(tree.find_all(nodes.For)):
+            loop.iter = nodes.Filter(loop.iter, "timed", [], [], None, None, lineno=loop.lineno, environment=self)
+        return self.from_string(tree)
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         """One such step could outlast the time limit, or fill the memory."""
@@ -44,22 +81,6 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         if a * b > LARGEST_PRODUCT or (operator == "**" and b > 64):
             raise TemplateError("it builds too large a value")
         return super().call_binop(context, operator, left, right)
-
-
-@contextmanager
-def _time_limit() -> Iterator[None]:
-    deadline, before = time.monotonic() + MOST_SECONDS, sys.gettrace()
-
-    def check(*_: object) -> Any:
-        if time.monotonic() > deadline:
-            raise TemplateError(f"it ran for more than {MOST_SECONDS} seconds")
-        return check
-
-    sys.settrace(check)
-    try:
-        yield
-    finally:
-        sys.settrace(before)
 
 
 def _refuse(reason: str) -> NoReturn:
@@ -72,20 +93,18 @@ class Chat:
         self.names = named_tokens(folder)
         self.names |= {"raise_exception": _refuse, "strftime_now": lambda form: datetime.now().strftime(form)}
         self.specials = re.compile("|".join(map(re.escape, reader.vocabulary.special)) or "(?!)")
-        self.sandbox = _Sandbox(trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"])
-        self.sandbox.filters["tojson"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
         self.source = re.sub(r"({%-?\s*(?:end)?)generation\b", r"\1with", template_of(folder))  # a mark for training
 
     @cached_property
     def _template(self) -> Template:
-        return self.sandbox.from_string(self.source)
+        return _Sandbox().timed_template(self.source)
 
     def prompt(self, given: Messages) -> list[int]:
         messages = as_messages(given)
         plain = [{key: self._as_text(n, each[key]) for key in ("role", "content")} for n, each in enumerate(messages)]
+        _deadline.set(time.monotonic() + MOST_SECONDS)
         try:
-            with _time_limit():
-                text = self._template.render(self.names, messages=plain, add_generation_prompt=True)
+            text = self._template.render(self.names, messages=plain, add_generation_prompt=True)
         except UsageError:
             raise
         except Exception as error:  # a template can fail in any way that Python can

@@ -17,7 +17,7 @@ from heedful.engine.packing import Channels, pack_model
 def measure_channels(spec: Spec, weights: Weights, probes: Sequence[list[int]], threads: int) -> dict[str, Channels]:
     """What each matrix is given as the model reads the probes in float32, on both sides if it has two."""
     engine, given = Engine(spec, pack_model(spec, weights, "float32"), threads), defaultdict(list)
-    skipped = int(spec.decoder_layers > 0)  # a decoder's heads rest on its first token, which is like no other
+    skipped = 1 if spec.decoder_layers else 0  # a decoder's heads rest on its first token, which is like no other
 
     def listen(linear: Linear) -> None:
         def kernel(x: Floats, *rest: Any) -> None:

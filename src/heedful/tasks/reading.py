@@ -19,7 +19,8 @@ class _TranslatorsVocabulary:
         self.special: dict[str, int] = {}
 
     def cut(self, text: str, *, framed: bool = True) -> tuple[list[int], list[Span]]:
-        return self.tokenizer.encode(text) + [self.end] * framed, self.tokenizer.spans(text) + [(0, 0)] * framed
+        ids, spans = self.tokenizer.encode(text), self.tokenizer.spans(text)
+        return ([*ids, self.end], [*spans, (0, 0)]) if framed else (ids, spans)
 
     def write(self, ids: Sequence[int]) -> str:
         return self.tokenizer.decode([token for token in ids if token < self.tokenizer.size(target=True)])
@@ -63,7 +64,8 @@ class Reader:
         """For the viewer. A token that frames the text stands at its start or its end."""
         (ids, spans), tokens, reached = self.cut(0, text), [], 0
         for token, (start, end) in zip(ids, spans, strict=True):
-            start, end = (start, end) if end else (len(text) * bool(reached),) * 2
+            if not end:
+                start = end = len(text) if reached else 0
             tokens.append(Token(self.piece(token), start, end))
             reached = end
         return ids, tokens

@@ -157,7 +157,8 @@ class Loop:
             self._save()  # a validation may outlast the grace that comes with a SIGTERM
             self._validate()
             self._save()
-            progress.closing_seconds = (time.monotonic() - began) * (1 + (recipe.average_last > 1)) + EXIT_SECONDS
+            last_validations = 2 if recipe.average_last > 1 else 1
+            progress.closing_seconds = (time.monotonic() - began) * last_validations + EXIT_SECONDS
         elif progress.seconds - self.saved_at >= 60 * recipe.save_minutes:
             self._save()
 

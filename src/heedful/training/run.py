@@ -54,7 +54,7 @@ def _announce(loop: Loop) -> None:
         log.info(f"The run in {loop.store.folder} is already finished.")
         return
     parameters = sum(weight.numel() for weight in loop.learner.model.parameters())
-    where = f"{hardware.ranks} × " * (hardware.ranks > 1) + hardware.device.type
+    where = f"{hardware.ranks} × {hardware.device.type}" if hardware.ranks > 1 else hardware.device.type
     log.info(
         f"{spec.encoder_layers}+{spec.decoder_layers} layers of width {spec.d_model}, {spec.vocab_size:,} pieces, "
         f"{parameters / 1e6:.1f}M parameters, on {where} in {str(loop.learner.dtype).removeprefix('torch.')}."

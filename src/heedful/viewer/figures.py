@@ -93,7 +93,7 @@ def _timeline(weights: Floats, words: Sequence[str] | None, sound: Sound) -> Fig
     """Words against time, or without words, time against time."""
     seconds, stretches = sound.seconds, len(sound.edges) - 1
     end = seconds[-1]
-    edges = [*seconds, *[end * 1.04] * sound.padded]
+    edges = [*seconds, end * 1.04] if sound.padded else seconds
     height = INCHES_A_LABEL * max(len(words), 8) if words else 6
     figure = Figure(figsize=(7, height))
     axes = figure.add_axes((0, 0, 1, 1))

@@ -64,7 +64,8 @@ class Sound:
         return self.edges[-1] < self.positions
 
     def labels(self) -> list[str]:
-        return [f"{start:.2f}–{end:.2f} s" for start, end in pairwise(self.seconds)] + ["<padding>"] * self.padded
+        times = [f"{start:.2f}–{end:.2f} s" for start, end in pairwise(self.seconds)]
+        return [*times, "<padding>"] if self.padded else times
 
     def merged(self, weights: Floats, queries_too: bool = False) -> Floats:
         """As with a word's pieces, a stretch receives all that its positions do, and looks as they do on average."""

@@ -35,7 +35,8 @@ def roles(chosen: Map) -> list[list[str]]:
         marks = _in_picture(medium) if isinstance(medium, Picture) else _in_sound(chosen, medium)
     if chosen.queries is chosen.keys:
         asking &= ~marks.resting
-    asking[0] |= not asking.any()
+    if not asking.any():
+        asking[0] = True
     weights = chosen.by_words()[:, :, asking]
     resting = weights[..., marks.resting].sum(-1).mean(-1)
     weights[..., marks.resting] = 0
@@ -80,7 +81,7 @@ def _in_sound(chosen: Map, sound: Sound) -> Landmarks:
     if chosen.queries is chosen.keys:
         places = {"nearby": abs(keys - keys[:, None]) <= NEARBY_STRETCHES}
     else:
-        lengths = np.array([len(word) for word in chosen.queries.words]) * chosen.queries.is_input
+        lengths = np.where(chosen.queries.is_input, [len(word) for word in chosen.queries.words], 0)
         spoken = (lengths.cumsum() - lengths / 2) / max(lengths.sum(), 1)
         places = {"in step": abs((keys + 0.5) / stretches - spoken[:, None]) <= IN_STEP}
     return Landmarks("padding", keys >= stretches, places, "a few moments")

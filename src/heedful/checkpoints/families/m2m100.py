@@ -32,11 +32,11 @@ class M2M100Tokenizer(MarianTokenizer):
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         super().__init__({**files, **dict.fromkeys(["source.spm", "target.spm"], files["sentencepiece.bpe.model"])})
-        self.tags = {code: self._sizes[True] + n for n, code in enumerate(LANGUAGES.split())}
-        self._pieces |= {token: f"__{code}__" for code, token in self.tags.items()}
+        self.tags = {code: self._target.size + n for n, code in enumerate(LANGUAGES.split())}
+        self._target.pieces |= {token: f"__{code}__" for code, token in self.tags.items()}
 
     def unwritable(self) -> list[int]:
-        return [*super().unwritable(), self._ids[True].get("<s>", 0)]
+        return [*super().unwritable(), self._target.ids.get("<s>", 0)]
 
 
 def read_tokenizer(config: Config) -> tuple[Tokenizer, dict[str, int]]:

@@ -26,7 +26,7 @@ LAYER = {  # as published, and as transformers 5 names them in memory
     "feed_forward.outer": ("output.dense", "mlp.fc2"),
     "feed_forward_norm": ("layernorm_after", "layernorm_after"),
 }
-TABLES = [
+PUBLISHED, IN_MEMORY = [
     Table(TOP | each_layer("encoder", layers, {ours: theirs[n] for ours, theirs in LAYER.items()}))
     for n, layers in enumerate(["vit.encoder.layer", "vit.layers"])
 ]
@@ -53,7 +53,7 @@ def open_folder(name: str, config: Config) -> ModelFolder:
 
     def read_weights() -> tuple[Spec, Weights]:
         tensors = read_tensors(config.folder)
-        table = TABLES[any(name.startswith("vit.layers.") for name in tensors)]
+        table = IN_MEMORY if any(name.startswith("vit.layers.") for name in tensors) else PUBLISHED
         change(tensors, table.theirs("front.projection.weight"), lambda weight: weight.reshape(len(weight), -1))
         change(tensors, table.theirs("front.class_token"), lambda token: token.reshape(-1))
         change(tensors, table.theirs("encoder.positions.weight"), lambda positions: positions[0])

@@ -12,6 +12,16 @@ from heedful.core.arrays import Span
 LANGUAGE_TAG = re.compile(r">>[^<>\s]+<<")
 
 
+class _Side:
+    def __init__(self, model: bytes, ids: dict[str, int]) -> None:
+        self.cutter, self.ids = read_sentencepiece(model), ids
+        self.unknown, self.size = ids["<unk>"], max(ids.values()) + 1
+
+    @cached_property
+    def pieces(self) -> dict[int, str]:
+        return {token: piece for piece, token in self.ids.items()}
+
+
 class MarianTokenizer(Tokenizer):
     """SentencePiece only cuts the text. The ids come from vocab.json, and are not SentencePiece's."""
 
@@ -20,52 +30,49 @@ class MarianTokenizer(Tokenizer):
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         super().__init__(files)
-        source: dict[str, int] = json.loads(files["vocab.json"])
+        source = json.loads(files["vocab.json"])
         target = json.loads(files[self.TARGET_VOCABULARY]) if self.TARGET_VOCABULARY in files else source
-        # Each is indexed by `target`.
-        self._cutters = read_sentencepiece(files["source.spm"]), read_sentencepiece(files["target.spm"])
-        self._ids = source, target
-        self._unknown = source["<unk>"], target["<unk>"]
-        self._sizes = max(source.values()) + 1, max(target.values()) + 1
-        self._pieces = {token: piece for piece, token in target.items()} | {target["<unk>"]: UNKNOWN_MARK}
+        self._source, self._target = _Side(files["source.spm"], source), _Side(files["target.spm"], target)
+        self._target.pieces[self._target.unknown] = UNKNOWN_MARK
+        if source is target:
+            self._source.pieces = self._target.pieces
+
+    def _side(self, target: bool) -> _Side:
+        return self._target if target else self._source
 
     def language_tags(self) -> list[str]:
-        return [piece for piece in self._ids[False] if piece.startswith(">>") and LANGUAGE_TAG.fullmatch(piece)]
+        return [piece for piece in self._source.ids if piece.startswith(">>") and LANGUAGE_TAG.fullmatch(piece)]
 
-    def _leading_tag(self, text: str) -> list[str]:
+    def _leading_tag(self, text: str) -> str:
         match = LANGUAGE_TAG.match(text)
-        return [match[0]] if match and match[0] in self._ids[False] else []
+        return match[0] if match and match[0] in self._source.ids else ""
 
     def prompt(self, prefix: str, text: str) -> str:
         return text if self._leading_tag(text) else prefix + text
 
     def encode(self, text: str, *, target: bool = False) -> list[int]:
-        tag = [] if target else self._leading_tag(text)
-        pieces = tag + self._cutters[target].encode(text.removeprefix("".join(tag)), out_type=str)
-        return [self._ids[target].get(piece, self._unknown[target]) for piece in pieces]
+        side, tag = self._side(target), "" if target else self._leading_tag(text)
+        ids = [side.ids.get(piece, side.unknown) for piece in side.cutter.encode(text[len(tag) :], out_type=str)]
+        return [side.ids[tag], *ids] if tag else ids
 
     def spans(self, text: str, *, target: bool = False) -> list[Span]:
-        skip = 0 if target else len("".join(self._leading_tag(text)))
-        offsets = self._cutters[target].encode(text[skip:], return_type="offset_mapping")["offsets"]
-        return [(0, skip)] * bool(skip) + [(start + skip, end + skip) for start, end in offsets]
+        skip = 0 if target else len(self._leading_tag(text))
+        offsets = self._side(target).cutter.encode(text[skip:], return_type="offset_mapping")["offsets"]
+        spans = [(start + skip, end + skip) for start, end in offsets]
+        return [(0, skip), *spans] if skip else spans
 
     def piece(self, token: int, *, target: bool) -> str:
-        pieces = self._pieces if target or self._ids[False] is self._ids[True] else self._source_pieces
-        return pieces.get(token, "<pad>")
-
-    @cached_property
-    def _source_pieces(self) -> dict[int, str]:
-        return {token: piece for piece, token in self._ids[False].items()}
+        return self._side(target).pieces.get(token, "<pad>")
 
     def size(self, *, target: bool) -> int:
-        return self._sizes[target]
+        return self._side(target).size
 
     def unknown(self, *, target: bool) -> int:
-        return self._unknown[target]
+        return self._side(target).unknown
 
     def unwritable(self) -> list[int]:
-        return [token for token in range(self._sizes[True]) if self._pieces.get(token) in (None, "<pad>")]
+        return [token for token in range(self._target.size) if self._target.pieces.get(token) in (None, "<pad>")]
 
     def _decode(self, ids: list[int]) -> str:
         # A piece that only the source's SentencePiece knows comes back as it went in.
-        return self._cutters[True].decode_pieces([self._pieces[token] for token in ids]).replace("▁", " ")
+        return self._target.cutter.decode_pieces([self._target.pieces[token] for token in ids]).replace("▁", " ")

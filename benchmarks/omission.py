@@ -10,28 +10,26 @@ from pathlib import Path
 import numpy as np
 from common import WMT_HELP, save
 
-from heedful.decoding.runner import Job
-from heedful.decoding.search import Scoring, attention_along
+from heedful import Translator
+from heedful.decoding.runner import Job, in_order
+from heedful.decoding.search import attention_along
 from heedful.formats.lines import read_lines
 from heedful.text import checks
 from heedful.translation.alignment.links import between_words, span_membership
-from heedful.translation.pipeline.bound import BoundModel
+from heedful.translation.leg import Leg
 from heedful.translation.pipeline.prompt import build_prompt
-from heedful.translation.planning import Planner
 
 
-def signs(model: BoundModel, source: str, target: str) -> Job[tuple[float, float]]:
+def signs(leg: Leg, source: str, target: str) -> Job[tuple[float, float]]:
     """As the check sees a translation, but for a given one."""
-    jobs, prompt = model.jobs, build_prompt(source, [], [], 0, "same")
-    tokens = jobs.target_tokens(0, target)
-    reading = Scoring(jobs.source_tokens(0, prompt.text, model.call), [tokens], jobs.rules, scored=False)
-    yield [reading]
+    prompt = build_prompt(source, [], [], 0, "same")
+    trail = (yield from leg.read(prompt.text, [target], scored=False)).trail
     words, spans = prompt.cut(target)
-    columns = span_membership(prompt.words, jobs.source_spans(prompt.text, model.call))
-    rows = span_membership(spans, jobs.target_spans(target))
-    weights = between_words(attention_along(reading.trail, len(tokens) + 1, 0), model.call.readings, columns, rows)
+    columns = span_membership(prompt.words, leg.source_spans(prompt.text))
+    rows = span_membership(spans, leg.target_spans(target))
+    weights = between_words(attention_along(trail, len(trail), 0), leg.readings, columns, rows)
     source_words, written = [prompt.text[slice(*span)] for span in prompt.words], sum(len(w.text) for w in words)
-    return checks.omission_signs(weights.mean(0), source_words, written, model.ratio)
+    return checks.omission_signs(weights.mean(0), source_words, written, leg.ratio)
 
 
 def cut(reference: str, choose: random.Random) -> str:
@@ -41,12 +39,12 @@ def cut(reference: str, choose: random.Random) -> str:
     return " ".join(words[:first] + words[first + count :]) or reference
 
 
-def measure(planner: Planner, data: Path, year: int, target: str, every: int) -> tuple[np.ndarray, np.ndarray]:
+def measure(translator: Translator, data: Path, year: int, target: str, every: int) -> tuple[np.ndarray, np.ndarray]:
     """[sentences, signs], whole and cut. A source too short for the check gets signs that never warn."""
     sides = (list(read_lines(data / f"newstest{year}.en-{target}.{side}"))[::every] for side in ("en", target))
-    pairs, choose, model = list(zip(*sides, strict=True)), random.Random(0), planner.model({"target": target})
+    pairs, choose, (leg,) = list(zip(*sides, strict=True)), random.Random(0), translator.route({"target": target}).legs
     both = [*pairs, *((source, cut(reference, choose)) for source, reference in pairs)]
-    found = np.array(list(planner.run((signs(model, *pair) for pair in both), model.call)))
+    found = np.array(list(in_order(signs(leg, *pair) for pair in both)))
     found[[len(source.split()) < checks.FEWEST_WORDS for source, _ in both]] = -9
     return found[: len(pairs)], found[len(pairs) :]
 
@@ -55,12 +53,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=WMT_HELP)
     parser.add_argument("--every", type=int, default=4, help="use every Nth line")
-    arguments, planner, results = parser.parse_args(), Planner.load(target="de"), {}
+    arguments, translator, results = parser.parse_args(), Translator.load(target="de"), {}
     scores = {"check": checks.omission_score, "length alone": lambda shortness, _: shortness}
-    _, tuning = measure(planner, arguments.data, 2013, "de", arguments.every)
+    _, tuning = measure(translator, arguments.data, 2013, "de", arguments.every)
     fitted = {name: round(float(np.quantile(score(*tuning.T), 0.2)), 3) for name, score in scores.items()}
     for target in ("de", "fr"):
-        test = measure(planner, arguments.data, 2014, target, arguments.every)
+        test = measure(translator, arguments.data, 2014, target, arguments.every)
         for name, threshold in (fitted | {"check": checks.OMISSION_THRESHOLD}).items():
             whole, shortened = (scores[name](*each.T) for each in test)
             results[f"en-{target}, {name}"] = {

@@ -70,7 +70,7 @@ def main() -> None:
     lines, before = list(read_lines(parser.parse_args().data / "newstest2014.en-de.en")), limits()
     with patch.object(backend, "Cpu", Stopwatch):
         translator = Translator.load(target="de")
-    engine, measured = translator._planner.backend, {}
+    engine, measured = translator.router.models[0].backend, {}
     watch, shapes = engine.cpu, engine.parts.packed
     watch.sizes |= {each.matrix: int(shapes[f"{each.name}.shape"].prod()) for each in engine.parts.linears}
     translator.translate(lines[:20])

@@ -13,8 +13,10 @@ from experiments.rivals import ConvolutionalEncoder, Rival, RivalBackend, lstm
 from experiments.training import size_of
 from heedful.cli.terminal import with_progress
 from heedful.core.spec import Spec
-from heedful.decoding.batch import RunningBatch
+from heedful.decoding.batch import Lane
 from heedful.decoding.protocol import Backend, SearchSettings
+from heedful.decoding.runner import run as run_job
+from heedful.decoding.runner import together
 from heedful.decoding.search import BeamSearch, Rules
 from heedful.nn import Transformer
 from heedful.nn.backend import TorchBackend
@@ -77,11 +79,8 @@ TASKS = {"far": partial(in_order, within=OPENING), "in order": in_order, "by key
 def recalled(backend: Backend, sources: Sequence[list[int]]) -> list[tuple[int, ...]]:
     rules = Rules(start=TOKENS.start, end=TOKENS.end, longest=FACTS)
     searches = [BeamSearch(source, rules, SearchSettings(beam=1)) for source in sources]
-    batch = RunningBatch(backend, banned=[TOKENS.pad, TOKENS.end])
-    for search in searches:
-        batch.add(search)
-    while len(batch):
-        batch.step()
+    lane = Lane(backend, banned=[TOKENS.pad, TOKENS.end])
+    run_job(together((lane, search) for search in searches))
     return [search.finished[0].tokens for search in searches]
 
 

@@ -25,7 +25,6 @@ from heedful.training.recipe import Recipe, load_recipe
 from heedful.training.request import Request
 from heedful.training.store import Progress, Store
 from heedful.training.validation import weights_of
-from heedful.translation.planning import Planner
 
 EN_DE = Languages("en", "de")
 
@@ -123,7 +122,7 @@ def reopened(folder: Path, hardware: Hardware, kind: type[Loop] = Float32Loop) -
 
 
 def translator_of(loop: Loop) -> Translator:
-    return Translator(Planner(loop.start, loop.spec, loop.backend(), {"raw": True, "exact": True}))
+    return Translator.of(loop.start, loop.spec, loop.backend(), raw=True, exact=True)
 
 
 def size_of(model: nn.Module) -> int:

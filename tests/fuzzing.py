@@ -18,9 +18,10 @@ from pathlib import Path
 from types import FunctionType
 
 from markdown_it import MarkdownIt
-from stand_in import result_of, through, unruly
+from stand_in import route_of, through, unruly
 
 from heedful import HeedfulError
+from heedful.decoding.runner import run
 from heedful.formats.catalogues.po_syntax import entries
 from heedful.formats.charsets import encoding_of
 from heedful.formats.corpora.corpus import read_corpus
@@ -134,7 +135,7 @@ def check_document(kind, data):
         assert document.render([each.parts for each in document.segments]) == document.text, "the same text differs"
 
     model = unruly(len(data), glossary={"door": "Pforte"})
-    written = document.render([result_of(translate_segment(each, model)).parts for each in document.segments])
+    written = document.render([run(translate_segment(each, route_of(model))).parts for each in document.segments])
     assert MASK not in written or any(MASK in str(each.parts) for each in document.segments) or MASK in document.text
     # A stray CR may be all that is left of the line ends once a paragraph is joined, hence the last line feed.
     if kind != "vtt":  # whose reader is wary of a line that is only a number

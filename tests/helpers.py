@@ -7,8 +7,9 @@ import sys
 import numpy as np
 
 from heedful.core.spec import Spec, weight_shapes
-from heedful.decoding.batch import RunningBatch
+from heedful.decoding.batch import Lane
 from heedful.decoding.protocol import NO_PARENT, Want
+from heedful.decoding.runner import run, together
 from heedful.engine import Engine
 from heedful.engine.packing import pack_model
 
@@ -82,9 +83,5 @@ def stepped(backend, source, target):
 
 
 def finish(backend, searches, banned=()):
-    batch = RunningBatch(backend, banned)
-    for search in searches:
-        batch.add(search)
-    while batch:
-        batch.step()
-    return searches
+    lane = Lane(backend, banned)
+    return run(together((lane, search) for search in searches))

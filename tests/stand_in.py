@@ -5,11 +5,14 @@ import re
 
 import numpy as np
 
+from heedful.core.language_rules import rules_of
+from heedful.decoding.runner import run
 from heedful.formats.registry import open_document
 from heedful.text.glossary import Glossary
 from heedful.text.parts import Segment, as_string
-from heedful.translation.pipeline.model import Attempt
+from heedful.translation.leg import Attempt
 from heedful.translation.pipeline.segment import translate_segment
+from heedful.translation.routing import Route
 
 
 def marked(text, kind, source="en", target="de"):
@@ -20,7 +23,7 @@ def marked(text, kind, source="en", target="de"):
 class StandIn:
     """`write` turns a list of words into a list of (word, the place of the word that it came from)."""
 
-    source, target, ratio, links, n_best = "en", "de", 1.0, True, 1
+    target_rules, ratio = rules_of("de"), 1.0
 
     def __init__(self, write, glossary=None):
         self.write, self.glossary = write, Glossary(glossary or {})
@@ -66,17 +69,14 @@ def unruly(seed, **options):
     return StandIn(write, **options)
 
 
-def result_of(job):
-    while True:
-        try:
-            next(job)
-        except StopIteration as end:
-            return end.value
+def route_of(*models):
+    return Route(models, "en", "de", models[0].glossary if models else Glossary({}), links=True)
 
 
 def through(model, text, kind="lines", **options):
+    route = model if isinstance(model, Route) else route_of(model)
     if kind == "lines":
-        done = result_of(translate_segment(Segment((text,), **options), model))
+        done = run(translate_segment(Segment((text,), **options), route))
         return as_string(done.parts), [warning.kind for warning in done.warnings]
     document = open_document(text, kind, "doc", "en", "de")
-    return document.render([result_of(translate_segment(segment, model)).parts for segment in document.segments])
+    return document.render([run(translate_segment(segment, route)).parts for segment in document.segments])

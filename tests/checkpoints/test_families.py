@@ -140,7 +140,7 @@ def test_many_languages_translate_as_in_transformers(tiny, family, codes, backen
     translator = heedful.Translator.load(tiny(family), backend=backend, precision="float32", raw=True, max_length=9)
     results = translator.translate(SENTENCES[:4], source="fr", target="de", beam=1, length_penalty=0)
     tag = tokenizer.convert_tokens_to_ids(codes[1]) if family == "nllb" else tokenizer.get_lang_id(codes[1])
-    start, banned = torch.tensor([[2, tag]]), translator._jobs.rules.banned
+    start, banned = torch.tensor([[2, tag]]), translator.router.models[0].banned
     for text, result in zip(SENTENCES, results, strict=False):
         source = tokenizer(text, return_tensors="pt")
         output = reference.generate(**source, decoder_input_ids=start, max_new_tokens=9, suppress_tokens=banned)

@@ -1,16 +1,13 @@
-import gc
 import itertools
-import threading
-import weakref
 
 import numpy as np
 import pytest
 import torch
 from helpers import backend_for, finish, random_weights, tiny_spec
 
-from heedful.decoding.batch import RunningBatch
+from heedful.decoding.batch import Batch, Lane
 from heedful.decoding.protocol import SearchSettings
-from heedful.decoding.runner import MOST_UNFINISHED, READ_AHEAD, Feed, SlowFeed, run_in_order
+from heedful.decoding.sampling import Generation, Sampling
 from heedful.decoding.search import BeamSearch, Rules, Scoring
 from heedful.nn.backend import build_model
 
@@ -122,7 +119,7 @@ def test_results_are_identical_in_any_batch_order_and_thread_count(kind):
 
 
 def test_a_sentence_joins_and_leaves_while_a_longer_one_runs():
-    batch = RunningBatch(backend_for("int8", *model_that_ends(eagerness=-50)), ())
+    batch = Batch(Lane(backend_for("int8", *model_that_ends(eagerness=-50))))
     long, short = (BeamSearch([3, 4], RULES, SearchSettings(max_length=n)) for n in (30, 2))
     batch.add(long)
     assert batch.step() == batch.step() == []
@@ -130,54 +127,9 @@ def test_a_sentence_joins_and_leaves_while_a_longer_one_runs():
     assert [batch.step() for _ in range(3)] == [[], [], [short]] and len(batch) == 1
 
 
-def job(number):
-    yield [Scoring([3], [[4] * (60 if number % 50 == 0 else 1)], RULES)]
-    return number
-
-
-def test_an_endless_stream_is_answered_in_order_with_bounded_read_ahead_and_memory():
-    batch, read = RunningBatch(backend_for("int8", *model_that_ends()), ()), itertools.count()
-    results = run_in_order(batch, SlowFeed(job(number) for number in read))
-    assert list(itertools.islice(results, 3000)) == list(range(3000))
-    cells = batch._decoder._cells._size
-    assert list(itertools.islice(results, 9000)) == list(range(3000, 12_000))
-    assert batch._decoder._cells._size < 1.5 * cells
-    assert next(read) <= 12_000 + MOST_UNFINISHED + READ_AHEAD + 2
-    results.close()
-
-
-def test_a_result_does_not_wait_for_the_next_input():
-    answered = threading.Event()
-
-    def jobs():
-        yield job(1)
-        assert answered.wait(30)
-        yield job(2)
-
-    results = run_in_order(RunningBatch(backend_for("int8", *model_that_ends()), ()), SlowFeed(jobs()))
-    assert next(results) == 1
-    answered.set()
-    assert list(results) == [2]
-
-
-def test_an_error_comes_after_the_results_before_it():
-    def jobs():
-        yield from map(job, range(3))
-        raise KeyError
-
-    results = run_in_order(RunningBatch(backend_for("int8", *model_that_ends()), ()), Feed(jobs()))
-    assert [next(results) for _ in range(3)] == [0, 1, 2]
-    with pytest.raises(KeyError):
-        next(results)
-
-
-def test_a_finished_batch_frees_its_memory_without_the_garbage_collector():
-    batch = RunningBatch(backend_for("int8", *model_that_ends()), ())
-    alive = weakref.ref(batch)
-    gc.disable()
-    try:
-        assert list(run_in_order(batch, Feed(map(job, range(3))))) == [0, 1, 2]
-        del batch
-        assert alive() is None
-    finally:
-        gc.enable()
+def test_a_neighbour_that_wants_the_distribution_leaves_a_beam_as_it_was():
+    backend, source = backend_for("int8", *model_that_ends(eagerness=0.5)), [3, 4, 5]
+    (alone,) = finish(backend, [BeamSearch(source, RULES, SearchSettings(n_best=3))])
+    drawn = Generation(source, RULES.start, [], 70, Sampling(temperature=1.0, seed=0), None)
+    beside, _ = finish(backend, [BeamSearch(source, RULES, SearchSettings(n_best=3)), drawn])
+    assert beside.finished == alone.finished and len(drawn.written) == 70

@@ -10,6 +10,7 @@ from stand_in import marked
 
 from heedful import HeedfulError
 from heedful.formats.registry import open_document
+from heedful.translation.leg import Leg
 
 MARKED = {
     "text": """«A title»
@@ -180,9 +181,9 @@ def test_an_encoding_is_kept_if_it_can_hold_the_result():
 
 
 def test_a_repeated_segment_is_translated_once(t5, monkeypatch):
-    search, texts = t5._jobs.search, []
+    search, texts = Leg.search, []
     t5.translate(["Yes."])  # calibrates
-    monkeypatch.setattr(t5._jobs, "search", lambda index, text, call: texts.append(text) or search(index, text, call))
+    monkeypatch.setattr(Leg, "search", lambda leg, text, count: texts.append(text) or search(leg, text, count))
     (result,) = t5.translate(['["Good morning.", {"a": "Good morning."}]'], format="json")
     assert result.text == '["Guten Morgen.", {"a": "Guten Morgen."}]' and texts == ["Good morning."]
     assert [warning.kind for warning in t5.translate(["[1, 2]"], format="json")[0].warnings] == ["nothing"]

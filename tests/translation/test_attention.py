@@ -14,7 +14,7 @@ from heedful import Translator
 from heedful.checkpoints import open_checkpoint
 from heedful.engine.backend import EngineDecoder
 from heedful.translation import calibration
-from heedful.translation.alignment.offsets import read_spans, written_spans
+from heedful.translation.alignment.offsets import Offsets
 
 REVERSER = Path(__file__).parents[1] / "samples/model-v1"
 
@@ -55,8 +55,8 @@ def test_spans_cover_the_text_in_order_whether_it_was_read_or_written(tmp_path, 
         tokens = tokenizer.encode(text, target=True)
         written = tokenizer.decode(tokens)
         for whole, spans in [
-            (text, read_spans(tokenizer, text, text, target=True)),
-            (written, written_spans(tokenizer, tokens, written)),
+            (text, Offsets(tokenizer).read(text, text, target=True)),
+            (written, Offsets(tokenizer).written(tokens, written)),
         ]:
             assert len(spans) == len(tokens) and [start for start, _ in spans] == sorted(start for start, _ in spans)
             covered = {place for start, end in spans for place in range(start, end)}

@@ -53,7 +53,7 @@ def test_a_row_that_may_need_an_unlikely_token_is_not_rough():
 
 @pytest.fixture(scope="module")
 def lines(t5):
-    return probe_sentences("en", t5._planner.checkpoint.tokenizer, 100)[:24]
+    return probe_sentences("en", t5.router.models[0].tokenizer, 100)[:24]
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -8,7 +10,7 @@ from heedful.core.errors import UsageError
 from heedful.core.languages import Pair, choose_pair
 from heedful.core.threads import available_threads
 from heedful.engine._kernels import instruction_sets
-from heedful.translation.options import default_model
+from heedful.translation.routing import default_model
 
 
 def test_one_model_serves_several_pairs(t5):
@@ -30,7 +32,7 @@ def test_results_are_identical_alone_batched_streamed_and_from_many_threads(t5):
 def test_each_instruction_set_can_be_forced(t5, monkeypatch, name):
     monkeypatch.setenv("HEEDFUL_KERNELS", name)
     forced = Translator.load(target="de")
-    assert forced._planner.backend.cpu.instruction_set == name
+    assert forced.router.models[0].backend.cpu.instruction_set == name
     if name == "portable":  # it has no fused multiply-add, so its last bits differ
         assert forced.translate(SENTENCES[1:2])[0].text == t5.translate(SENTENCES[1:2])[0].text
     else:
@@ -122,3 +124,20 @@ def test_the_default_thread_count_respects_the_containers_limit(tmp_path, monkey
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert available_threads(tmp_path) == expected
+
+
+def test_a_dropped_translator_leaves_no_tokenizer_behind(marian):
+    translator = Translator.load(marian)
+    translator.translate(["Good morning."], links=True)
+    tokenizer = weakref.ref(translator.router.models[0].tokenizer)
+    del translator
+    gc.collect()
+    assert tokenizer() is None
+
+
+def test_an_error_inside_a_batch_names_its_own_text(t5):
+    glossary = {"door": "Tür " * 600}
+    with pytest.raises(HeedfulError, match=r"^text 3: it has"):
+        t5.translate(["Yes.", "Good morning.", "The door."], glossary=glossary)
+    with pytest.raises(HeedfulError, match=r"^text 2, line 3: it has"):
+        t5.translate(["Yes.", "<p>Yes.</p>\n\n<p>The door.</p>"], glossary=glossary, format="html")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from heedful.checkpoints.tensors import weight_files
 from heedful.checkpoints.tokenizers import Tokenizer
 from heedful.core.errors import HeedfulError
-from heedful.core.languages import Pair
+from heedful.core.languages import Pair, english_name
 from heedful.core.records import check_at_least, check_types
 from heedful.core.spec import Spec
 from heedful.decoding.protocol import SearchSettings
@@ -52,6 +52,20 @@ class Checkpoint(ModelFolder):
     tokens: Tokens
     pairs: Sequence[Pair]
     search: SearchSettings = field(default_factory=SearchSettings)
+    # The tokens that lead the source and the target, for a family that is told its languages so.
+    language_tags: Callable[[Pair], tuple[list[int], list[int]]] = lambda pair: ([], [])
+
+    @property
+    def has_language_tags(self) -> bool:
+        return any(self.language_tags(self.pairs[0]))
+
+    def new_pair(self, source: str, target: str) -> Pair:
+        """One that it has yet to learn. If it is asked for its own in words, so it is for this."""
+        own = self.pairs[0]
+        asked = f"{english_name(own.source or '')} to {english_name(own.target or '')}"
+        wanted = f"{english_name(source)} to {english_name(target)}"
+        prefix = own.prefix.replace(asked, wanted) if own.source and asked in own.prefix else ""
+        return Pair(source=source, target=target, prefix=prefix)
 
     def check_fit(self, spec: Spec) -> None:
         if not spec.translates:

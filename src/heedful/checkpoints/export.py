@@ -14,7 +14,6 @@ from heedful.checkpoints.config import Config
 from heedful.checkpoints.families import marian, t5
 from heedful.core.errors import HeedfulError
 from heedful.core.files import atomic_folder
-from heedful.core.languages import TaggedPair
 from heedful.core.spec import Spec, weight_shapes
 
 # A missing bias is written as zeros, and sharing shows in the tensors.
@@ -23,7 +22,7 @@ NO_OBSTACLE = {"attention_bias", "feed_forward_bias", "output_bias", "tie_output
 
 def export_checkpoint(checkpoint: Checkpoint, folder: Path) -> str:
     """Gives the name of the architecture."""
-    if isinstance(checkpoint.pairs[0], TaggedPair):
+    if checkpoint.has_language_tags:
         raise HeedfulError(f"{checkpoint.name} is an M2M100 or NLLB model, which transformers loads as it is. Use that")
     spec, weights = checkpoint.read_weights()
     family: ModuleType = t5 if spec.positions == "relative" else marian

@@ -26,7 +26,7 @@ def evaluate(
 ) -> None:
     """Measure a model's BLEU, chrF and speed, or compare two models."""
     from heedful.translation import evaluation
-    from heedful.translation.options import default_model
+    from heedful.translation.routing import default_model
     from heedful.translation.translator import Translator
 
     texts, references = list(read_lines(source_file)), list(read_lines(reference_file))

@@ -45,7 +45,7 @@ def inspect(
     INPUT is a text, or the name of a picture or sound file.
     """
     from heedful.tasks.model import load
-    from heedful.translation.options import default_model
+    from heedful.translation.routing import default_model
     from heedful.viewer.attention import check_extension
 
     check_extension(output)

@@ -48,12 +48,15 @@ def serve(
     """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
     modules = "fastapi", "fastapi_offline", "prometheus_client", "py3langid", "python_multipart", "uvicorn"
     require_extra("serve", "The server", *modules)
-    from heedful.core.languages import check_code
+    from heedful.checkpoints import open_checkpoint
+    from heedful.core.languages import Pair, check_code
     from heedful.server import guard, process
     from heedful.server.service import Service
     from heedful.server.settings import Settings, checked_origin, read_keys
-    from heedful.translation.options import default_model
-    from heedful.translation.planning import Planner
+    from heedful.translation.backends import Runtime
+    from heedful.translation.model import LoadedModel
+    from heedful.translation.routing import Router, default_model
+    from heedful.translation.translator import Translator
 
     source, target = (code and check_code(code) for code in (source, target))
     names = list(dict.fromkeys(models)) or [default_model(source, target or (None if source else "de"))]
@@ -62,9 +65,11 @@ def serve(
         is_loopback = guard.is_loopback(bound.getsockname()[0])
         limits = {name: rest.pop(name) for name in LIMITS}
         settings = Settings(keys=keys, origins=origins, is_loopback=is_loopback, **limits)
-        service = Service([Planner.load(name, **rest) for name in names], settings, source, target)
-        for name, model in zip(names, service.routes.models, strict=True):
-            if not all(pair.source and pair.target for pair in model.pairs):
+        runtime = Runtime(**rest)
+        loaded = [LoadedModel(each, *runtime.load(each)) for each in map(open_checkpoint, names)]
+        service = Service(Translator(Router(loaded, Pair(source=source, target=target)), {}), settings)
+        for name, model in zip(names, loaded, strict=True):
+            if not all((pair.source or source) and (pair.target or target) for pair in model.checkpoint.pairs):
                 say(f"warning: {name} does not name its languages, so they are not listed. Give --from and --to")
         if not is_loopback and not keys:
             say(f"warning: anyone who can reach {host} may use the server. Give it keys with --api-key-file")

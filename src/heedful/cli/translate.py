@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO
 
 import click
 
@@ -16,8 +16,8 @@ from heedful.core.errors import UsageError
 from heedful.core.files import check_distinct
 from heedful.core.results import Translation, TranslationWarning
 from heedful.formats.lines import read_whole
-from heedful.formats.registry import FORMATS, format_of, read_file
-from heedful.formats.storage import LARGEST, Text
+from heedful.formats.registry import DEFAULT, FORMATS, format_of, read_file
+from heedful.formats.storage import LARGEST
 
 Warnings = Iterator[tuple[str, TranslationWarning]]  # each with its place
 
@@ -46,22 +46,24 @@ def translate(
     if text and input_file:
         raise UsageError("give TEXT or --input, not both")
     check_distinct(input_file, output_file)
-    kind, settings["links"] = kind or (format_of(input_file) if input_file else "lines"), as_json
-    if kind != "lines" and settings["n_best"] and not as_json:
+    kind, settings["links"] = kind or (format_of(input_file) if input_file else DEFAULT), as_json
+    is_streamed = FORMATS[kind].is_streamed
+    if not is_streamed and settings["n_best"] and not as_json:
         raise UsageError("a document has room for one translation. For the n best, add --json")
     counts: Counter[str] = Counter()
     with output_to(output_file) as output:
         work = (
             _lines(text, input_file, output, settings)
-            if kind == "lines"
+            if is_streamed
             else _document(text, input_file, output, kind, settings)
         )
         for place, warning in work:
             say(f"warning: {place}: {warning.message} [{warning.kind}]")
             counts[warning.kind] += 1
-    if counts or (not settings["raw"] and (kind != "lines" or output_file)):
+    if counts or (not settings["raw"] and (not is_streamed or output_file)):
         kinds = ", ".join(f"{count:,} {name}" for name, count in counts.most_common())
-        say(f"{counts.total():,} warning{'s' * (counts.total() != 1)}{': ' * bool(counts)}{kinds}")
+        total = "1 warning" if counts.total() == 1 else f"{counts.total():,} warnings"
+        say(f"{total}: {kinds}" if counts else total)
     if counts and strict:
         sys.exit(1)
 
@@ -88,7 +90,7 @@ def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: d
 def _document(
     text: Sequence[str], path: Path | None, output: BinaryIO, kind: str, settings: dict[str, Any]
 ) -> Warnings:
-    from heedful.translation.planning import Planner
+    from heedful.translation.translator import Translator
 
     if text:
         name = "the text"
@@ -98,11 +100,10 @@ def _document(
         content = read_whole(sys.stdin.buffer, name, LARGEST)
     else:
         name, content = str(path), read_file(path)
-    whole, encode = cast(Text, FORMATS[kind].stored_as).decode(content, name)
-    (result,) = Planner.load(**settings).documents(
-        {name: whole}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
+    ((result, written),) = Translator.load(**settings).translate_documents(
+        {name: content}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
     )
-    output.write(_as_json(result, 0).encode() + b"\n" if settings["links"] else encode(result.text))
+    output.write(_as_json(result, 0).encode() + b"\n" if settings["links"] else written)
     output.flush()
     yield from ((f"{name}, line {warning.line}", warning) for warning in result.warnings)
 

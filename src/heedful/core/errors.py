@@ -12,7 +12,11 @@ class UsageError(HeedfulError, ValueError):
     """A setting that can never be right, whatever the files hold."""
 
 
-class TextError(HeedfulError):
+class UntranslatableError(HeedfulError):
+    """The text's fault, and not the model's. Whoever knows the text's place adds that."""
+
+
+class TextError(UntranslatableError):
     """One text of many cannot be translated. The command line turns `index` into a file's line."""
 
     def __init__(self, index: int, reason: str) -> None:
@@ -22,6 +26,15 @@ class TextError(HeedfulError):
 
     def __str__(self) -> str:
         return f"text {self.index + 1}: {self.reason}"
+
+
+def check_text(index: int, text: str) -> None:
+    if not isinstance(text, str):
+        raise TextError(index, f"expected a string, not {type(text).__name__}")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise TextError(index, "it is not valid Unicode. Convert it to UTF-8") from None
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from heedful.core.errors import HeedfulError, UsageError
-from heedful.core.records import check_types
+from heedful.core.language_rules import rules_of
 
 
 @lru_cache(1024)
@@ -89,21 +89,8 @@ class Pair:
     target: str | None = None
     prefix: str = ""  # put before the text, to ask the model for this pair
 
-    def __post_init__(self) -> None:
-        check_types(self)
-
     def __str__(self) -> str:
         return f"{self.source or 'any'} to {self.target or 'any'}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class TaggedPair(Pair):
-    """One of the thousands of a model that is told both languages by tokens."""
-
-    tags: tuple[int, int]  # the first token of the source, and of the target
-
-    def __post_init__(self) -> None:
-        """No user writes these, and checking them all would slow the start."""
 
 
 def fitting_pairs(pairs: Sequence[Pair], source: str | None, target: str | None) -> Sequence[Pair]:
@@ -123,7 +110,7 @@ def _script(code: str) -> set[str]:
 def _nearest(code: str, known: Collection[str]) -> Collection[str]:
     if exact := {each for each in known if plain(each) == plain(code)}:
         return exact
-    spoken = {"no": ("no", "nb"), "nb": ("nb", "no")}.get(base_language(code), (base_language(code),))
+    spoken = (base_language(code), rules_of(base_language(code)).also_called)
     loose = {each for each in known if base_language(each) in spoken and len(_script(code) | _script(each)) < 2}
     if len(loose) < 2:
         return loose
@@ -141,8 +128,9 @@ def choose_pair(pairs: Sequence[Pair], source: str | None, target: str | None, m
         return fitting[0]
     offered = fitting or pairs
     known = ", ".join(map(str, offered[:40])) + (" and more" if len(offered) > 40 else "")
-    if isinstance(pairs[0], TaggedPair):
-        known = f"between two of {' '.join(dict.fromkeys(str(pair.source) for pair in pairs))}"
+    sources = dict.fromkeys(str(pair.source) for pair in pairs)
+    if len(sources) > 2 and len(pairs) == len(sources) * (len(sources) - 1):
+        known = f"between two of {' '.join(sources)}"
     if fitting:
         raise UsageError(f"{model} translates {known}. Choose one with --to (in Python: target)")
     asked = " ".join(f"{word} {code}" for word, code in [("from", source), ("to", target)] if code)

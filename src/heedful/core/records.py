@@ -21,7 +21,9 @@ def from_mapping(kind: type[Record], values: Any, section: str) -> Record:
     required = [field.name for field in fields if field.default is field.default_factory]
     if missing := [name for name in required if name not in values]:
         raise UsageError(f"{section} lacks {', '.join(missing)}")
-    return kind(**values)
+    record = kind(**values)
+    check_types(record)
+    return record
 
 
 def check_types(record: Any) -> None:

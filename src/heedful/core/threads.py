@@ -1,11 +1,69 @@
-"""How many threads this process can really run at once."""
+"""How many threads this process can really run at once, and the only place where Python starts any."""
 
 import os
-from collections.abc import Iterator
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
 from contextlib import suppress
+from importlib import import_module
 from pathlib import Path, PurePosixPath
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
 
 MOST_THREADS = 256
+READ_AHEAD = 256  # inputs read before there is room for them
+
+
+def start_thread(name: str, work: Callable[[], None]) -> threading.Thread:
+    """It never keeps the process alive, so Ctrl-C needs no help from it."""
+    thread = threading.Thread(target=work, name=name, daemon=True)
+    thread.start()
+    return thread
+
+
+def thread_pool(name: str, threads: int) -> Executor:
+    from concurrent.futures import ThreadPoolExecutor
+
+    return ThreadPoolExecutor(threads, name)
+
+
+def give_torch(threads: int) -> None:
+    """PyTorch has one pool for the whole process."""
+    import_module("torch").set_num_threads(threads)
+
+
+class ReadAhead(Generic[T]):
+    """An iterator that can tell whether its next item would keep us waiting."""
+
+    def __init__(self, items: Iterable[T], *, on_a_thread: bool) -> None:
+        self._items, self._is_closed = iter(items), False
+        self._queue = queue.Queue[tuple[T] | BaseException](READ_AHEAD)
+        self._thread = start_thread("reading", self._read) if on_a_thread else None
+
+    def _read(self) -> None:
+        try:
+            while not self._is_closed:
+                self._queue.put((next(self._items),))
+        except BaseException as error:  # StopIteration too: each reaches the taker in its turn
+            self._queue.put(error)
+
+    @property
+    def is_ready(self) -> bool:
+        return self._thread is None or not self._queue.empty()
+
+    def __next__(self) -> T:
+        if self._thread is None:
+            return next(self._items)
+        if isinstance(entry := self._queue.get(), BaseException):
+            raise entry
+        return entry[0]
+
+    def close(self) -> None:
+        self._is_closed = True
+        while not self._queue.empty():  # the reader may be waiting for room
+            self._queue.get()
 
 
 def available_threads(root: Path = Path("/")) -> int:

@@ -11,7 +11,7 @@ from heedful.core.arrays import Floats
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.records import check_at_least, check_types
 from heedful.decoding.protocol import Source
-from heedful.decoding.search import Trail
+from heedful.decoding.search import Search
 
 # Changes the next token's log-probabilities in place, knowing the tokens that were written so far.
 Steer = Callable[[Sequence[int], Floats], None]
@@ -50,23 +50,23 @@ class Sampling:
         return chances / chances.sum()
 
 
-class Generation:
+class Generation(Search):
     """A search of one row. Each has its own random numbers, so its batch does not matter."""
-
-    width, rough = 1, False
-    named: Sequence[int] = ()
-    lead: Sequence[int] = ()
 
     def __init__(
         self, source: Source, start: int, ends: Collection[int], limit: int, sampling: Sampling, steer: Steer | None
     ) -> None:
-        self.source, self.ends, self.limit, self.sampling, self.steer = source, ends, limit, sampling, steer
-        self.best = int(sampling.is_greedy and not steer)  # or else it needs a batch that gives distributions
-        self.random = None if sampling.is_greedy else np.random.default_rng(sampling.seed)
+        self.source, self.start, self.ends, self.limit = source, start, ends, limit
+        self.sampling, self.steer = sampling, steer
+        self.wants_distribution = steer is not None or not sampling.is_greedy
+        self.best = 0 if self.wants_distribution else 1
+        self.begin()
+
+    def begin(self) -> None:
+        self.random = None if self.sampling.is_greedy else np.random.default_rng(self.sampling.seed)
         self.written: list[int] = []  # without the end
         self.log_probability, self.cut = 0.0, False
-        self.parents, self.tokens = [0], [start]
-        self.trail: Trail = []
+        self.parents, self.tokens, self.trail = [0], [self.start], []
 
     def advance(self, ids: list[list[int]], log_probabilities: Any, named: list[float]) -> None:
         token, log_probability = (ids[0][0], log_probabilities[0][0]) if self.best else self._choose(*log_probabilities)

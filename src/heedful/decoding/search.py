@@ -1,10 +1,11 @@
 """Section 6.1: beam search with a length penalty. And scoring, which reads a translation in the same way."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,6 @@ class Rules:
     end: int
     longest: int  # target tokens that the model has positions for, before the end
     lead: Sequence[int] = ()  # tokens that the decoder reads before the start
-    banned: Sequence[int] = ()
     is_blank: Callable[[int], bool] = lambda token: False
 
 
@@ -58,46 +58,55 @@ def attention_along(trail: Trail, steps: int, row: int) -> Floats:
     return np.array(rows[::-1])
 
 
-class Search(Protocol):
+class Search(ABC):
     """One sentence's way through the decoder. It is over when `tokens` is empty."""
 
     source: Source
-    lead: Sequence[int]  # tokens to read first, whose results it does not see
-    width: int  # the rows that it usually has
+    lead: Sequence[int] = ()  # tokens to read first, whose results it does not see
+    width = 1  # the rows that it usually has
     parents: list[int]  # for each row of the next step, which of its own last rows that continues. At first, 0
     tokens: list[int]
-    best: int  # how many best tokens it wants for each row. It may be given more, and must not look at them
-    named: Sequence[int]  # for each row, a token that it wants scored; or nothing
-    rough: bool  # whether it can do without the tokens that are far behind the best
+    best = 0  # how many best tokens it wants for each row. It may be given more, and must not look at them
+    named: Sequence[int] = ()  # for each row, a token that it wants scored; or nothing
+    rough = False  # whether it can do without the tokens that are far behind the best
+    wants_distribution = False
     trail: Trail  # kept only if the batch watches some heads
 
+    @abstractmethod
+    def begin(self) -> None:
+        """Puts it before its first step."""
+
+    @abstractmethod
     def advance(self, ids: list[list[int]], log_probabilities: Any, named: list[float]) -> None:
-        """`log_probabilities` are those of `ids`, or of every token if the batch gives distributions."""
+        """`log_probabilities` are those of `ids`, or of every token if it wants the distribution."""
 
 
-class BeamSearch:
+class BeamSearch(Search):
     """Each step keeps the `beam` likeliest continuations, and sets aside those that end. A beam of 1 is greedy.
 
     Unless it is `exact`, it also drops those with little promise, so the beam is narrow where the model is sure.
     """
 
     def __init__(self, source: Sequence[int], rules: Rules, settings: SearchSettings, *, exact: bool = True) -> None:
-        self.source: Source = source
+        self.source = source
         self.rules, self.settings, self.lead = rules, settings, rules.lead
         self.exact = exact or settings.n_best > 1 or settings.beam > WIDEST_QUICK_BEAM
         self.width = settings.beam if self.exact else (settings.beam + 1) // 2
         self.limit = min(settings.max_length or len(source) + settings.extra_length, rules.longest)
+        self.begin()
+
+    def begin(self) -> None:
         self.finished: list[Hypothesis] = []  # the n best, best first
         self.hopeless = -math.inf  # the log-probability at which a beam can no longer join them
         self.beams: list[Beam] = [(0.0, (), True)]
-        self.parents, self.tokens = [0], [rules.start]
-        self.trail: Trail = []
+        self.parents, self.tokens = [0], [self.rules.start]
+        self.trail = []
         self._ask(length=0)
 
     def _ask(self, length: int) -> None:
         self.length = length
         self.best = self.settings.beam + (1 if length + 1 < self.limit else 1 + MOST_BLANKS)
-        self.named: Sequence[int] = [self.rules.end] * len(self.beams) if length == self.limit else ()
+        self.named = [self.rules.end] * len(self.beams) if length == self.limit else ()
         # A beam that is still blank may have to pass over its best tokens.
         self.rough = not (self.exact or length == self.limit or any(blank for _, _, blank in self.beams))
 
@@ -165,21 +174,22 @@ class BeamSearch:
             self.hopeless = self.finished[-1].score * length_penalty(self.limit + 1, alpha)
 
 
-class Scoring:
+class Scoring(Search):
     """Reads given targets, and sums the log-probabilities of each one's tokens and end. They share what they can."""
-
-    best, rough = 0, False
 
     def __init__(
         self, source: Sequence[int], targets: Sequence[Sequence[int]], rules: Rules, *, scored: bool = True
     ) -> None:
         """Read for its attention alone, a target need not be scored, which saves the output layer."""
-        self.source: Source = source
+        self.source = source
         self.scored, self.lead, self.width = scored, rules.lead, len(targets)
         self.paths = [(rules.start, *target, rules.end) for target in targets]
-        self.totals, self.read = [0.0] * len(targets), 0
-        self.trail: Trail = []
-        self._branch([list(range(len(targets)))])
+        self.begin()
+
+    def begin(self) -> None:
+        self.totals, self.read = [0.0] * self.width, 0
+        self.trail = []
+        self._branch([list(range(self.width))])
 
     def _branch(self, rows: list[list[int]]) -> None:
         """A row stands for the targets that agree up to the token that it scores."""
@@ -190,7 +200,7 @@ class Scoring:
                     branches.setdefault((row, path[self.read], path[self.read + 1]), []).append(target)
         self.rows = list(branches.values())
         self.parents, self.tokens = [row for row, _, _ in branches], [token for _, token, _ in branches]
-        self.named: Sequence[int] = [following for _, _, following in branches] if self.scored else ()
+        self.named = [following for _, _, following in branches] if self.scored else ()
 
     def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
         for targets, log_probability in zip(self.rows, named if self.scored else (), strict=False):

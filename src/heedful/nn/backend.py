@@ -16,6 +16,7 @@ from heedful.checkpoints import Weights
 from heedful.core.arrays import Floats, Ints
 from heedful.core.errors import HeedfulError, first_line
 from heedful.core.spec import Spec
+from heedful.core.threads import give_torch
 from heedful.decoding.protocol import NO_PARENT, Attentions, Source, Step, Want
 from heedful.nn.attention import MultiHeadAttention
 from heedful.nn.caches import SourceCache, TargetCache, Watcher
@@ -47,7 +48,7 @@ class TorchBackend:
     @classmethod
     def from_weights(cls, spec: Spec, weights: Weights, device: str, threads: int | None) -> Self:
         if threads:
-            torch.set_num_threads(threads)
+            give_torch(threads)
         return cls(build_model(spec, weights).to(find_device(device)))
 
     def decoder(self) -> "TorchDecoder":

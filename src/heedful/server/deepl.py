@@ -12,9 +12,9 @@ from heedful.core.languages import base_language
 from heedful.formats.document import TextDocument
 from heedful.formats.documents import html, tagged
 from heedful.formats.lines import find_segments as find_lines
+from heedful.server.languages import name_of
 from heedful.server.parameters import Code, Extras, Parameters, in_body, in_query, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, documented_errors, extra_fields
-from heedful.server.routing import name_of
 from heedful.server.service import Order
 from heedful.server.settings import Refusal
 from heedful.text.parts import as_string
@@ -120,8 +120,8 @@ class Side(Parameters):
 @router.post("/v2/languages", include_in_schema=False)
 @router.get("/v2/languages", openapi_extra=in_query(Side))
 async def languages_v2(request: Request) -> list[dict[str, Any]]:
-    routes, asked = service_of(request).routes, await read(request, Side)
-    codes = routes.sources if asked.type == "source" else _with_varieties(routes.targets)
+    served, asked = service_of(request).languages, await read(request, Side)
+    codes = served.sources if asked.type == "source" else _with_varieties(served.targets)
     return [{"language": code.upper(), "name": name_of(code), "supports_formality": False} for code in codes]
 
 
@@ -131,18 +131,18 @@ class Resource(Parameters):
 
 @router.get("/v3/languages", openapi_extra=in_query(Resource))
 async def languages_v3(request: Request) -> list[dict[str, Any]]:
-    routes, asked = service_of(request).routes, await read(request, Resource)
-    targets = _with_varieties(routes.targets)
+    served, asked = service_of(request).languages, await read(request, Resource)
+    targets = _with_varieties(served.targets)
     return [
         {
             "lang": code,
             "name": name_of(code),
-            "usable_as_source": code in routes.sources,
+            "usable_as_source": code in served.sources,
             "usable_as_target": code in targets,
             "status": "stable",
             "features": {name: {"status": "stable"} for name in ("tag_handling", "auto_detection")},
         }
-        for code in dict.fromkeys([*routes.sources, *targets])
+        for code in dict.fromkeys([*served.sources, *targets])
         if asked.resource == "translate_text"
     ]
 

@@ -3,7 +3,7 @@
 import re
 from io import BytesIO
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
@@ -13,11 +13,10 @@ from pydantic import BaseModel, Field, InstanceOf, WithJsonSchema
 from heedful.core.results import Translation, TranslationWarning
 from heedful.formats.lines import read_whole
 from heedful.formats.registry import EXTENSIONS, FORMATS, format_of
-from heedful.formats.storage import Encoder, Text
 from heedful.server.detection import Guess
+from heedful.server.languages import name_of
 from heedful.server.parameters import Code, Extras, Parameters, Upload, in_body, read, service_of, unless_auto
 from heedful.server.replies import ExtraFields, LinkedSentence, documented_errors, extra_fields
-from heedful.server.routing import name_of
 from heedful.server.service import Order
 from heedful.server.settings import Refusal
 
@@ -109,7 +108,7 @@ class Language(BaseModel):
 @router.post("/languages", include_in_schema=False)
 @router.get("/languages")
 async def languages(request: Request) -> list[Language]:
-    served = service_of(request).routes.languages
+    served = service_of(request).languages.targets_of
     return [Language(code=code, name=name_of(code), targets=targets) for code, targets in served.items()]
 
 
@@ -147,7 +146,7 @@ async def translate_file(request: Request) -> Response:
     kind = asked.format or format_of(name)
     service.downloads.check_room()
     largest = service.settings.max_body
-    text, encode = await service.aside(largest, lambda: _stored(asked.file.content, kind, str(name), largest))
+    content = await service.aside(largest, lambda: _unzipped(asked.file.content, str(name), largest))
     order = Order(
         source=unless_auto(asked.source),
         target=asked.target,
@@ -155,18 +154,18 @@ async def translate_file(request: Request) -> Response:
         glossary=asked.glossary,
         links=asked.links,
     )
-    (answer,) = await service.translate({str(name): text}, order)
+    (answer,) = await service.translate({str(name): content}, order)
     suffix = FORMATS[kind].output_extensions.get(name.suffix, name.suffix)
-    token = service.downloads.add(f"{name.stem}.{asked.target}{suffix}", encode(answer.translation.text))
+    token = service.downloads.add(f"{name.stem}.{asked.target}{suffix}", answer.content)
     url = f"{request.base_url}download_file/{token}{quote(suffix)}"
     return JSONResponse({"translatedFileUrl": url} | extra_fields(answer.translation, asked.links))
 
 
-def _stored(content: bytes, kind: str, name: str, largest: int) -> tuple[str, Encoder]:
+def _unzipped(content: bytes, name: str, largest: int) -> bytes:
     content = read_whole(BytesIO(content), name, largest)
     if content.startswith(b"\x1f\x8b"):
         raise Refusal(400, f"{name} is gzipped twice. Unpack it")
-    return cast(Text, FORMATS[kind].stored_as).decode(content, name)
+    return content
 
 
 @router.get("/download_file/{name}", response_class=Response, responses={404: {"model": Error}})
@@ -186,7 +185,7 @@ async def health() -> dict[str, str]:
 @router.get("/frontend/settings")
 async def frontend_settings(request: Request) -> dict[str, Any]:
     service = service_of(request)
-    first = {"source": service.routes.sources[:1], "target": service.routes.targets[:1]}
+    first = {"source": service.languages.sources[:1], "target": service.languages.targets[:1]}
     return {
         "apiKeys": bool(service.settings.keys),
         "keyRequired": bool(service.settings.keys),

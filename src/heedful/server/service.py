@@ -3,28 +3,28 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from typing import TypeVar
 
-from heedful.core.errors import HeedfulError, TextError
-from heedful.core.languages import Pair, base_language, check_code, english_name
+from heedful.core.errors import HeedfulError, UntranslatableError
+from heedful.core.languages import base_language, check_code, english_name
 from heedful.core.results import Translation, TranslationWarning
-from heedful.decoding.runner import Plan
+from heedful.core.threads import thread_pool
+from heedful.decoding.runner import together
 from heedful.formats.document import Document
 from heedful.formats.registry import FORMATS, Finder, open_document
 from heedful.server.detection import SAMPLE, Detector, Guess
 from heedful.server.downloads import Downloads
+from heedful.server.languages import ServedLanguages
 from heedful.server.metrics import Metrics
-from heedful.server.routing import Routes, Served, named_pairs
 from heedful.server.scheduler import Scheduler
 from heedful.server.settings import Refusal, Settings
 from heedful.translation.options import Options
-from heedful.translation.pipeline.whole import plan_documents
-from heedful.translation.planning import Planner
+from heedful.translation.pipeline.documents import Plan
+from heedful.translation.translator import Translator
 
 T = TypeVar("T")
 
@@ -46,37 +46,29 @@ class Order:
 @dataclass(frozen=True)
 class Answer:
     translation: Translation
+    content: bytes  # if a file was sent
     source: Guess
-
-
-_Route = tuple[Served, Pair, str | None]  # and the source, as it was asked for or detected
 
 
 class Service:
     """Its coroutines belong to one event loop."""
 
-    def __init__(self, planners: Sequence[Planner], settings: Settings, source: str | None, target: str | None) -> None:
-        self.settings, self.metrics = settings, Metrics()
-        self.routes = Routes([self._serve(planner, named_pairs(planner, source, target)) for planner in planners])
-        self.detector = Detector(self.routes.languages)
+    def __init__(self, translator: Translator, settings: Settings) -> None:
+        self.translator, self.settings, self.metrics = translator, settings, Metrics()
+        self.languages = ServedLanguages(translator.router.pairs)
+        self.detector = Detector(self.languages.targets_of)
         self.downloads = Downloads(settings.keep_files, room=40 * settings.max_body)
         self.accepted = self._accepted_size = self.characters = 0
         self.is_stopping = False
-        self._pool = ThreadPoolExecutor(4, "planning")
+        for source, target in translator.pairs[:16]:  # so that the first callers do not wait for calibration
+            translator.route({"source": source, "target": target})
+        self._pool, self._scheduler = thread_pool("planning", 4), Scheduler(self.metrics.source_tokens.inc)
         self.metrics.queue.set_function(lambda: self.accepted)
-        self.metrics.sentences.set_function(lambda: sum(model.scheduler.seated for model in self.routes.models))
-
-    def _serve(self, planner: Planner, pairs: Sequence[Pair]) -> Served:
-        for pair in pairs[:8]:  # so that the first callers do not wait for a model's calibration
-            planner.model({}, pair)
-        new_batch = partial(planner.jobs.batch, planner.backend, planner.calibration.readings())
-        scheduler = Scheduler(new_batch, lambda search: self.metrics.source_tokens.inc(len(search.source)))
-        return Served(planner, scheduler, pairs)
+        self.metrics.sentences.set_function(lambda: self._scheduler.runner.seated)
 
     def close(self) -> None:
         self._pool.shutdown(cancel_futures=True)
-        for model in self.routes.models:
-            model.scheduler.close()
+        self._scheduler.close()
 
     async def aside(self, size: int, work: Callable[[], T]) -> T:
         """Work that grows with a request's size must not hold up the event loop."""
@@ -108,59 +100,67 @@ class Service:
             warnings[:] = [warning for warning in warnings if warning.kind != "nothing"]
         return answers
 
-    async def translate(self, texts: Mapping[str, str], order: Order) -> list[Answer]:
-        """`texts` is by name."""
-        characters = sum(map(len, texts.values()))
-        size = characters + 50 * len(texts) + sum(len(term) + len(to) for term, to in order.glossary.items())
+    async def translate(self, contents: Mapping[str, str | bytes], order: Order) -> list[Answer]:
+        """`contents` is by name."""
+        characters = sum(map(len, contents.values()))
+        size = characters + 50 * len(contents) + sum(len(term) + len(to) for term, to in order.glossary.items())
+        as_files = any(isinstance(each, bytes) for each in contents.values())
+        done: dict[str, tuple[Translation, bytes]] = {}
         with self.place_in_queue(size):
-            sources, groups, done = await self.aside(size, partial(self._sort, texts, order))
-            for (model, pair, source), documents in groups.items():
-                # A pair's first use may have to calibrate it.
-                effort = size if model.planner.calibration.has_ratio(pair) else SMALL + 1
-                plan = await self.aside(effort, partial(_plan, model.planner, pair, source, order, documents))
+            guesses, groups = await self.aside(size, partial(self._sort, contents, order))
+            for source, documents in groups.items():
+                effort = size if self.translator.is_ready(source, order.target) else SMALL + 1
+                plan = await self.aside(effort, partial(self._plan, documents, source, order))
                 try:
-                    results = await asyncio.wrap_future(model.scheduler.submit(plan))
-                except TextError as error:
-                    raise Refusal(400, f"A sentence cannot be translated: {error.reason}") from None
+                    results = await asyncio.wrap_future(self._scheduler.submit(together(plan.jobs())))
+                except UntranslatableError:
+                    raise
                 except HeedfulError as error:  # the model's fault, and not the caller's
                     raise RuntimeError from error
-                translations = await self.aside(size, partial(plan.finish, results))
-                done.update(zip([document.name for document in documents], translations, strict=True))
+                finished = await self.aside(size, partial(plan.finish, results, as_files=as_files))
+                done.update(zip([document.name for document in documents], finished, strict=True))
                 self.metrics.target_tokens.inc(sum(each.tokens for result in results for each in result.sentences))
         self.characters += characters
-        for name, guess in sources.items():
+        for name, guess in guesses.items():
+            if name not in done:
+                note = TranslationWarning("untranslated", f"taken to be {english_name(guess.language)} already")
+                content = contents[name]
+                done[name] = (
+                    (Translation(content, [], [note]), b"")
+                    if isinstance(content, str)
+                    else (Translation("", [], [note]), content)
+                )
             if guess.likelier:
-                taken, likelier = english_name(guess.language), english_name(guess.likelier)
-                doubt = f"taken to be {taken}, though it looks like {likelier}"
-                done[name].warnings.append(TranslationWarning("fallback", doubt))
-        return [Answer(done[name], sources[name]) for name in texts]
+                doubt = (
+                    f"taken to be {english_name(guess.language)}, though it looks like {english_name(guess.likelier)}"
+                )
+                done[name][0].warnings.append(TranslationWarning("fallback", doubt))
+        return [Answer(*done[name], guesses[name]) for name in contents]
 
     def _sort(
-        self, texts: Mapping[str, str], order: Order
-    ) -> tuple[dict[str, Guess], dict[_Route, list[Document]], dict[str, Translation]]:
-        """Each text's language, the documents for each route, and the texts that are in the target language."""
+        self, contents: Mapping[str, str | bytes], order: Order
+    ) -> tuple[dict[str, Guess], dict[str | None, list[Document]]]:
+        """Each one's language, and the documents by their language, without those that are in the target already."""
         check_code(order.target)
-        sources, groups, done = dict[str, Guess](), defaultdict[_Route, list[Document]](list), dict[str, Translation]()
-        for name, text in texts.items():
-            read = partial(open_document, text, order.kind, name, target=order.target, most_segments=MOST_SEGMENTS)
-            guess = Guess(check_code(order.source), 100) if order.source else self._detect(read, order)
-            sources[name], source = guess, guess.language or None
-            try:
-                model, pair = self.routes.find(source, order.target)
-            except HeedfulError as error:
-                if not source or base_language(source) != base_language(order.target) or not self.routes.knows(source):
-                    if order.source:
-                        raise
-                    raise Refusal(400, f"{name} seems to be {english_name(source or '')}, and {error}") from None
-                note = TranslationWarning("untranslated", f"taken to be {english_name(source)} already")
-                done[name] = Translation(text, [], [note])
-            else:
-                groups[model, pair, source].append(read(source=source or ""))
-        return sources, groups, done
+        guesses, groups = dict[str, Guess](), defaultdict[str | None, list[Document]](list)
+        for name, content in contents.items():
+            read = partial(open_document, content, order.kind, name, target=order.target, most_segments=MOST_SEGMENTS)
+            guesses[name] = Guess(check_code(order.source), 100) if order.source else self._detect(read, order)
+            source = guesses[name].language
+            if self.translator.router.serves(source or None, order.target):
+                groups[source or None].append(read(source=source))
+            elif base_language(source) != base_language(order.target) or not self.languages.knows(source):
+                error = self.languages.unserved(f"{source} to {order.target}")
+                raise error if order.source else Refusal(400, f"{name} seems to be {english_name(source)}, and {error}")
+        return guesses, groups
+
+    def _plan(self, documents: Sequence[Document], source: str | None, order: Order) -> Plan:
+        options = Options(source=source, target=order.target, glossary=order.glossary, links=order.links)
+        return Plan(documents, self.translator.route(options | {"n_best": order.n_best}))
 
     def _detect(self, read: Callable[..., Document], order: Order) -> Guess:
-        sources = self.routes.sources_of(order.target)
-        if not sources and not self.routes.sources:
+        sources = self.languages.sources_of(order.target)
+        if not sources and not self.languages.sources:
             return Guess("", 0)
         # Under "und", for undetermined, what is marked with a language of its own is left out.
         # XLIFF would refuse it, as unlike the language that the file declares.
@@ -171,16 +171,10 @@ class Service:
 
     async def attention_page(self, text: str, translation: str | None, source: str | None, target: str) -> str:
         def draw() -> str:
-            language = source or self.detector.choose(text, self.routes.sources_of(target)).language
-            model, pair = self.routes.find(language, target)
-            return model.planner.inspect(text, translation, model.planner.call({}, pair)).page("cross")
+            language = source or self.detector.choose(text, self.languages.sources_of(target)).language
+            if not self.translator.router.serves(language or None, target):
+                raise self.languages.unserved(f"{language} to {target}")
+            return self.translator.inspect(text, translation, source=language or None, target=target).page("cross")
 
         with self.place_in_queue(self.settings.max_body // 2):  # for a moment it holds every head's weights
             return await self.aside(SMALL + 1, draw)
-
-
-def _plan(
-    planner: Planner, pair: Pair, source: str | None, order: Order, documents: Sequence[Document]
-) -> Plan[list[Translation]]:
-    options = Options(source=source, target=order.target, glossary=order.glossary, links=order.links)
-    return plan_documents(documents, planner.model(options | {"n_best": order.n_best}, pair))

@@ -16,9 +16,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.tokenizers.vocabulary import named_tokens
-from heedful.core.errors import HeedfulError, UsageError, first_line
+from heedful.core.errors import HeedfulError, UsageError, check_text, first_line
 from heedful.tasks.reading import Reader
-from heedful.translation.jobs import check_text
 
 Messages = str | Sequence[Mapping[str, str]]
 

@@ -13,8 +13,9 @@ from heedful.core.arrays import Floats
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.languages import base_language, check_code
 from heedful.core.spec import Spec
-from heedful.decoding.batch import RunningBatch
+from heedful.decoding.batch import Lane
 from heedful.decoding.protocol import Backend
+from heedful.decoding.runner import run, together
 from heedful.decoding.sampling import Generation, Sampling, allow_only
 from heedful.tasks.audio import SoundInput, read_sound
 from heedful.tasks.reading import Reader
@@ -94,12 +95,11 @@ class Listener:
 
     def _listen(self, frames: Floats, languages: Sequence[int], timed: bool) -> tuple[list[int], list[int], bool]:
         """The tags, the words and timestamps, and whether the model was cut short."""
-        window, batch = _Window(self, languages, timed), RunningBatch(self.backend, (), distributions=True)
+        window = _Window(self, languages, timed)
         frames = np.pad(frames, [(0, self.spectrogram.frames - len(frames)), (0, 0)])
         start, limit = self.habits.start[0], self.spec.max_length - 1
-        batch.add(search := Generation(frames, start, self.habits.ends, limit, Sampling(), window.steer))
-        while batch:
-            batch.step()
+        search = Generation(frames, start, self.habits.ends, limit, Sampling(), window.steer)
+        run(together([(Lane(self.backend), search)]))
         tags, words = search.written[: len(window.tags)], search.written[len(window.tags) :]
         if window.no_speech > NO_SPEECH and (search.cut or search.log_probability / (len(words) + 1) < UNSURE):
             return tags, [], False

@@ -18,7 +18,6 @@ from heedful.tasks.understanding import Understander
 from heedful.tasks.writing import Writer
 from heedful.translation.backends import Runtime
 from heedful.translation.options import Options, given
-from heedful.translation.planning import Planner
 from heedful.translation.translator import Translator
 from heedful.viewer import Attention
 
@@ -120,7 +119,7 @@ class Model:
     def _translator(self) -> Translator:
         self._needs("translate")
         assert isinstance(self._folder, Checkpoint)
-        return Translator(Planner(self._folder, *self._parts[1:], {}))
+        return Translator.of(self._folder, *self._parts[1:])
 
     @overload
     def generate(self, prompts: str, **options: Unpack[Writing]) -> Generated: ...  # type: ignore[overload-overlap]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from heedful.checkpoints import Checkpoint, ModelFolder
 from heedful.checkpoints.tokenizers.vocabulary import Vocabulary
 from heedful.core.arrays import Span
-from heedful.core.errors import TextError
+from heedful.core.errors import TextError, check_text
 from heedful.core.results import Token
 from heedful.core.spec import Spec
-from heedful.translation.jobs import MOST_CHARACTERS_PER_TOKEN, check_text
+from heedful.translation.leg import MOST_CHARACTERS_PER_TOKEN
 
 
 class _TranslatorsVocabulary:

@@ -1,7 +1,7 @@
 """Continuing a text, or answering one: GPT-2 and LLaMA, T5 and BART."""
 
 import logging
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Sequence
 from functools import partial
 
 import numpy as np
@@ -9,15 +9,14 @@ import numpy as np
 from heedful.checkpoints import ModelFolder
 from heedful.checkpoints.config import Config
 from heedful.core.arrays import Floats
-from heedful.core.errors import HeedfulError, TextError, UsageError
+from heedful.core.errors import HeedfulError, TextError, UsageError, check_text
 from heedful.core.spec import Spec
-from heedful.decoding.batch import RunningBatch
+from heedful.decoding.batch import Lane
 from heedful.decoding.protocol import Attentions, Backend
-from heedful.decoding.runner import Feed, Job, run_in_order
+from heedful.decoding.runner import Runner, run, together
 from heedful.decoding.sampling import Generation, Sampling, allow_only
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Generated
-from heedful.translation.jobs import check_text
 from heedful.viewer import Attention
 
 log = logging.getLogger(__name__)
@@ -111,13 +110,9 @@ class Writer:
     def _context(self, prompt: list[int]) -> list[int]:
         return [] if self.spec.encoder_layers else prompt[-CONTEXT:]
 
-    def _run(self, searches: Sequence[Generation]) -> Iterator[Generation]:
-        def job(search: Generation) -> Job[Generation]:
-            yield [search]
-            return search
-
-        batch = RunningBatch(self.backend, (), distributions=not all(search.best for search in searches))
-        return run_in_order(batch, Feed(map(job, searches)))
+    def _run(self, searches: Sequence[Generation]) -> list[Generation]:
+        lane = Lane(self.backend)
+        return run(together((lane, search) for search in searches))
 
     def write(self, prompts: Sequence[list[int]], sampling: Sampling, max_tokens: int | None) -> list[Generated]:
         done = self._run([self._search(prompt, sampling, max_tokens) for prompt in prompts])
@@ -127,15 +122,19 @@ class Writer:
         return self._pieces(self._search(prompt, sampling, max_tokens), self._context(prompt))
 
     def _pieces(self, search: Generation, context: list[int]) -> Generator[str, None, Generated]:
-        batch, shown = RunningBatch(self.backend, (), distributions=not search.best), 0
-        batch.add(search)
-        while batch:
-            batch.step()
+        runner, shown = Runner(), 0
+        future = runner.add(together([(Lane(self.backend), search)]))
+        runner.fill()
+        while not future.done():
+            runner.step()
             result = self._result(search, context)
-            ready = result.text.rstrip("\ufffd") if batch else result.text  # a character may take several tokens
+            ready = (
+                result.text if future.done() else result.text.rstrip("\ufffd")
+            )  # a character may take several tokens
             if len(ready) > shown:
                 yield ready[shown:]
                 shown = len(ready)
+        future.result()
         return result
 
     def inspect(self, text: str, target: str | None) -> Attention:
@@ -146,7 +145,7 @@ class Writer:
             ids, tokens = self.reader.read_tokens(text)
             return Attention("", text, [], tokens, *self._attention([], ids))
         if target is None:
-            written = next(self._run([self._search(prompt, Sampling(), None)])).written
+            written = self._run([self._search(prompt, Sampling(), None)])[0].written
         else:
             written = [*self.habits.first, *self.reader.cut(0, target, framed=False)[0]]
         ids = self.reader.checked(0, [*self.habits.start, *written])

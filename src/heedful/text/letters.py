@@ -5,27 +5,11 @@ import unicodedata
 from collections.abc import Callable, Iterable
 
 UNKNOWN = "⁇"
-# Beyond a to z, commonest first.
-ALPHABETS = {
-    "de": "äöüß",
-    "fr": "éàèêçœîôùâûïë",
-    "ro": "îăâșțşţ",
-    "es": "óíáéñúü",
-    "it": "àèùòéì",
-    "pt": "ãçéáíóêõúâàô",
-    "nl": "ëéïèö",
-    "sv": "äåö",
-    "pl": "łęąóżśćńź",
-    "cs": "íáéěýžčřšůúňťď",
-    "tr": "ıüşçğö",
-}
-ANY_LATIN = "éäöüàèáíóúñçåøæœêôâîëï"
 SPELT_OUT = {"œ": "oe", "æ": "ae", "ß": "ss", "ø": "o", "ł": "l", "ı": "i", "ș": "ş", "ț": "ţ"}
 
 
-def candidates(word: str, place: int, language: str, writes: Callable[[str], bool]) -> dict[str, tuple[str, ...]]:
-    """Letters that the unknown token at `place` could be, each with near spellings that the model can judge."""
-    small = ALPHABETS.get(language, ANY_LATIN)
+def candidates(word: str, place: int, small: str, writes: Callable[[str], bool]) -> dict[str, tuple[str, ...]]:
+    """Which of those letters the unknown token at `place` could be, each with spellings that the model can judge."""
     may_be_capital = place == 0 or word.replace(UNKNOWN, "").isupper()
     found: dict[tuple[str, ...], str] = {}
     for letter in [*(each.upper() for each in small if may_be_capital and len(each.upper()) == 1), *small]:

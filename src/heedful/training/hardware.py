@@ -11,7 +11,7 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
-from heedful.core.threads import available_threads
+from heedful.core.threads import available_threads, give_torch
 from heedful.nn.backend import find_device
 from heedful.training.sizing import CORES_PER_GPU
 
@@ -62,7 +62,7 @@ def hardware(device_name: str | None, threads: int | None) -> Iterator[Hardware]
     name = device_name or ("cuda" if torch.cuda.is_available() else "cpu")
     device = find_device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if name == "cuda" else name)
     threads = threads or max(1, available_threads() // int(os.environ.get("LOCAL_WORLD_SIZE", 1)))
-    torch.set_num_threads(threads)
+    give_torch(threads)
     if device.type == "cuda":
         torch.cuda.set_device(device)
     _keep_freed_memory()

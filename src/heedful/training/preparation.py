@@ -13,7 +13,7 @@ import torch
 from heedful.checkpoints import Checkpoint, Tokens, save_checkpoint
 from heedful.checkpoints.tokenizers import Tokenizer
 from heedful.core.errors import HeedfulError, UsageError
-from heedful.core.languages import Pair, TaggedPair, choose_pair, english_name
+from heedful.core.languages import Pair, choose_pair
 from heedful.core.spec import Spec
 from heedful.decoding.protocol import SearchSettings
 from heedful.formats.corpora.corpus import read_corpus
@@ -138,7 +138,7 @@ def _scored_part(pairs: list[TextPair], encode: _Encoder, max_length: int) -> li
 
 
 def _tuned_pair(init: Checkpoint, languages: Languages) -> Pair:
-    if isinstance(init.pairs[0], TaggedPair):
+    if init.has_language_tags:
         raise HeedfulError(f"{init.name} is an M2M100 or NLLB model, which cannot be fine-tuned. Use T5 or OPUS-MT")
     try:
         prefix = choose_pair(init.pairs, *languages, init.name).prefix
@@ -146,6 +146,5 @@ def _tuned_pair(init: Checkpoint, languages: Languages) -> Pair:
         raise
     except HeedfulError:
         log.info(f"{init.name} does not translate {languages.source} to {languages.target} yet. That takes much text.")
-        asks_in_words = init.pairs[0].prefix.startswith("translate ")
-        prefix = "translate {} to {}: ".format(*map(english_name, languages)) if asks_in_words else ""
+        return init.new_pair(*languages)
     return Pair(source=languages.source, target=languages.target, prefix=prefix)

@@ -12,7 +12,6 @@ from heedful.engine.packing import pack_model
 from heedful.nn.backend import TorchBackend, build_model
 from heedful.training.hardware import Hardware
 from heedful.translation.evaluation import metrics
-from heedful.translation.planning import Planner
 from heedful.translation.translator import Translator
 
 
@@ -28,7 +27,7 @@ def backend_for(spec: Spec, weights: Weights, hardware: Hardware) -> Backend:
 
 def score(checkpoint: Checkpoint, spec: Spec, backend: Backend, pairs: Sequence[Sequence[str]]) -> dict[str, float]:
     sources, references = zip(*pairs, strict=True)
-    translator = Translator(Planner(checkpoint, spec, backend, {"raw": True, "exact": True}))
+    translator = Translator.of(checkpoint, spec, backend, raw=True, exact=True)
     lines = [result.text for result in translator.translate(sources)]
     used = metrics(checkpoint.pairs[0].target)
     return {name: metric.corpus_score(lines, [references]).score for name, metric in used.items()}

@@ -1,108 +1,99 @@
 """What is measured once for a model and kept on disk: its alignment heads, and how long its translations run."""
 
 import json
-import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import product
 from typing import Any, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
-from heedful.checkpoints import Checkpoint
 from heedful.core.arrays import Floats
 from heedful.core.files import atomic_write, cache_folder
-from heedful.core.languages import Pair, TaggedPair, base_language
-from heedful.core.spec import Spec
-from heedful.decoding.protocol import Backend, SearchSettings
+from heedful.core.languages import Pair, base_language
+from heedful.decoding.protocol import SearchSettings
+from heedful.decoding.runner import in_order
+from heedful.translation import bare
 from heedful.translation.alignment.heads import choose_readings, probe_sentences
 from heedful.translation.alignment.links import Reading
-from heedful.translation.jobs import Call, Jobs
+from heedful.translation.leg import Leg
+from heedful.translation.model import LoadedModel
 
 T = TypeVar("T")
 
-METHOD_VERSION = 1  # raise it with any change that could give other results
+METHOD_VERSION = 2  # raise it with any change that could give other results
+WELL_KNOWN = ("en", "de", "fr", "es")  # a model of many languages is at its best in these
 
 
-def _ratio_name(pair: Pair) -> str:
-    return f"ratio {pair if isinstance(pair, TaggedPair) else pair.prefix}"
+def readings_of(model: LoadedModel) -> tuple[Reading, ...]:
+    """Chosen on one of the model's pairs, so that all of them can share a batch."""
 
+    def every() -> tuple[Reading, ...]:
+        return tuple(map(Reading._make, product(range(model.spec.decoder_layers), range(model.spec.heads), (0, 1))))
 
-class Calibration:
-    def __init__(self, checkpoint: Checkpoint, spec: Spec, backend: Backend, jobs: Jobs) -> None:
-        self._checkpoint, self._spec, self._backend, self._jobs = checkpoint, spec, backend, jobs
-        self._search = SearchSettings(beam=1, max_length=min(48, spec.max_length // 4) or 1)
-        self._known: dict[str, Any] = {}
-        self._lock = threading.Lock()
+    def is_unusual(pair: Pair) -> list[bool]:
+        return [base_language(code or "") not in WELL_KNOWN for code in (pair.target, pair.source)]
 
-    def readings(self) -> list[Reading]:
-        """Chosen on one of the model's pairs, so that all of them can share a batch."""
-
-        def every() -> list[Reading]:
-            return [
-                Reading(*each) for each in product(range(self._spec.decoder_layers), range(self._spec.heads), (0, 1))
-            ]
-
-        def checked(stored: Any) -> list[Reading]:
-            readings = [Reading(*each) for each in stored]
-            if not readings or not set(readings) <= set(every()):
-                raise ValueError
-            return readings
-
-        return self._remembered("heads", lambda: self._choose(every()), checked)
-
-    def ratio(self, pair: Pair) -> float:
-        """Of a translation's characters to its source's, white space aside."""
-
-        def measure() -> float:
-            texts = self._probes(pair)
-            written, read = (
-                sum(len("".join(t.split())) for t in side) for side in (self._translate(pair, texts), texts)
-            )
-            return max(written, 1) / read
-
-        return self._remembered(_ratio_name(pair), measure, float)
-
-    def has_ratio(self, pair: Pair) -> bool:
-        return _ratio_name(pair) in self._known
-
-    def _probes(self, pair: Pair) -> list[str]:
-        return probe_sentences(pair.source, self._jobs.tokenizer, self._spec.max_length // 2)
-
-    def _translate(self, pair: Pair, texts: Sequence[str]) -> list[str]:
-        call = Call(pair, self._search)
-        return [
-            each.text for each in self._jobs.run(self._backend, call, (self._jobs.translate(0, t, call) for t in texts))
-        ]
-
-    def _choose(self, candidates: list[Reading]) -> list[Reading]:
-        def is_unusual(pair: Pair) -> list[bool]:
-            return [base_language(code or "") not in ("en", "de", "fr", "es") for code in (pair.target, pair.source)]
-
-        pair = min(self._checkpoint.pairs, key=is_unusual)
-        call = Call(pair, self._search, candidates)
+    def measure() -> tuple[Reading, ...]:
+        pair = min(model.checkpoint.pairs, key=is_unusual)
+        leg = Leg(model, pair, _quick_search(model), readings=every())
 
         def weigh(texts: Sequence[str], translations: Sequence[str]) -> list[Floats]:
-            pairs = zip(texts, translations, strict=True)
-            return list(
-                self._jobs.run(self._backend, call, (self._jobs.weigh(0, *pair, call, each=True) for pair in pairs))
-            )
+            return list(in_order(bare.weigh(leg, *both, each=True) for both in zip(texts, translations, strict=True)))
 
-        return choose_readings(candidates, self._probes(pair), lambda texts: self._translate(pair, texts), weigh)
+        return tuple(choose_readings(leg.readings, _probes(model, pair), partial(_translate, model, pair), weigh))
 
-    def _remembered(self, name: str, measure: Callable[[], T], checked: Callable[[Any], T]) -> T:
-        if name in self._known:  # without waiting for another measurement
-            return self._known[name]
-        with self._lock:
-            if name not in self._known:
-                key = json.dumps([METHOD_VERSION, self._checkpoint.fingerprint(), self._backend.precision, name])
-                path = cache_folder() / name.split()[0] / f"{xxh3_64_hexdigest(key.encode())}.json"
-                try:
-                    self._known[name] = checked(json.loads(path.read_bytes()))
-                except (OSError, ValueError, TypeError):
-                    self._known[name] = measure()
-                    with suppress(OSError):
-                        path.parent.mkdir(parents=True, exist_ok=True)
-                        with atomic_write(path) as file:
-                            file.write(json.dumps(self._known[name]).encode())
-            return self._known[name]
+    def checked(stored: Any) -> tuple[Reading, ...]:
+        readings = tuple(map(Reading._make, stored))
+        if not readings or not set(readings) <= set(every()):
+            raise ValueError
+        return readings
+
+    return _remembered(model, "heads", measure, checked)
+
+
+def ratio_of(model: LoadedModel, pair: Pair) -> float:
+    """Of a translation's characters to its source's, white space aside."""
+
+    def measure() -> float:
+        texts = _probes(model, pair)
+        written, read = (len("".join(" ".join(side).split())) for side in (_translate(model, pair, texts), texts))
+        return max(written, 1) / read
+
+    return _remembered(model, f"ratio {pair!r}", measure, float)
+
+
+def is_calibrated(model: LoadedModel, pair: Pair) -> bool:
+    return f"ratio {pair!r}" in model.measured
+
+
+def _quick_search(model: LoadedModel) -> SearchSettings:
+    return SearchSettings(beam=1, max_length=min(48, model.spec.max_length // 4) or 1)
+
+
+def _probes(model: LoadedModel, pair: Pair) -> list[str]:
+    return probe_sentences(pair.source, model.tokenizer, model.spec.max_length // 2)
+
+
+def _translate(model: LoadedModel, pair: Pair, texts: Sequence[str]) -> list[str]:
+    leg = Leg(model, pair, _quick_search(model))
+    return [each.text for each in in_order(bare.translate(leg, text) for text in texts)]
+
+
+def _remembered(model: LoadedModel, name: str, measure: Callable[[], T], checked: Callable[[Any], T]) -> T:
+    if name in model.measured:  # without waiting for another measurement
+        return model.measured[name]
+    with model.measuring:
+        if name not in model.measured:
+            key = json.dumps([METHOD_VERSION, model.checkpoint.fingerprint(), model.backend.precision, name])
+            path = cache_folder() / name.split()[0] / f"{xxh3_64_hexdigest(key.encode())}.json"
+            try:
+                model.measured[name] = checked(json.loads(path.read_bytes()))
+            except (OSError, ValueError, TypeError):
+                model.measured[name] = measure()
+                with suppress(OSError):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    with atomic_write(path) as file:
+                        file.write(json.dumps(model.measured[name]).encode())
+        return model.measured[name]

@@ -8,6 +8,7 @@ from typing import Any
 from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
+from heedful.core.language_rules import rules_of
 from heedful.core.languages import base_language
 from heedful.core.results import Translation
 
@@ -31,9 +32,8 @@ def timed(translations: Iterable[Translation]) -> Run:
 
 
 def metrics(language: str | None) -> dict[str, Any]:
-    # Words are not spaced in these languages, and sacreBLEU's word splitters for some of them are extra installs.
-    unspaced = {"zh": "zh", "ja": "char", "th": "char", "km": "char", "lo": "char", "my": "char"}
-    return {"bleu": BLEU(tokenize=unspaced.get(base_language(language or ""), "13a"), force=True), "chrf": CHRF()}
+    rules = rules_of(base_language(language or ""))
+    return {"bleu": BLEU(tokenize=rules.bleu_tokens, force=True), "chrf": CHRF()}
 
 
 def report(run: Run, references: Sequence[str], language: str | None) -> dict[str, Any]:

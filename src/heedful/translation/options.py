@@ -1,12 +1,10 @@
-"""The settings of a call, and the model that a pair of languages implies."""
+"""The settings of a call."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, TypedDict
 
-from heedful.core.errors import UsageError
-from heedful.core.languages import base_language, check_code
 from heedful.decoding.protocol import SearchSettings
 
 
@@ -37,14 +35,3 @@ def search_settings(stored: SearchSettings, chosen: dict[str, Any]) -> SearchSet
     if "beam" not in changes and isinstance(changes.get("n_best"), int):
         changes["beam"] = max(stored.beam, changes["n_best"])
     return replace(stored, **changes)
-
-
-def default_model(source: str | None, target: str | None) -> str:
-    if target is None:
-        raise UsageError("say which language you want with --to (in Python: target), or name a model")
-    pair = base_language(check_code(source or "en")), base_language(check_code(target))
-    if pair[0] == pair[1]:
-        raise UsageError(f"source and target are both {pair[0]}. Name the source with --from (in Python: source)")
-    if pair in [("en", "de"), ("en", "fr"), ("en", "ro")]:
-        return "google-t5/t5-small"
-    return "Helsinki-NLP/opus-mt-{}-{}".format(*pair)

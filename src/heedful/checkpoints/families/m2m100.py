@@ -14,7 +14,7 @@ from heedful.checkpoints.tensors import read_tensors
 from heedful.checkpoints.tokenizers import JsonTokenizer, MarianTokenizer, Tokenizer
 from heedful.core.arrays import Floats
 from heedful.core.errors import HeedfulError
-from heedful.core.languages import TaggedPair
+from heedful.core.languages import Pair
 from heedful.core.spec import Spec
 
 FILES = ["tokenizer_config.json", "tokenizer.json", "sentencepiece.bpe.model", "vocab.json"]
@@ -88,6 +88,7 @@ def open_folder(name: str, config: Config) -> Checkpoint:
         folder=config.folder,
         tokenizer=tokenizer,
         tokens=Tokens(start=config.get("decoder_start_token_id", 2), end=config.get("eos_token_id", 2), pad=1),
-        pairs=[TaggedPair(source=a, target=b, tags=(tags[a], tags[b])) for a, b in permutations(tags, 2)],
+        pairs=[Pair(source=source, target=target) for source, target in permutations(tags, 2)],
+        language_tags=lambda pair: ([tags[pair.source or ""]], [tags[pair.target or ""]]),
         read_weights=read_weights,
     )

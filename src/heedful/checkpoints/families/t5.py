@@ -91,7 +91,7 @@ def read_spec(config: Config) -> Spec:
 def read_pairs(config: Config) -> list[Pair]:
     tasks: dict[str, Any] = config.get("task_specific_params", {})
     pairs = [
-        Pair(source=match[1], target=match[2], prefix=settings.get("prefix") or "")
+        Pair(source=match[1], target=match[2], prefix=str(settings.get("prefix") or ""))
         for task, settings in tasks.items()
         if (match := re.fullmatch(r"translation_([\w-]+?)_to_([\w-]+)", task)) and isinstance(settings, dict)
     ]

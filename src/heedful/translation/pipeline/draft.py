@@ -10,9 +10,11 @@ from heedful.core.results import TranslationWarning
 from heedful.text import checks
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
-from heedful.translation.pipeline.model import Attempt, Model
-from heedful.translation.pipeline.prompt import Prompt, Word, spelt
+from heedful.translation.leg import Attempt, Leg
+from heedful.translation.pipeline.prompt import Prompt
+from heedful.translation.pipeline.rendering import Word, spelt
 
+GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.08  # below this a second try is more often a loss than a gain
 # Of two drafts, the one whose faults weigh less is kept.
 GRAVITY = {
     "span": 3,
@@ -27,18 +29,22 @@ GRAVITY = {
 
 
 class Draft:
-    def __init__(self, attempt: Attempt, prompt: Prompt, ordered: Collection[int], model: Model) -> None:
+    def __init__(self, attempt: Attempt, prompt: Prompt, ordered: Collection[int], leg: Leg) -> None:
         self.attempt, self.prompt = attempt, prompt
         self.words, spans = prompt.cut(attempt.text)
         self.weights = attempt.weigh(prompt.words, spans)  # [words, the prompt's words]
         self.faults: dict[str, str] = {}
         self.omission = 0.0
         self._check_spans(ordered)
-        self._check_meaning(model)
+        self._check_meaning(leg)
 
     @property
     def gravity(self) -> float:
         return sum(GRAVITY[kind] for kind in self.faults) + max(0, self.omission - checks.OMISSION_THRESHOLD) * 10
+
+    @property
+    def is_faulty(self) -> bool:
+        return bool(self.faults.keys() - {"omission"}) or self.omission > GRAVE_OMISSION
 
     def _check_spans(self, ordered: Collection[int]) -> None:
         prompt = self.prompt
@@ -62,7 +68,7 @@ class Draft:
         texts = [word.text.casefold() for word in self.words]
         return [slice(n, n + len(wanted)) for n in range(len(texts)) if texts[n : n + len(wanted)] == wanted]
 
-    def _check_meaning(self, model: Model) -> None:
+    def _check_meaning(self, leg: Leg) -> None:
         source, target = self.prompt.text, self.attempt.text
         if self.attempt.cut:
             self.faults["length_limit"] = f"it reached the limit of {self.attempt.tokens} tokens, and may be incomplete"
@@ -75,7 +81,7 @@ class Draft:
         words = [source[start:end] for start, end in self.prompt.words]
         if sum(word[0].isalnum() for word in words) >= checks.FEWEST_WORDS:
             written = sum(len(word.text) for word in self.words)
-            self.omission = checks.omission_score(*checks.omission_signs(self.weights, words, written, model.ratio))
+            self.omission = checks.omission_score(*checks.omission_signs(self.weights, words, written, leg.ratio))
         if not any(any(map(str.isalnum, word.text)) and not self._is_stand_in(word) for word in self.words):
             self.omission = 1.0
         if self.omission > checks.OMISSION_THRESHOLD:
@@ -94,7 +100,8 @@ class Draft:
                 start = place + len(word.gap)
                 place = start + len(word.text)
                 word.text = word.text[: max(0, first - start)] + word.text[max(0, last - start) :]
-                kept += [index] * bool(word.text)
+                if word.text:
+                    kept.append(index)
             self.keep(kept)
 
     def settle_spans(self) -> list[int | Term]:
@@ -110,14 +117,15 @@ class Draft:
             column = self.weights[:, names.index(name)]
             if uses := [index for index, word in enumerate(self.words) if word.text == name]:
                 chosen[name] = self.words[max(uses, key=lambda index: column[index])]
-                guessed += [prompt.stand_ins[name]] * (len(uses) > 1)
+                if len(uses) > 1:
+                    guessed.append(prompt.stand_ins[name])
         self.keep([n for n, w in enumerate(self.words) if not self._is_stand_in(w) or w is chosen.get(w.text)])
         for name, what in prompt.stand_ins.items():
             if name not in chosen:
                 chosen[name] = self._insert(names.index(name))
                 guessed.append(what)
             if isinstance(what, Term):
-                chosen[name].text = what.target
+                chosen[name].text, chosen[name].term = what.target, what
             else:
                 chosen[name].text, chosen[name].item = MASK, what
         return guessed

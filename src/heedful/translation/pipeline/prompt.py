@@ -7,15 +7,9 @@ from dataclasses import dataclass, field
 from heedful.core.arrays import Span
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
+from heedful.translation.pipeline.rendering import Word
 
 STAND_IN_LETTERS = "XYZQKW"
-
-
-@dataclass
-class Word:
-    gap: str  # the white space before it
-    text: str
-    item: int | None = None  # the place of the masked item that it stands for
 
 
 @dataclass
@@ -61,8 +55,8 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
         else:
             text = f"{letter}{len(prompt.stand_ins) + 1}"
             prompt.stand_ins[text] = what
-        text = " " * sentence[start - 1 : start].isalnum() + text + " " * (sentence[done : done + 1].isalnum())
-        pieces.append(text + " " * (sentence[done : done + 1] == MASK))
+        before, after = sentence[start - 1 : start], sentence[done : done + 1]
+        pieces.append((" " if before.isalnum() else "") + text + (" " if after.isalnum() or after == MASK else ""))
         origins += [(start, done)] * len(pieces[-1])
 
     prompt.text = re.sub(r"\s", " ", "".join(pieces))
@@ -72,7 +66,3 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
     prompt.words = [match.span() for match in prompt.pattern.finditer(prompt.text)]
     prompt.origins = [(origins[start][0], origins[end - 1][1]) for start, end in prompt.words]
     return prompt
-
-
-def spelt(words: Sequence[Word]) -> str:
-    return "".join(word.gap + word.text for word in words)

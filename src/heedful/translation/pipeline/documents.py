@@ -1,0 +1,60 @@
+"""A text or a document as segments, and their translations as one result."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from heedful.core.errors import UntranslatableError
+from heedful.core.results import Translation, TranslationWarning
+from heedful.decoding.runner import Job
+from heedful.formats.document import Document
+from heedful.text.parts import Segment, as_string
+from heedful.translation.pipeline.segment import Translated, translate_segment
+from heedful.translation.routing import Route
+
+
+def translate_text(route: Route, text: str) -> Job[Translation]:
+    """Each of its lines is a segment."""
+    lines = yield (translate_segment(Segment((line,)), route) for line in text.split("\n"))
+    return _gathered("\n".join(as_string(line.parts) for line in lines), lines, range(1, len(lines) + 1))
+
+
+class Plan:
+    """The jobs for some documents, and how their results become translations. A repeated segment is one job."""
+
+    def __init__(self, documents: Sequence[Document], route: Route) -> None:
+        self._documents, self._route = documents, route
+        self._first_places: dict[Segment, tuple[Document, int]] = {}
+        for document in documents:
+            for index, segment in enumerate(document.segments):
+                self._first_places.setdefault(segment, (document, index))
+
+    def __len__(self) -> int:
+        return len(self._first_places)
+
+    def jobs(self) -> Iterator[Job[Translated]]:
+        return (self._job(segment, *place) for segment, place in self._first_places.items())
+
+    def _job(self, segment: Segment, document: Document, index: int) -> Job[Translated]:
+        try:
+            return (yield from translate_segment(segment, self._route))
+        except UntranslatableError as error:
+            raise UntranslatableError(f"{document.name}, line {document.lines[index]}: {error}") from None
+
+    def finish(self, results: Iterable[Translated], *, as_files: bool = False) -> list[tuple[Translation, bytes]]:
+        """For each document, its translation and, if asked for, its file."""
+        done, finished = dict(zip(self._first_places, results, strict=True)), []
+        for document in self._documents:
+            segments = [done[segment] for segment in document.segments]
+            parts = [segment.parts for segment in segments]
+            result = _gathered(document.render(parts), segments, document.lines)
+            if not result.sentences:
+                result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
+            finished.append((result, document.write(parts) if as_files else b""))
+        return finished
+
+
+def _gathered(text: str, segments: Sequence[Translated], lines: Iterable[int]) -> Translation:
+    placed = zip(segments, lines, strict=True)
+    warnings = [replace(warning, line=line) for segment, line in placed for warning in segment.warnings]
+    sentences = [sentence for segment in segments for sentence in segment.sentences]
+    return Translation(text, sentences, sorted(warnings, key=lambda warning: warning.line))

@@ -1,0 +1,66 @@
+"""One sentence along a route's legs: through no model, one, or two in turn."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from heedful.core.arrays import Span
+from heedful.decoding.runner import Job
+from heedful.text.glossary import Term
+from heedful.text.masking import MASK
+from heedful.translation.alignment.links import span_membership
+from heedful.translation.leg import Leg
+from heedful.translation.pipeline.rendering import Rendering, Word
+from heedful.translation.pipeline.tries import Brief, best_rendering
+from heedful.translation.routing import Route
+
+
+def relay(sentence: str, ordered: Collection[int], route: Route, *, is_whole: bool) -> Job[Rendering]:
+    if not route.legs:
+        return Rendering.copy_of(sentence)
+    brief = Brief(sentence, ordered, route.glossary.find(sentence), route.n_best, is_whole)
+    *earlier, last = route.legs
+    if not earlier:
+        return (yield from best_rendering(brief, last))
+    # A term's target means nothing to the first model, so it crosses that one as a stand-in.
+    middle = yield from best_rendering(replace(brief, n_best=1, hides_terms=True), *earlier)
+    text, spans, hidden = _handed_over(middle.words, last)
+    if not any(map(str.isalpha, text)):
+        return middle
+    terms = [Term(*span, word.text) for word, span in zip(middle.words, spans, strict=True) if word.term]
+    in_order = {place for place, word in hidden.items() if word.item in ordered}
+    final = yield from best_rendering(replace(brief, sentence=text, ordered=in_order, terms=terms), last)
+    best, *others = (_joined(middle, spans, hidden, each) for each in [final, *final.others])
+    return replace(best, others=others)
+
+
+def _handed_over(words: list[Word], leg: Leg) -> tuple[str, list[Span], dict[int, Word]]:
+    """The next model's source, each word's span in it, and by their places the words that it must not see."""
+    text, spans, hidden = "", [], {}
+    for word in words:
+        text += word.gap
+        if word.item is not None or not (word.term or all(map(leg.knows, re.sub(r"\s", "", word.text)))):
+            hidden[len(text)] = word
+        shown = MASK if len(text) in hidden else word.text
+        spans.append((len(text), len(text) + len(shown)))
+        text += shown
+    return text, spans, hidden
+
+
+def _joined(middle: Rendering, spans: list[Span], hidden: dict[int, Word], final: Rendering) -> Rendering:
+    shares = span_membership(final.origins, spans)  # the two models may cut the same text into other words
+    by_middle = np.einsum("fo,om->fm", final.weights, shares / shares.sum(1, keepdims=True).clip(1))
+    guessed = [item for place in final.guessed if (item := hidden[place].item) is not None]
+    return Rendering(
+        [word if word.item is None else replace(hidden[word.item], gap=word.gap) for word in final.words],
+        middle.origins,
+        np.einsum("fm,ms->fs", by_middle, middle.weights),
+        middle.score + final.score,
+        middle.tokens + final.tokens,
+        middle.gravity + final.gravity,
+        list(dict.fromkeys(middle.warnings + final.warnings)),
+        list(dict.fromkeys(middle.guessed + guessed)),
+        middle.wants_splitting or final.wants_splitting,
+    )

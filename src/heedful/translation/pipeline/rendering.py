@@ -1,0 +1,56 @@
+"""A sentence's translation on its way from the model to its segment."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from heedful.core.arrays import Floats, Span
+from heedful.core.results import TranslationWarning
+from heedful.text.glossary import Term
+from heedful.text.masking import MASK
+
+
+@dataclass
+class Word:
+    gap: str  # the white space before it
+    text: str
+    item: int | None = None  # the place of the masked item that it stands for
+    term: Term | None = None  # if it was put in for a stand-in
+
+
+def spelt(words: Sequence[Word]) -> str:
+    return "".join(word.gap + word.text for word in words)
+
+
+@dataclass
+class Rendering:
+    """Places count from the sentence's start."""
+
+    words: list[Word]
+    origins: list[Span]  # the source's words
+    weights: Floats  # [words, origins]
+    score: float = 0.0
+    tokens: int = 0
+    gravity: float = 0.0
+    warnings: list[TranslationWarning] = field(default_factory=list)
+    guessed: list[int] = field(default_factory=list)  # items that were placed by fallback
+    wants_splitting: bool = False
+    others: list["Rendering"] = field(default_factory=list)  # the rest of the n best
+
+    @classmethod
+    def copy_of(cls, text: str) -> Self:
+        """An answer that needs no model."""
+        found = list(re.finditer(r"(\s*)(\w+|\S)", text))
+        words = [Word(match[1], match[2], match.start(2) if match[2] == MASK else None) for match in found]
+        return cls(words, [match.span(2) for match in found], np.eye(len(words), dtype=np.float32))
+
+
+class Stretch(NamedTuple):
+    """A sentence or a clause, with its place in the masked segment."""
+
+    start: int
+    end: int
+    rendering: Rendering

@@ -69,11 +69,8 @@ def prepare(request: Request, store: Store, hardware: Hardware, watch: Watch) ->
         )
         max_length = spec.max_length
     else:
-        pair, tokens, search = (
-            Pair(source=languages.source, target=languages.target),
-            vocabulary.TOKENS,
-            SearchSettings(),
-        )
+        pair = Pair(source=languages.source, target=languages.target)
+        tokens, search = vocabulary.TOKENS, SearchSettings()
         size = sizing.vocabulary_size(recipe, cleaned.characters, work)
         tokenizer = vocabulary.learn_vocabulary(cleaned.sample(vocabulary.SAMPLE_PAIRS * -(-size // 8000)), size)
         if tokenizer.size(target=False) > recipe.model.get("vocab_size", math.inf):

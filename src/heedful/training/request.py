@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
@@ -47,11 +48,8 @@ class Request:
 def _digest(path: Path) -> str:
     if is_pipe(path):
         raise HeedfulError(f"{path} is a pipe, and a run must be able to read its data again. Save it to a file")
-    digest = xxh3_128()
     with path.open("rb") as file:
-        while chunk := file.read(1 << 20):
-            digest.update(chunk)
-    return digest.hexdigest()
+        return file_digest(file, xxh3_128).hexdigest()
 
 
 def check_same(folder: Path, stored: dict[str, Any], asked: dict[str, Any]) -> None:

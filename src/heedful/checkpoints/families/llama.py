@@ -31,10 +31,8 @@ def read_rotary_base(config: Config) -> float:
     base = config.get("rope_theta", 10_000.0)
     for key in ("rope_scaling", "rope_parameters"):  # the older name, and the newer
         rope: dict[str, Any] = config.get(key, {})
-        if (
-            rope.get("rope_type", rope.get("type")) not in (None, "default")
-            or rope.get("partial_rotary_factor", 1) != 1
-        ):
+        kind = rope.get("rope_type", rope.get("type"))
+        if kind not in (None, "default") or rope.get("partial_rotary_factor", 1) != 1:
             raise config.unsupported(key, "Use a model with plain rotary positions")
         base = rope.get("rope_theta", base)
     return base

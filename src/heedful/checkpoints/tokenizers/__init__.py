@@ -7,15 +7,7 @@ from heedful.checkpoints.tokenizers.json import JsonTokenizer
 from heedful.checkpoints.tokenizers.marian import MarianTokenizer
 from heedful.checkpoints.tokenizers.sentencepiece import SentencePieceTokenizer
 
-__all__ = [
-    "TOKENIZERS",
-    "TOKENIZER_FILES",
-    "JsonTokenizer",
-    "MarianTokenizer",
-    "SentencePieceTokenizer",
-    "Tokenizer",
-    "has_tokenizer",
-]
+__all__ = ["JsonTokenizer", "MarianTokenizer", "SentencePieceTokenizer", "Tokenizer"]
 
 _KINDS: list[type[Tokenizer]] = [SentencePieceTokenizer, MarianTokenizer, JsonTokenizer]
 TOKENIZERS = {kind.KIND: kind for kind in _KINDS}

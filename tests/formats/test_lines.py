@@ -15,8 +15,8 @@ class Trickle(io.BytesIO):
 
     cuts = random.Random(0)
 
-    def read(self, size):
-        return super().read(self.cuts.randint(1, 7))
+    def readinto(self, buffer):
+        return super().readinto(buffer[: self.cuts.randint(1, 7)])
 
 
 def read(data, kind=io.BytesIO):
@@ -46,6 +46,7 @@ def test_a_byte_order_mark_is_not_needed(encoding):
         (b"one\rtwo\r", "CR alone"),
         (b"fine\n" + b"x" * (LONGEST_LINE + 99_999), "line 2: longer than"),
         (gzip.compress(b"some text\n")[:-5], "truncated"),
+        (gzip.compress(b"some text\n")[:-8] + b"12345678", "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -23,14 +23,9 @@ class Document(Protocol):
     segments: list[Segment]
 
     @property
-    def lines(self) -> Sequence[int]:
-        """The line of each segment."""
-
-    def render(self, results: Results) -> str:
-        """The translated text."""
-
-    def write(self, results: Results) -> bytes:
-        """The translated file."""
+    def lines(self) -> Sequence[int]: ...  # of the segments
+    def render(self, results: Results) -> str: ...  # the translated text
+    def write(self, results: Results) -> bytes: ...  # and file
 
 
 @dataclass

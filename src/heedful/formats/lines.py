@@ -1,12 +1,14 @@
 """Text with one segment on each line, read as it arrives."""
 
 import codecs
+import gzip
+import io
 import itertools
 import re
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
 from heedful.core.errors import HeedfulError
 from heedful.formats.charsets import Declaration, encoding_of
@@ -42,7 +44,16 @@ def read_whole(file: IO[bytes], name: str, largest: int) -> bytes:
 
 
 def _chunks(file: IO[bytes], name: str) -> Iterator[bytes]:
-    return unpacked(iter(lambda: file.read(CHUNK), b""), name)
+    """Undoes gzip, if the bytes are in it, and closes the file."""
+    with io.BufferedReader(cast(io.RawIOBase, file)) as buffered:
+        opening = buffered.peek()[:2]  # of which a pipe may give only one
+        stream = gzip.GzipFile(fileobj=buffered) if opening in (b"\x1f\x8b", b"\x1f") else buffered
+        try:
+            while opening and (chunk := stream.read1(CHUNK)):
+                yield chunk
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            fault = "truncated" if isinstance(error, EOFError) else "damaged"
+            raise HeedfulError(f"{name}: the gzip data is {fault}. Download or copy it again") from None
 
 
 def lines_of(file: IO[bytes], name: str) -> Iterator[str]:
@@ -75,41 +86,11 @@ def _checked(line: str, name: str, number: int) -> str:
     return line.removeprefix("\ufeff")  # files joined with cat have a mark at each joint
 
 
-def _opening(chunks: Iterator[bytes]) -> bytes:
-    """Enough bytes to tell the encoding, without waiting for more than one typed line."""
-    opening = b""
+def decoded(chunks: Iterator[bytes], name: str, declared: Declaration | None = None) -> Iterator[str]:
+    """Gives all the text before an undecodable byte, and then raises."""
+    opening = b""  # enough to tell the encoding, without waiting for more than one typed line
     while len(opening) < 4 and not opening.endswith(b"\n") and (chunk := next(chunks, b"")):
         opening += chunk
-    return opening
-
-
-def unpacked(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
-    """Undoes gzip, if the bytes are in it."""
-    opening = _opening(chunks)
-    chunks = itertools.chain([opening], chunks)
-    if not opening.startswith(b"\x1f\x8b"):
-        yield from chunks
-        return
-    member = zlib.decompressobj(wbits=31)
-    try:
-        for chunk in chunks:
-            while chunk:
-                if member.eof:
-                    member = zlib.decompressobj(wbits=31)
-                if text := member.decompress(chunk, CHUNK):
-                    yield text
-                chunk = member.unused_data if member.eof else member.unconsumed_tail
-        yield member.flush()
-    except zlib.error:
-        raise HeedfulError(f"{name}: the gzip data is damaged. Download or copy it again") from None
-    if not member.eof:
-        raise HeedfulError(f"{name}: the gzip data is truncated. Download or copy it again")
-
-
-def decoded(chunks: Iterable[bytes], name: str, declared: Declaration | None = None) -> Iterator[str]:
-    """Gives all the text before an undecodable byte, and then raises."""
-    chunks = iter(chunks)
-    opening = _opening(chunks)
     encoding, mark = encoding_of(opening, name, declared)
     decoder = codecs.getincrementaldecoder(encoding)()
     try:

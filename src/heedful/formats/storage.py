@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from io import BytesIO
 from typing import Protocol
 
@@ -65,17 +66,14 @@ class Lines(Text):
         return "".join(f"{line}\n" for line in lines_of(BytesIO(content), name)), str.encode
 
 
-def _with_references(text: str, encoding: str) -> bytes:
-    return text.encode(encoding, "xmlcharrefreplace")
-
-
 def _moved_to_utf8(text: str, _: str) -> bytes:
     return re.sub(charsets.PO_CHARSET, r"\1UTF-8", text, count=1, flags=re.IGNORECASE).encode()
 
 
+_REFERENCES = partial(str.encode, errors="xmlcharrefreplace")
 LINES = Lines()
 UNICODE = Text()
 UNICODE_IN_LINES = Text(needs_line_feeds=True)
-HTML = Text(charsets.declared_in_html, _with_references)
-XML = Text(charsets.declared_in_xml, _with_references)
+HTML = Text(charsets.declared_in_html, _REFERENCES)
+XML = Text(charsets.declared_in_xml, _REFERENCES)
 PO = Text(charsets.declared_in_po, _moved_to_utf8, needs_line_feeds=True)

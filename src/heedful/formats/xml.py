@@ -50,7 +50,7 @@ class Node:
 
     def inherited(self, *names: str) -> str | None:
         own = next(filter(None, map(self.attributes.get, names)), None)
-        return own or (self.parent and self.parent.inherited(*names))
+        return own if own or not self.parent else self.parent.inherited(*names)
 
     def words(self, codes: Mapping[str, str]) -> str:
         """An element named in `codes` is replaced, with all that it holds."""

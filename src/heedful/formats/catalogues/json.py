@@ -4,7 +4,6 @@ import json
 import re
 from functools import partial
 
-from heedful.core.errors import HeedfulError
 from heedful.formats.document import DEEPEST, TextDocument
 from heedful.text.parts import Parts, as_string
 
@@ -29,7 +28,7 @@ def find_segments(document: TextDocument) -> None:
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
-        raise HeedfulError(f"{document.name}, line {error.lineno}: not valid JSON ({error.msg}). Repair it") from None
+        raise document.error(error.pos, f"not valid JSON ({error.msg}). Repair it") from None
     write = partial(_quoted, escaped=text.isascii() and "\\u" in text)
     for token in values:
         value = json.loads(token[1])

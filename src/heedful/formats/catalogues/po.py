@@ -4,7 +4,6 @@ import gettext
 import logging
 import re
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
 from heedful.core.languages import base_language
@@ -98,26 +97,21 @@ def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: s
             writers[text] = lambda results: accelerators.restored(as_string(results[index]), marker, key)
         return writers[text]
 
+    strings: dict[str, str | Callable[[Results], str]] = {}
     if plural is None:
-        strings = {"msgstr": translation_of(singular)}
+        strings["msgstr"] = translation_of(singular)
     else:
-        strings = {}
         for form, numbers in enumerate(forms):
             # A form that is also for 21 must show its number, and the singular may have none.
-            fits = (
-                1 in numbers
-                and 2 not in numbers
-                and (max(numbers) == 1 or placeholders(singular) == placeholders(plural))
-            )
-            kept = entry.fields.get(f"msgstr[{form}]")
-            strings[f"msgstr[{form}]"] = partial(_kept, kept) if kept else translation_of(singular if fits else plural)
-    document.edit(
-        *entry.strings, lambda done: newline.join(f"{k} {quoted(write(done), newline)}" for k, write in strings.items())
-    )
+            is_for_one = 1 in numbers and 2 not in numbers
+            fits = is_for_one and (max(numbers) == 1 or placeholders(singular) == placeholders(plural))
+            key = f"msgstr[{form}]"
+            strings[key] = entry.fields.get(key) or translation_of(singular if fits else plural)
+
+    def write(done: Results) -> str:
+        return newline.join(f"{k} {quoted(s if isinstance(s, str) else s(done), newline)}" for k, s in strings.items())
+
+    document.edit(*entry.strings, write)
     if "fuzzy" not in entry.flags:
         at = entry.flags_at or start
         document.edit(at, at, " fuzzy," if entry.flags_at else f"#, fuzzy{newline}")
-
-
-def _kept(text: str, _: Results) -> str:
-    return text

@@ -1,13 +1,13 @@
 """XLIFF 1.2 and 2.0: as a corpus, and as a document whose missing or empty targets are filled in."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
 from heedful.formats import xml
 from heedful.formats.corpora.pairs import INLINE_CODE, Languages, TextPair
-from heedful.formats.document import Results, TextDocument
+from heedful.formats.document import TextDocument
 from heedful.formats.xml import Node
 from heedful.text.parts import Tag, has_words, joined
 
@@ -83,7 +83,7 @@ def _visit(document: TextDocument, node: Node, *, translated: bool, preserve: bo
             _visit(document, child, translated=translated, preserve=preserve)
 
 
-def _with(document: TextDocument, node: Node, name: str, value: str) -> str:
+def _with(document: TextDocument, node: Node, name: str = "", value: str = "") -> str:
     """Its start tag, never an empty one's, with this attribute."""
     tag = re.sub(rf"""\s+{name}\s*=\s*("[^"]*"|'[^']*')""", "", document.text[node.start : node.content_start])
     return tag.removesuffix(">").removesuffix("/").rstrip() + (f' {name}="{value}">' if name else ">")
@@ -121,10 +121,12 @@ def _fill(document: TextDocument, unit: Node, preserve: bool) -> None:
     preserve = preserve or source.attributes.get("xml:space") == "preserve"
     name = source.tag.removesuffix(source.name) + "target"  # with the source's prefix
 
-    def translation_of(node: Node) -> Callable[[Results], str] | None:
+    def translate(node: Node, start: int, end: int, opening: str, closing: str) -> bool:
         parts = joined(_parts(document, node, preserve))
-        index = document.segment(parts, node.start) if has_words(parts) else None
-        return None if index is None else lambda results: xml.written(results[index])
+        if has_words(parts):
+            index = document.segment(parts, node.start)
+            document.edit(start, end, lambda results: opening + xml.written(results[index]) + closing)
+        return has_words(parts)
 
     is_copy = target and target.attributes.get("state") in UNTRANSLATED
     is_copy = (
@@ -135,26 +137,16 @@ def _fill(document: TextDocument, unit: Node, preserve: bool) -> None:
     if target and not (is_copy or _is_blank(target)):  # some of its sentences may still be empty
         sentences = _sentences(source)
         for mark in target.walk():
-            original = sentences.get(mark.attributes.get("mid")) if _is_sentence(mark) and _is_blank(mark) else None
-            if original and (write := translation_of(original)):
-                opening, closing = _with(document, mark, "", ""), f"</{mark.tag}>"
-                _replace(document, mark.start, mark.end, opening, write, closing)
+            if _is_sentence(mark) and _is_blank(mark) and (original := sentences.get(mark.attributes.get("mid"))):
+                translate(original, mark.start, mark.end, _with(document, mark), f"</{mark.tag}>")
         return
-    if not (write := translation_of(source)):
-        return
-    state = ("", "") if unit.name == "segment" else ("state", "needs-review-translation")
-    if unit.name == "segment":
-        document.edit(unit.start, unit.content_start, _with(document, unit, "state", "translated"))
+    state = "" if unit.name == "segment" else "needs-review-translation"
     if target:
-        _replace(document, target.start, target.end, _with(document, target, *state), write, f"</{name}>")
+        start, end, opening = target.start, target.end, _with(document, target, state and "state", state)
     else:
         margin = re.search(r"(\r?\n[ \t]*)?\Z", text[max(0, source.start - 200) : source.start])
         space = ' xml:space="preserve"' if source.attributes.get("xml:space") == "preserve" else ""
-        opening = f"{margin[0] if margin else ''}<{name}{space}" + (' {}="{}">'.format(*state) if state[0] else ">")
-        _replace(document, source.end, source.end, opening, write, f"</{name}>")
-
-
-def _replace(
-    document: TextDocument, start: int, end: int, opening: str, write: Callable[[Results], str], closing: str
-) -> None:
-    document.edit(start, end, lambda results: opening + write(results) + closing)
+        opening = f"{margin[0] if margin else ''}<{name}{space}" + (f' state="{state}">' if state else ">")
+        start = end = source.end
+    if translate(source, start, end, opening, f"</{name}>") and unit.name == "segment":
+        document.edit(unit.start, unit.content_start, _with(document, unit, "state", "translated"))

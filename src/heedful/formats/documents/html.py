@@ -97,9 +97,8 @@ class Reader:
         try:
             events = _Events(text).events
         except AssertionError as error:  # how the parser reports a broken declaration
-            raise self.document.error(
-                start + max(0, text.find("<![")), f"not usable HTML ({error}). Repair it"
-            ) from None
+            offset = start + max(0, text.find("<!["))
+            raise self.document.error(offset, f"not usable HTML ({error}). Repair it") from None
         for event, stop in zip(events, [*(event.start for event in events[1:]), len(text)], strict=False):
             self.take(event, start + event.start, start + stop)
         self.flush()
@@ -110,9 +109,8 @@ class Reader:
         if event.kind in ("open", "void"):
             self._end_implied(name)
             translated = self._is_translated(event)
-            if not in_atom and (
-                translated or (name in NEVER and self._is_translated(_Event(0, "", "", event.attributes)))
-            ):
+            only_content_stays = name in NEVER and self._is_translated(_Event(0, "", "", event.attributes))
+            if not in_atom and (translated or only_content_stays):
                 self._attributes(event, raw, start)
             if event.kind == "open":
                 self.open.append((name, translated))
@@ -160,13 +158,9 @@ class Reader:
             return False
         if "translate" in attributes:
             return attributes["translate"].lower() != "no"
-        is_foreign = (
-            language
-            and source
-            and event.name not in ("html", "body")
-            and base_language(language) != base_language(source)
-        )
-        return self.open[-1][1] and not is_foreign
+        if language and source and event.name not in ("html", "body"):
+            return self.is_translating and base_language(language) == base_language(source)
+        return self.is_translating
 
     def _attributes(self, event: _Event, raw: str, start: int) -> None:
         names, said = set(TEXT_ATTRIBUTES), event.attributes

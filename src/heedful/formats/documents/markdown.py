@@ -19,7 +19,7 @@ from heedful.text.parts import Parts, Tag, as_string, joined
 class _Dialect(NamedTuple):
     """Inline syntax that CommonMark lacks. It begins with a line end or with a mark at which the parser stops."""
 
-    role: Literal["open", "close", "atom", "break", "text"]  # a lone close is no word of its sentence
+    role: Literal["open", "close", "atom", "aside", "break", "text"]
     pattern: str
     before: str = "newline"  # the first of the parser's rules that it outranks
 
@@ -30,9 +30,9 @@ _DIALECTS = {
     "alert": _Dialect("break", r"(?:^|\n *)\[![A-Z]+\](?:[ \t]*\n *)?"),
     "admonition": _Dialect("break", r"(?:(?:^|\n *)(?::::|!!!|\?\?\?).*)+(?:\n *)?"),
     "footnote": _Dialect("break", r"(?:^|\n *)\[\^[^\[\]\s]+\]:(?:[ \t]*\n *)?"),
-    "footnote mark": _Dialect("close", r"\[\^[^\[\]\s]+\]:?"),
-    "task": _Dialect("close", r"^\[[ xX]\](?= )"),
-    "anchor": _Dialect("close", r"\{#[\w-]+\}"),
+    "footnote mark": _Dialect("aside", r"\[\^[^\[\]\s]+\]:?"),
+    "task": _Dialect("aside", r"^\[[ xX]\](?= )"),
+    "anchor": _Dialect("aside", r"\{#[\w-]+\}"),
     "formula": _Dialect("atom", r"\$\$[\s\S]{1,5000}?\$\$|\$[^\s$`](?:[^$`\n]{0,300}[^\s$`])?\$(?!\d)"),
     "kept element": _Dialect(
         "atom",

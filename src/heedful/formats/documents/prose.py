@@ -19,13 +19,8 @@ def find_segments(document: TextDocument) -> None:
     for lines in _paragraphs(document.text):
         first, last = lines[0], lines[-1]
         width = max(line.end("text") - line.start() for line in lines) if len(lines) > 1 else 0
-        write = partial(
-            _wrapped,
-            width=width,
-            used=first.start("text") - first.start(),
-            margin=last["margin"],
-            newline=document.newline,
-        )
+        used = first.start("text") - first.start()
+        write = partial(_wrapped, width=width, used=used, margin=last["margin"], newline=document.newline)
         document.in_place((" ".join(line["text"] for line in lines),), first.start("text"), last.end("text"), write)
 
 

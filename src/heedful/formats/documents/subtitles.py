@@ -84,11 +84,8 @@ def _check_no_cue(document: TextDocument, start: int, end: int) -> None:
 
 def _goes_on(before: _Speech, after: _Speech, is_punctuated: bool) -> bool:
     """Where sentences have no full stops, only a small letter shows that one goes on."""
-    if (
-        after.is_turn
-        or not -0.5 < after.begins - before.ends < LONGEST_PAUSE
-        or re.search(_MARKUP, before.text + after.text)
-    ):
+    is_soon = -0.5 < after.begins - before.ends < LONGEST_PAUSE
+    if after.is_turn or not is_soon or re.search(_MARKUP, before.text + after.text):
         return False
     is_open = before.text[-1].isalnum() or before.text[-1] in ",;"
     return is_open and (after.text[0].islower() or (is_punctuated and after.text[0].isalnum()))

@@ -58,7 +58,7 @@ def test_kernels_under_the_address_and_undefined_behaviour_sanitizers(tmp_path):
     build(tmp_path, "-DHEEDFUL_SANITIZE=ON", "-DCMAKE_CXX_COMPILER=g++", f"-DPython_EXECUTABLE={sys.executable}")
     assert b"__asan_init" in next(tmp_path.glob("_kernels*.so")).read_bytes()
     preload = " ".join(run("g++", f"-print-file-name={name}") for name in ("libasan.so", "libstdc++.so"))
-    variables = {"LD_PRELOAD": preload, "ASAN_OPTIONS": "detect_leaks=0", "PYTHONPATH": tmp_path}
+    variables = {"LD_PRELOAD": preload, "ASAN_OPTIONS": "detect_leaks=0", "PYTHONPATH": f"{tmp_path}:{ROOT / 'src'}"}
     assert " passed" in run(sys.executable, "-c", USE_BUILD + TEST_KERNELS, **variables)
 
 

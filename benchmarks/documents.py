@@ -26,30 +26,25 @@ TURN = 190  # lines
 # All that is done to a document but the model: it is parsed, cut, protected, checked, tagged and written again.
 WITHOUT_A_MODEL = """
 import sys, time, numpy as np
-from heedful.translation.pipeline.model import Attempt
-from heedful.translation.pipeline.whole import plan_documents
+from heedful.core.language_rules import rules_of
+from heedful.decoding.runner import in_order
 from heedful.formats.registry import open_document
-from heedful.text.glossary import Glossary
+from heedful.translation.leg import Attempt
+from heedful.translation.pipeline.documents import Plan
+from heedful.translation.routing import Route
 
 class Echo:
-    source, target, ratio, links, n_best, glossary = "en", "de", 1.0, False, 1, Glossary({})
+    target_rules, ratio = rules_of("de"), 1.0
     knows = writes = is_common = staticmethod(lambda character: True)
     load = staticmethod(lambda text: len(text) / 500)
     def attempts(self, text, at_least):
         yield []
         return [Attempt(text.upper(), 0, 0, False, lambda a, b: np.eye(len(b), len(a), dtype=np.float32))]
 
-def finished(job):
-    while True:
-        try:
-            next(job)
-        except StopIteration as end:
-            return end.value
-
 start = time.process_time()
 document = open_document(open(sys.argv[1], encoding="utf-8").read(), "html", "page", "en", "de")
-plan = plan_documents([document], Echo())
-plan.finish([finished(plan.job(index)) for index in range(plan.count)])
+plan = Plan([document], Route([Echo()], "en", "de"))
+plan.finish(in_order(plan.jobs()))
 print(time.process_time() - start)
 """
 

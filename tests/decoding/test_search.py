@@ -30,9 +30,9 @@ def random_sources(count, seed=0):
     return [random.integers(2, 41, random.integers(1, 30)).tolist() for _ in range(count)]
 
 
-def search(backend, sources, rules=RULES, **settings):
+def search(backend, sources, rules=RULES, banned=(), **settings):
     searches = [BeamSearch(source, rules, SearchSettings(**settings)) for source in sources]
-    return [each.finished for each in finish(backend, searches, rules.banned)]
+    return [each.finished for each in finish(backend, searches, banned)]
 
 
 @pytest.mark.parametrize("kind", ["torch", "float32"])
@@ -46,9 +46,9 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(kind, alpha, seed):
             log_p = model(torch.tensor([source]), torch.tensor([[START, *tokens]]))[0].log_softmax(-1)
             total = log_p[range(length + 1), [*tokens, END]].sum().item()
             scores[tokens] = total / ((5 + length + 1) / 6) ** alpha
-    rules = Rules(start=START, end=END, longest=79, banned=[START])
+    rules = Rules(start=START, end=END, longest=79)
     backend = backend_for(kind, spec, weights)
-    (found,) = search(backend, [source], rules, beam=128, n_best=5, max_length=4, length_penalty=alpha)
+    (found,) = search(backend, [source], rules, [START], beam=128, n_best=5, max_length=4, length_penalty=alpha)
     assert [hypothesis.tokens for hypothesis in found] == sorted(scores, key=scores.get, reverse=True)[:5]
     assert [each.score for each in found] == pytest.approx([scores[each.tokens] for each in found], abs=1e-4)
 

@@ -176,8 +176,12 @@ def test_an_encoding_is_kept_if_it_can_hold_the_result():
     catalogue = open_document(text.encode("latin-1"), "po", "doc", "", "")
     assert catalogue.encode(text + "ü") == (text + "ü").encode("latin-1")
     assert catalogue.encode(text + "ș") == (text.replace("ISO-8859-1", "UTF-8") + "ș").encode()
-    assert open_document(b"<meta charset=latin1>a", "html", "doc", "", "").write([("üș",)]).endswith(b">\xfc&#537;")
-    assert open_document("a".encode("utf-16"), "text", "doc", "", "").write([("ü",)]) == "ü".encode("utf-16")
+    assert (
+        open_document(b"<meta charset=latin1>a", "html", "doc", "", "")
+        .write([("üș",)])
+        .content.endswith(b">\xfc&#537;")
+    )
+    assert open_document("a".encode("utf-16"), "text", "doc", "", "").write([("ü",)]).content == "ü".encode("utf-16")
 
 
 def test_a_repeated_segment_is_translated_once(t5, monkeypatch):

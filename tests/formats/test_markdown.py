@@ -182,3 +182,10 @@ def test_time_grows_in_line_with_awkward_text(run):
         return time.process_time() - start
 
     assert seconds(4000) < 24 * seconds(500) + 0.05  # 8 times is linear, and 64 quadratic
+
+
+def test_a_translation_that_no_escape_can_save_is_a_warning():
+    document = open_document("# Title\n\nSee [this](a.md).\n", "markdown", "doc", "en", "de")
+    written = document.write([("Titel",), ("Der Link fehlt.",)])
+    assert written.text == "# Titel\n\nSee [this](a.md).\n"
+    assert [(each.kind, each.line) for each in written.warnings] == [("untranslated", 3)]

@@ -67,7 +67,7 @@ def test_only_the_text_changes_on_a_round_trip(kind, newline, mark, encoding, tm
     for translation in (TEXT, TRANSLATION):
         expected = SAMPLES[kind](translation)
         is_streamed = FORMATS[kind].is_streamed  # and so always written as UTF-8 with LF
-        assert document.write([(translation,)]) == (expected.encode() if is_streamed else saved(expected))
+        assert document.write([(translation,)]).content == (expected.encode() if is_streamed else saved(expected))
         assert document.render([(translation,)]).replace("\r\n", "\n") == expected
 
 

@@ -181,9 +181,9 @@ def test_cdata_is_translated_and_only_xmls_references_are_read(server):
 
 
 @pytest.mark.parametrize("charset", ["undefined", "idna", "unicode_escape", "hex"])
-def test_a_codec_that_is_no_charset_is_refused(server, charset):
+def test_a_codec_that_is_no_charset_is_passed_over_as_a_browser_does(server, charset):
     reply = server.upload("a.html", f'<meta charset="{charset}"><p>Size</p>'.encode())
-    assert reply.status_code == 400 and "charset" in reply.json()["error"]
+    assert "Größe".encode() in server.get(reply.json()["translatedFileUrl"]).content
 
 
 def test_a_loan_word_does_not_fail_a_short_text(server):

@@ -5,15 +5,22 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import base_language
+from heedful.core.results import TranslationWarning
 from heedful.text.parts import Parts, Segment, has_words
 
 DEEPEST = 200  # levels of nesting
 
 Results = Sequence[Parts]  # a translation for each segment
+
+
+class Written(NamedTuple):
+    text: str
+    content: bytes  # the file
+    warnings: Sequence[TranslationWarning]  # the reader's and the writer's
 
 
 class Document(Protocol):
@@ -24,8 +31,7 @@ class Document(Protocol):
 
     @property
     def lines(self) -> Sequence[int]: ...  # of the segments
-    def render(self, results: Results) -> str: ...  # the translated text
-    def write(self, results: Results) -> bytes: ...  # and file
+    def write(self, results: Results) -> Written: ...
 
 
 @dataclass
@@ -38,6 +44,7 @@ class TextDocument:
     encode: Callable[[str], bytes] = field(default=str.encode, kw_only=True)
     segments: list[Segment] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
+    _warnings: dict[TranslationWarning, None] = field(default_factory=dict)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)
 
     def segment(self, parts: Parts, offset: int, *, may_renumber: bool = False) -> int:
@@ -71,8 +78,12 @@ class TextDocument:
             done = end
         return "".join([*pieces, self.text[done:]])
 
-    def write(self, results: Results) -> bytes:
-        return self.encode(self.render(results))
+    def write(self, results: Results) -> Written:
+        text = self.render(results)
+        return Written(text, self.encode(text), list(self._warnings))
+
+    def warn(self, offset: int, kind: str, message: str) -> None:
+        self._warnings[TranslationWarning(kind, message, self.line_of(offset))] = None
 
     @property
     def lines(self) -> list[int]:

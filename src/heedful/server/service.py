@@ -104,7 +104,6 @@ class Service:
         """`contents` is by name."""
         characters = sum(map(len, contents.values()))
         size = characters + 50 * len(contents) + sum(len(term) + len(to) for term, to in order.glossary.items())
-        as_files = any(isinstance(each, bytes) for each in contents.values())
         done: dict[str, tuple[Translation, bytes]] = {}
         with self.place_in_queue(size):
             guesses, groups = await self.aside(size, partial(self._sort, contents, order))
@@ -117,7 +116,7 @@ class Service:
                     raise
                 except HeedfulError as error:  # the model's fault, and not the caller's
                     raise RuntimeError from error
-                finished = await self.aside(size, partial(plan.finish, results, as_files=as_files))
+                finished = await self.aside(size, partial(plan.finish, results))
                 done.update(zip([document.name for document in documents], finished, strict=True))
                 self.metrics.target_tokens.inc(sum(each.tokens for result in results for each in result.sentences))
         self.characters += characters

@@ -136,7 +136,7 @@ class Listener:
             if cut:
                 log.warning("warning: the model ran out of room after %.0f s, perhaps in a loop", self._time(first))
             if is_long and not words:
-                last -= LONG_PAUSE * (last < len(sounding))  # speech may have begun just before its end
+                last -= LONG_PAUSE if last < len(sounding) else 0  # speech may have begun just before its end
                 log.warning(
                     "warning: no words were heard in the sound from %.0f to %.0f s", self._time(first), self._time(last)
                 )

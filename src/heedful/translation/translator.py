@@ -125,14 +125,14 @@ class Translator:
     def translate_documents(
         self, contents: Mapping[str, str | bytes], kind: str, options: Options, watch: Watch | None = None
     ) -> list[tuple[Translation, bytes]]:
-        """`contents` is by name. Files give files."""
+        """`contents` is by name."""
         if self._chosen(options).get("raw"):
             raise UsageError(f"the bare model cannot read {kind}. Leave out --raw, or use --format lines")
         route = self.route(options)
         documents = [open_document(each, kind, name, route.source, route.target) for name, each in contents.items()]
         plan = Plan(documents, route)
-        results, as_files = in_order(plan.jobs()), any(isinstance(each, bytes) for each in contents.values())
-        return plan.finish(watch(results, len(plan)) if watch else results, as_files=as_files)
+        results = in_order(plan.jobs())
+        return plan.finish(watch(results, len(plan)) if watch else results)
 
     def route(self, options: Options) -> Route:
         chosen = self._chosen(options)

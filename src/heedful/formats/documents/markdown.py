@@ -101,7 +101,9 @@ def find_segments(document: TextDocument) -> None:
 
     def add(first: int, last: int, *frame: str) -> None:
         parts = _inline(text[first:last], definitions)
-        document.in_place(parts, first, last, _Place(text[first:last], frame, definitions).written)
+        document.in_place(
+            parts, first, last, _Place(text[first:last], frame, definitions, partial(document.warn, first)).written
+        )
 
     tokens = _blocks(body, definitions)
     for index, token in enumerate(tokens):
@@ -208,6 +210,7 @@ class _Place:
     source: str
     frame: Sequence[str]  # joined by the text, a short document in which it is read as it would be in the whole
     definitions: dict[str, Any]
+    warn: Callable[[str, str], None]
 
     def written(self, parts: Parts) -> str:
         """With the mildest remedies that keep the structure. If none do, the source stays."""
@@ -217,6 +220,7 @@ class _Place:
             if text not in tried and self._structure(text) == structure:
                 return text
             tried.add(text)
+        self.warn("untranslated", "its translation would have broken the Markdown, so the source was kept")
         return self.source
 
     def _structure(self, text: str) -> tuple[list[str], Counter[str]]:

@@ -40,21 +40,23 @@ class Plan:
         except UntranslatableError as error:
             raise UntranslatableError(f"{document.name}, line {document.lines[index]}: {error}") from None
 
-    def finish(self, results: Iterable[Translated], *, as_files: bool = False) -> list[tuple[Translation, bytes]]:
-        """For each document, its translation and, if asked for, its file."""
+    def finish(self, results: Iterable[Translated]) -> list[tuple[Translation, bytes]]:
+        """For each document, its translation and its file."""
         done, finished = dict(zip(self._first_places, results, strict=True)), []
         for document in self._documents:
             segments = [done[segment] for segment in document.segments]
-            parts = [segment.parts for segment in segments]
-            result = _gathered(document.render(parts), segments, document.lines)
+            written = document.write([segment.parts for segment in segments])
+            result = _gathered(written.text, segments, document.lines, written.warnings)
             if not result.sentences:
                 result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
-            finished.append((result, document.write(parts) if as_files else b""))
+            finished.append((result, written.content))
         return finished
 
 
-def _gathered(text: str, segments: Sequence[Translated], lines: Iterable[int]) -> Translation:
+def _gathered(
+    text: str, segments: Sequence[Translated], lines: Iterable[int], more: Sequence[TranslationWarning] = ()
+) -> Translation:
     placed = zip(segments, lines, strict=True)
     warnings = [replace(warning, line=line) for segment, line in placed for warning in segment.warnings]
     sentences = [sentence for segment in segments for sentence in segment.sentences]
-    return Translation(text, sentences, sorted(warnings, key=lambda warning: warning.line))
+    return Translation(text, sentences, sorted([*warnings, *more], key=lambda warning: warning.line))

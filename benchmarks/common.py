@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 
 from heedful.core.threads import available_threads
 
+os.environ["HEEDFUL_REGISTRY"] = "none"  # a figure must not depend on what Mozilla offers today
+
 RESULTS = Path(__file__).parent / "results"
 WMT_HELP = (
     "a folder with newstest2013.en-de.en, newstest2014.en-de.de and so on: the WMT news test sets as plain text, "

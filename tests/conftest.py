@@ -5,11 +5,14 @@ from functools import cache
 import pytest
 
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+os.environ["HEEDFUL_REGISTRY"] = "none"  # a test that needs one starts its own, on loopback
+os.environ.pop("HEEDFUL_OFFLINE", None)
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_folders(tmp_path_factory):
     os.environ["HEEDFUL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["HEEDFUL_MODELS"] = str(tmp_path_factory.mktemp("models"))
 
 
 @pytest.fixture(scope="session")

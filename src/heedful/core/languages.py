@@ -45,8 +45,12 @@ def standard_code(code: str) -> str:
     return base_language(code)
 
 
+def is_code(code: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", code))
+
+
 def check_code(code: str) -> str:
-    if not isinstance(code, str) or not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", code):
+    if not isinstance(code, str) or not is_code(code):
         raise UsageError(f"{code!r} is not a language code. Use one like de or pt-BR")
     return code
 
@@ -73,8 +77,8 @@ def is_language(label: str) -> bool:
     from babel import Locale
 
     names = Locale("en").languages
-    is_code = re.fullmatch(r"[A-Za-z]{2}([-_][A-Za-z]{2,4})?", label.strip()) and base_language(label) in names
-    return bool(is_code) or label.strip().title() in names.values()
+    is_known = re.fullmatch(r"[A-Za-z]{2}([-_][A-Za-z]{2,4})?", label.strip()) and base_language(label) in names
+    return bool(is_known) or label.strip().title() in names.values()
 
 
 def plain(code: str) -> str:

@@ -15,6 +15,7 @@ from heedful.text.parts import Parts, Segment, has_words
 DEEPEST = 200  # levels of nesting
 
 Results = Sequence[Parts]  # a translation for each segment
+Stated = tuple[str | None, str | None]  # the source and the target language, as a file names them
 
 
 class Written(NamedTuple):

@@ -1,15 +1,21 @@
 """Every format, each as one row. A format's module is imported only when a file needs it."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.files import extension_of
+from heedful.core.languages import is_code
 from heedful.formats import storage
-from heedful.formats.document import Document, TextDocument
+from heedful.formats.document import Document, Stated, TextDocument
 from heedful.formats.lines import read_whole
+from heedful.text.parts import Segment
+
+SAMPLE = 4000  # characters, which are plenty to tell a language by
 
 Finder = Callable[[TextDocument], None]  # finds the segments of a text that is in none of these formats
 
@@ -18,7 +24,7 @@ Finder = Callable[[TextDocument], None]  # finds the segments of a text that is 
 class Format:
     name: str
     extensions: Sequence[str]
-    module: str  # which has `find_segments(document)`
+    module: str  # which has `find_segments(document)`, and may have `stated_languages(document)`
     stored_as: storage.Storage
     output_extensions: Mapping[str, str] = field(default_factory=dict)  # those that differ from the input's
     is_streamed: bool = False  # each line stands alone, so a caller need not hold the whole file
@@ -83,3 +89,32 @@ def open_document(
     document = row.stored_as.open(content, name, source, target, most_segments)
     import_module(f"heedful.formats.{row.module}").find_segments(document)
     return document
+
+
+def stated_languages(content: bytes | str, kind: str, name: str) -> Stated:
+    """The source and the target that the file itself names."""
+    row = format_named(kind)
+    read = getattr(import_module(f"heedful.formats.{row.module}"), "stated_languages", None)
+    if not read:
+        return None, None
+    source, target = read(row.stored_as.open(content, name, "", "", None))
+    return _as_code(source), _as_code(target)
+
+
+def _as_code(said: str | None) -> str | None:
+    """A template's blank, such as LANGUAGE or {{ lang }}, states nothing, and nor do the codes for no language."""
+    code = re.split("[.@]", said or "")[0].strip().replace("_", "-")
+    return code if is_code(code) and code.lower() not in ("und", "mul", "zxx", "mis") else None
+
+
+def sample_text(content: bytes | str, kind: str | Finder, name: str, *, most_segments: int | None = None) -> str:
+    """The start of the file's own prose, without markup, to tell its language by."""
+
+    def segments(source: str) -> list[Segment]:
+        return open_document(content, kind, name, source, "", most_segments=most_segments).segments
+
+    # Under "und", for undetermined, what is marked with a language of its own is left out.
+    is_strict = isinstance(kind, str) and format_named(kind).names_its_source
+    found = (not is_strict and segments("und")) or segments("")
+    texts = (part[:SAMPLE] for segment in found for part in segment.parts if isinstance(part, str))
+    return " ".join(islice(texts, 400))[:SAMPLE]

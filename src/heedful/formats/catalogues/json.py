@@ -4,7 +4,7 @@ import json
 import re
 from functools import partial
 
-from heedful.formats.document import DEEPEST, TextDocument
+from heedful.formats.document import DEEPEST, Stated, TextDocument
 from heedful.text.parts import Parts, as_string
 
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{}]')
@@ -35,6 +35,11 @@ def find_segments(document: TextDocument) -> None:
         if not value.isascii() and re.search("[\ud800-\udfff]", value):
             raise document.error(token.start(), "half of a surrogate pair is no character. Repair the \\u escape")
         document.in_place((value,), *token.span(), write)
+
+
+def stated_languages(document: TextDocument) -> Stated:
+    said = re.search(r'"@@locale"\s*:\s*"([\w-]+)"', document.text)
+    return said[1] if said else None, None
 
 
 def _quoted(parts: Parts, escaped: bool) -> str:

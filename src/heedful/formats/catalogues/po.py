@@ -9,7 +9,7 @@ from pathlib import Path
 from heedful.core.languages import base_language
 from heedful.formats.catalogues.po_syntax import Entry, entries, quoted
 from heedful.formats.corpora.pairs import Languages, TextPair
-from heedful.formats.document import Results, TextDocument
+from heedful.formats.document import Results, Stated, TextDocument
 from heedful.formats.registry import read_file
 from heedful.formats.storage import PO
 from heedful.text import accelerators
@@ -43,6 +43,11 @@ def find_segments(document: TextDocument) -> None:
     for entry in found:
         if not entry.is_header and entry.fields["msgid"] and not all(entry.translations):
             _fill(document, entry, forms, marker)
+
+
+def stated_languages(document: TextDocument) -> Stated:
+    header = next((entry for entry in entries(document) if entry.is_header), Entry({"msgstr": ""}))
+    return header.header_field("X-Source-Language"), header.header_field("Language")
 
 
 def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from heedful.core.errors import HeedfulError
 from heedful.formats import xml
 from heedful.formats.corpora.pairs import INLINE_CODE, Languages, TextPair
-from heedful.formats.document import TextDocument
+from heedful.formats.document import Stated, TextDocument
 from heedful.formats.xml import Node
 from heedful.text.parts import Tag, has_words, joined
 
@@ -61,6 +61,12 @@ def _sentences(*nodes: Node) -> dict[str | None, Node]:
 
 def find_segments(document: TextDocument) -> None:
     _visit(document, xml.tree(document, "xliff"), translated=True, preserve=False)
+
+
+def stated_languages(document: TextDocument) -> Stated:
+    root = xml.tree(document, "xliff")
+    first = root.find("file") or root
+    return first.inherited("source-language", "srcLang"), first.inherited("target-language", "trgLang")
 
 
 def _visit(document: TextDocument, node: Node, *, translated: bool, preserve: bool) -> None:

@@ -8,7 +8,7 @@ from html import escape, unescape
 from html.parser import HTMLParser
 
 from heedful.core.languages import base_language
-from heedful.formats.document import DEEPEST, Results, TextDocument
+from heedful.formats.document import DEEPEST, Results, Stated, TextDocument
 from heedful.text.parts import Parts, Tag, has_words, joined
 
 
@@ -223,3 +223,10 @@ def _attribute(parts: Parts, quote: str) -> str:
 
 def find_segments(document: TextDocument, ignored: Collection[str] = ()) -> None:
     Reader(document, ignored).read(0, len(document.text))
+
+
+def stated_languages(document: TextDocument) -> Stated:
+    roots = re.finditer(r"<!--.*?(?:-->|\Z)|<html(\s[^<>]*)", document.text, re.IGNORECASE | re.DOTALL)
+    root = next((match[1] for match in roots if match[1]), "")
+    said = {name.lower(): value.strip("'\"") for name, value in _ATTRIBUTE.findall(root)}
+    return said.get("lang") or said.get("xml:lang"), None

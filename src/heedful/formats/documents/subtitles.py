@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate, pairwise
 
-from heedful.formats.document import Results, TextDocument
+from heedful.formats.document import Results, Stated, TextDocument
 from heedful.text.parts import Parts, Tag, as_string, has_words, joined
 
 LONGEST_PAUSE = 3.0  # seconds between two cues of one sentence
@@ -16,6 +16,7 @@ _MARKS = ",;:.!?"
 _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})[,.](\d{1,3})"
 _TIMING = re.compile(rf"[ \t]*{_TIME}\s*-->\s*{_TIME}")
 _BLOCK = re.compile(r"(?:^[^\S\n]*\S[^\n]*(?:\n|\Z))+", re.MULTILINE)
+_LANGUAGE = re.compile(r"^Language:[ \t]*([\w-]+)", re.MULTILINE | re.IGNORECASE)
 _MARKUP = r"<(/?)([A-Za-z]+|[\d:.]+)[^<>\n]*>|\{\\[^{}\n]*\}|\\[Nnh]"
 _TURN = re.compile(r"^(?=(?:<[^<>\n]*>|\{\\[^{}\n]*\})*(?:[-–—]|<v[ .]|>>|&gt;&gt;))", re.MULTILINE)
 _LEADING = re.compile(r"(?:\s|[-–—]|>>|&gt;&gt;|<v[ .][^<>\n]*>|\{\\[^{}\n]*\})*")
@@ -43,6 +44,12 @@ def find_segments(document: TextDocument) -> None:
             group = []
         group.append(speech)
     _add(document, group)
+
+
+def stated_languages(document: TextDocument) -> Stated:
+    header = _BLOCK.match(document.text) if document.text.startswith("WEBVTT") else None
+    said = _LANGUAGE.search(header[0]) if header else None
+    return said[1] if said else None, None
 
 
 def _speeches(document: TextDocument) -> Iterator[_Speech]:

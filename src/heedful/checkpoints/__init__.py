@@ -7,7 +7,7 @@ from types import ModuleType
 from heedful.checkpoints.checkpoint import Checkpoint, ModelFolder, Tokens, Weights
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.families.own import save_checkpoint
-from heedful.checkpoints.hub import locate
+from heedful.checkpoints.sources.hub import locate
 from heedful.core.errors import HeedfulError
 
 __all__ = ["Checkpoint", "ModelFolder", "Tokens", "Weights", "open_checkpoint", "open_model", "save_checkpoint"]

@@ -74,3 +74,19 @@ def server(tmp_path_factory):
     back = save_marian(tmp_path_factory.mktemp("back"), languages=("de", "en"))
     with Server("--model", T5_SMALL, "--model", back) as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def firefox_files():
+    """A folder that holds en-pt/ and pt-en/, with Mozilla's real weights. Copy it before changing it."""
+    from firefox import real_models
+
+    return real_models()
+
+
+@pytest.fixture(scope="session")
+def random_firefox(tmp_path_factory):
+    """Gives Mozilla's files with random weights, for the options of `save_firefox`. Copy it to change it."""
+    from firefox import save_firefox
+
+    return cache(lambda *pair, **options: save_firefox(tmp_path_factory.mktemp("firefox"), *pair, **options))

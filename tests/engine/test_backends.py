@@ -36,6 +36,8 @@ LATER = [
     {"attention": "window", "window": 4, "positions": "relative", "relative_buckets": 8, "relative_reach": 9},
     {"attention": "window", "window": 6, "positions": "rotary", "d_k": 6, "kv_heads": 1},
     {"attention": "linear", "kv_heads": 1},
+    {"recurrent_decoder": True, "blank_start": True},
+    {"recurrent_decoder": True, "norm_first": True, "attention": "linear"},
 ]
 
 

@@ -2,10 +2,12 @@
 
 import os
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 
 from heedful.checkpoints.checkpoint import Checkpoint, ModelFolder, Tokens, Weights
 from heedful.checkpoints.config import Config
+from heedful.checkpoints.families import firefox
 from heedful.checkpoints.families.own import save_checkpoint
 from heedful.checkpoints.sources.hub import locate
 from heedful.core.errors import HeedfulError
@@ -34,6 +36,9 @@ def open_model(model: str | os.PathLike[str], *, to_translate: bool = False) -> 
         config.require(quantization_config=None, auto_map=None, pruned_heads={})
         return import_module(f"{__name__}.families.{FAMILIES[kind]}")
 
+    folder = Path(model).expanduser()
+    if os.fspath(model) and os.path.isdir(folder) and firefox.holds_model(folder):  # noqa: PTH112 (as in locate)
+        return firefox.open_files(os.fspath(model), folder)
     config = Config(locate(model, wanted=lambda config: getattr(family(config), "FILES", [])))
     with config.blamed():
         return family(config).open_folder(os.fspath(model), config)

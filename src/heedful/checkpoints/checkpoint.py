@@ -37,10 +37,12 @@ class ModelFolder:
     # The spec comes with the weights, since only they tell which matrices are really shared.
     read_weights: Callable[[], tuple[Spec, Weights]]
     probes: Callable[[], list[list[int]]] = list  # texts that show its outlier channels, if int8 needs those tamed
+    files: Sequence[Path] = ()  # what it is read from, if that is not config.json and the usual weight files
 
     def fingerprint(self) -> list[list[Any]]:
         """Changes when the model does. The change time catches a file that kept its size and date."""
-        files = [(path.name, path.stat()) for path in [self.folder / "config.json", *weight_files(self.folder)]]
+        paths = self.files or [self.folder / "config.json", *weight_files(self.folder)]
+        files = [(path.name, path.stat()) for path in paths]
         return [[name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns] for name, stat in files]
 
 
@@ -54,6 +56,7 @@ class Checkpoint(ModelFolder):
     search: SearchSettings = field(default_factory=SearchSettings)
     # The tokens that lead the source and the target, for a family that is told its languages so.
     language_tags: Callable[[Pair], tuple[list[int], list[int]]] = lambda pair: ([], [])
+    shortlist_file: Path | None = None  # Marian's table of each source token's likely translations, maybe gzipped
 
     @property
     def has_language_tags(self) -> bool:

@@ -26,10 +26,15 @@ def even_heads(d_model: int, heads: int) -> dict[str, Any]:
 
 
 class Config:
-    def __init__(self, folder: Path, name: str = "config.json", *, optional: bool = False) -> None:
+    def __init__(
+        self, folder: Path, name: str = "config.json", *, optional: bool = False, values: dict[str, Any] | None = None
+    ) -> None:
+        """`values` are for a file that is not JSON, and has been read already."""
         self.folder = folder
         self.path = folder / name
-        self.values = {} if optional and not self.path.exists() else read_json(self.path)
+        if values is None:
+            values = {} if optional and not self.path.exists() else read_json(self.path)
+        self.values = values
 
     def get(self, key: str, default: T) -> T:
         """The value must be of the default's type. A null counts as left out."""

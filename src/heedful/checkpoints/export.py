@@ -25,6 +25,11 @@ def export_checkpoint(checkpoint: Checkpoint, folder: Path) -> str:
     if checkpoint.has_language_tags:
         raise HeedfulError(f"{checkpoint.name} is an M2M100 or NLLB model, which transformers loads as it is. Use that")
     spec, weights = checkpoint.read_weights()
+    if spec.recurrent_decoder:
+        raise HeedfulError(
+            f"{checkpoint.name} cannot be exported: transformers has no model with a recurrent decoder. "
+            "Use the folder as it is with Heedful, or export another model"
+        )
     family: ModuleType = t5 if spec.positions == "relative" else marian
     tokens = {
         "decoder_start_token_id": checkpoint.tokens.start,

@@ -95,7 +95,12 @@ def under_their_names(spec: Spec, weights: Weights, table: Table, shared: str) -
 
 
 def match_weights(
-    folder: Path, spec: Spec, tensors: Weights, stored_name: Callable[[str], str] = str, ignored: Iterable[str] = ()
+    folder: Path,
+    spec: Spec,
+    tensors: Weights,
+    stored_name: Callable[[str], str] = str,
+    ignored: Iterable[str] = (),
+    settings: str = "config.json",
 ) -> Weights:
     """Every fault is reported at once. A tensor that nothing uses is one: it stands for maths that we would skip."""
     shapes = weight_shapes(spec)
@@ -113,5 +118,5 @@ def match_weights(
         "not finite": [name for name in fitting if not np.isfinite(tensors[name]).all()],
     }
     if found := "; ".join(f"{fault}: {', '.join(where)}" for fault, where in faults.items() if where):
-        raise HeedfulError(f"{folder}: the weights do not fit config.json ({found}). Download or save the model again")
+        raise HeedfulError(f"{folder}: the weights do not fit {settings} ({found}). Download or save the model again")
     return {ours: tensors[name] for name, ours in names.items()}

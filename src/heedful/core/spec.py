@@ -52,6 +52,8 @@ class Spec:
     front: Literal["tokens", "patches", "frames"] = "tokens"  # what the encoder reads: text, a picture or sound
     features: int | None = None  # the numbers in a patch or a frame
     max_source_length: int | None = None  # if it is not max_length
+    recurrent_decoder: bool = False  # an SSRU takes the place of the decoder's self-attention
+    blank_start: bool = False  # the decoder's first input is its position alone, with no token's embedding
 
     def __post_init__(self) -> None:
         check_types(self)
@@ -72,6 +74,8 @@ class Spec:
             raise UsageError(f"rotary positions turn pairs of dimensions, so d_k must be even, not {self.d_k}")
         if self.attention == "linear" and self.positions in ("relative", "rotary"):
             raise UsageError(f"linear attention has no scores for {self.positions} positions. Use others")
+        if self.recurrent_decoder and self.positions in ("relative", "rotary"):
+            raise UsageError(f"a recurrent decoder has no scores for {self.positions} positions. Use others")
         if (self.front == "tokens") != (self.features is None):
             raise UsageError("features must be set for a front of patches or frames, and for no other")
         if not self.has_embedding and self.tie_output:
@@ -96,6 +100,13 @@ class Spec:
     @property
     def source_limit(self) -> int:
         return self.max_source_length or self.max_length
+
+    @property
+    def decoder_state(self) -> Shape | None:
+        """What a decoder layer keeps of a sequence, unless that grows with its length."""
+        if self.recurrent_decoder:
+            return (self.d_model,)
+        return (self.heads, self.d_k, self.d_v + 1) if self.attention == "linear" else None
 
     def encoded_length(self, length: Length) -> Length:
         """The positions that so many tokens, patches or frames take. Patches gain a class token, and frames halve."""
@@ -163,7 +174,8 @@ def weight_shapes(spec: Spec) -> dict[str, Shape]:
     ]:
         if not layers:
             continue
-        attentions = ["self_attention", *(["cross_attention"] if stack == "decoder" and spec.encoder_layers else [])]
+        own = "recurrence" if stack == "decoder" and spec.recurrent_decoder else "self_attention"
+        mixers = [own, *(["cross_attention"] if stack == "decoder" and spec.encoder_layers else [])]
         if spec.positions == "learned":
             add(f"{stack}.positions", (longest, d_model), bias=False)
         if spec.embedding_norm:
@@ -171,7 +183,11 @@ def weight_shapes(spec: Spec) -> dict[str, Shape]:
         if spec.positions == "relative":
             add(f"{stack}.relative_bias", (spec.relative_buckets, spec.heads), bias=False)
         for layer in (f"{stack}.layers.{n}" for n in range(layers)):
-            for name in attentions:
+            for name in mixers:
+                if name == "recurrence":
+                    add(f"{layer}.{name}.candidate", (d_model, d_model), bias=False)
+                    add(f"{layer}.{name}.forget", (d_model, d_model), bias=True)
+                    continue
                 add(f"{layer}.{name}.query", (spec.heads * spec.d_k, d_model), spec.attention_bias)
                 add(f"{layer}.{name}.key", (spec.key_heads * spec.d_k, d_model), spec.attention_bias)
                 add(f"{layer}.{name}.value", (spec.key_heads * spec.d_v, d_model), spec.attention_bias)
@@ -180,7 +196,7 @@ def weight_shapes(spec: Spec) -> dict[str, Shape]:
             if spec.gated:
                 add(f"{layer}.feed_forward.gated", (spec.d_ff, d_model), spec.feed_forward_bias)
             add(f"{layer}.feed_forward.outer", (d_model, spec.d_ff), spec.feed_forward_bias)
-            for name in [*attentions, "feed_forward"]:
+            for name in [*mixers, "feed_forward"]:
                 add_norm(f"{layer}.{name}_norm")
         if spec.norm_first:
             add_norm(f"{stack}.norm")

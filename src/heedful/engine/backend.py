@@ -69,7 +69,7 @@ class Engine:
 
         kinds = (
             watch([layer.self_attention for layer in encoder], read, read),
-            watch([layer.self_attention for layer in decoder], written, written),
+            watch([layer.self_attention for layer in decoder if not layer.is_recurrent], written, written),
             watch([layer.cross_attention for layer in decoder if encoder], written, read),
         )
         self.decoder().read_whole(source, target, seen)
@@ -87,7 +87,7 @@ class EngineDecoder:
         spec, self._model, self._cpu = engine.spec, engine.model, engine.cpu
         self._spec, self._screen = spec, engine.screen
         self._cells = Cells(max(spec.decoder_layers, 1), spec.key_heads * (spec.d_k + spec.d_v), engine.cache_type)
-        self._sums = RunningSums(spec) if spec.attention == "linear" else None
+        self._sums = RunningSums(spec.decoder_layers, spec.decoder_state) if spec.decoder_state else None
 
     def admit(self, sources: Sequence[Source]) -> list[int]:
         handles: list[int] = []

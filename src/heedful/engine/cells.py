@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from heedful.core.arrays import Floats, Ints
-from heedful.core.spec import Spec
+from heedful.core.spec import Shape
 from heedful.decoding.protocol import NO_PARENT
 from heedful.engine._kernels import View
 
@@ -124,10 +124,10 @@ class Cells:
 
 
 class RunningSums:
-    """What causal linear attention keeps in place of cells. Each is [layers, sequences, heads, d_k, d_v + 1]."""
+    """What causal linear attention or an SSRU keeps in place of keys and values: [layers, sequences, *shape]."""
 
-    def __init__(self, spec: Spec) -> None:
-        self._zero = np.zeros((spec.decoder_layers, spec.heads, spec.d_k, spec.d_v + 1), np.float32)
+    def __init__(self, layers: int, shape: Shape) -> None:
+        self._zero = np.zeros((layers, *shape), np.float32)
         self._rows = self._zero[:, None]
         self._prompts: dict[int, Floats] = {}
 

@@ -98,11 +98,15 @@ def pack_model(spec: Spec, weights: Weights, precision: str, channels: Mapping[s
 
     def join(module: str, *projections: str) -> None:
         matrices = [left.pop(f"{module}.{name}.weight") for name in projections]
-        biases = [left.pop(f"{module}.{name}.bias") for name in projections if f"{module}.{name}.bias" in left]
-        add(f"{module}.{'_'.join(projections)}", np.concatenate(matrices), np.concatenate(biases) if biases else None)
+        names, bias = [f"{module}.{name}.bias" for name in projections], None
+        if any(name in left for name in names):
+            zeros = [np.zeros(len(matrix), matrix.dtype) for matrix in matrices]
+            bias = np.concatenate([left.pop(name, absent) for name, absent in zip(names, zeros, strict=True)])
+        add(f"{module}.{'_'.join(projections)}", np.concatenate(matrices), bias)
 
     groups = {
         "self_attention": [["query", "key", "value"], ["output"]],
+        "recurrence": [["candidate", "forget"]],
         "cross_attention": [["query"], ["key", "value"], ["output"]],
         "feed_forward": [["inner"], *([["gated"]] if spec.gated else []), ["outer"]],
         "front": [["projection"]] if spec.front == "patches" else [["first"], ["second"]],

@@ -20,6 +20,7 @@ from heedful.engine.cells import Cache, Sight
 from heedful.engine.fronts import FRONTS
 from heedful.engine.linear import Linear, Parts
 from heedful.engine.packing import output_name, rows_of
+from heedful.engine.recurrence import SSRU
 
 
 class Norm:
@@ -76,8 +77,13 @@ class EncoderLayer:
 
 class DecoderLayer:
     def __init__(self, parts: Parts, name: str) -> None:
-        self.self_attention = self_attention(parts, name)
-        self.self_attention_norm = AddAndNorm(parts, f"{name}.self_attention_norm")
+        self.is_recurrent = parts.spec.recurrent_decoder
+        if self.is_recurrent:
+            self.recurrence = SSRU(parts, f"{name}.recurrence")
+            self.recurrence_norm = AddAndNorm(parts, f"{name}.recurrence_norm")
+        else:
+            self.self_attention = self_attention(parts, name)
+            self.self_attention_norm = AddAndNorm(parts, f"{name}.self_attention_norm")
         if parts.spec.encoder_layers:
             self.cross_attention = CrossAttention(parts, f"{name}.cross_attention")
             self.cross_attention_norm = AddAndNorm(parts, f"{name}.cross_attention_norm")
@@ -93,8 +99,11 @@ class DecoderLayer:
         by_position: Floats | None,
         seen: Seen,
     ) -> Floats:
-        own = self.self_attention
-        x = self.self_attention_norm.around(own, x, caches[0], sight, by_position, seen.get(own))
+        if self.is_recurrent:
+            x = self.recurrence_norm.around(self.recurrence, x, caches[0], sight)
+        else:
+            own = self.self_attention
+            x = self.self_attention_norm.around(own, x, caches[0], sight, by_position, seen.get(own))
         if source:
             cross = self.cross_attention
             x = self.cross_attention_norm.around(cross, x, caches[1], source, seen.get(cross))
@@ -154,6 +163,8 @@ class Decoder(Stack):
     def __call__(
         self, x: Floats, caches: Iterable[tuple[Cache, Cache]], sight: Sight, source: View | None, seen: Seen
     ) -> Floats:
+        if self.spec.blank_start:
+            x[sight.positions == 0] = 0
         x, by_position = self.placed(x, sight.positions)
         for layer, own_and_cross in zip(self.layers, caches, strict=True):
             x = layer(x, own_and_cross, sight, source, by_position, seen)

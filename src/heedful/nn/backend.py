@@ -69,7 +69,8 @@ class TorchBackend:
             memory = model.encode(_tensor(model, source)[None], None, [kinds[0]] * model.spec.encoder_layers)
         if model.spec.decoder_layers:
             x = model.embed(_tensor(model, target)[None], target=True)
-            model.decoder(x, memory, None, [kinds[1:]] * model.spec.decoder_layers)
+            own = None if model.spec.recurrent_decoder else kinds[1]
+            model.decoder(x, memory, None, [(own, kinds[2])] * model.spec.decoder_layers)
         encoder, decoder, cross = (torch.cat(k.layers).float().cpu().numpy() if k.layers else None for k in kinds)
         return encoder, decoder, cross
 
@@ -99,8 +100,8 @@ class TorchDecoder:
 
     def _new_caches(self) -> list[tuple[TargetCache, SourceCache]]:
         spec = self._spec
-        shape = (spec.d_k, spec.d_v + 1) if spec.attention == "linear" else (0, spec.d_k + spec.d_v)
-        empty = self._model.output_weight.new_zeros(1, spec.heads, *shape)
+        shape = spec.decoder_state or (spec.heads, 0, spec.d_k + spec.d_v)
+        empty = self._model.output_weight.new_zeros((1, 1, *shape) if spec.recurrent_decoder else (1, *shape))
         return [(TargetCache(empty), SourceCache()) for _ in range(spec.decoder_layers)]
 
     @torch.inference_mode()
@@ -151,7 +152,7 @@ class TorchDecoder:
         followed = self._tensor(np.where(joining, 0, parents))
         new_rows = {row: int(handles[row]) for row in np.flatnonzero(joining).tolist()}
         for target, _ in self._caches:
-            target.follow(followed, new_rows, kept[spec.attention])
+            target.follow(followed, new_rows, 1 if spec.recurrent_decoder else kept[spec.attention])
         positions = self._tensor(before)
         mask = padding_mask(positions + 1, kept[spec.attention] + 1).flip(-1)
         x = self._model.embed(self._tensor(tokens)[:, None], positions[:, None], target=True)

@@ -29,7 +29,7 @@ class Watcher:
 class TargetCache:
     """Each row's past. Rows end together, so a short one has padding first, which the mask hides.
 
-    It is keys and values, [rows, heads, positions, d_k + d_v], or linear attention's sums.
+    It is keys and values, [rows, heads, positions, d_k + d_v], or linear attention's sums, or an SSRU's cell.
     """
 
     def __init__(self, empty: Tensor) -> None:

@@ -15,6 +15,7 @@ from heedful.nn.attention import Cache, MultiHeadAttention
 from heedful.nn.fronts import FRONTS
 from heedful.nn.later_attention import self_attention
 from heedful.nn.positions import RelativeBias, sinusoids
+from heedful.nn.recurrence import SSRU, State
 
 ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -86,7 +87,11 @@ class DecoderLayer(nn.Module):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.self_attention, self.self_attention_norm = self_attention(spec, causal=True), AddAndNorm(spec)
+        self.is_recurrent = spec.recurrent_decoder
+        if self.is_recurrent:
+            self.recurrence, self.recurrence_norm = SSRU(spec.d_model), AddAndNorm(spec)
+        else:
+            self.self_attention, self.self_attention_norm = self_attention(spec, causal=True), AddAndNorm(spec)
         self.has_source = spec.encoder_layers > 0
         if self.has_source:
             self.cross_attention, self.cross_attention_norm = MultiHeadAttention.of(spec), AddAndNorm(spec)
@@ -100,10 +105,13 @@ class DecoderLayer(nn.Module):
         memory_mask: Tensor | None = None,
         *,
         bias: Tensor | None = None,
-        caches: tuple[Cache, Cache] | None = None,
+        caches: tuple[Cache | State | None, Cache] | None = None,
     ) -> Tensor:
         own, cross = caches or (None, None)
-        x = self.self_attention_norm.around(self.self_attention, x, mask=mask, bias=bias, cache=own)
+        if self.is_recurrent:
+            x = self.recurrence_norm.around(self.recurrence, x, state=own)
+        else:
+            x = self.self_attention_norm.around(self.self_attention, x, mask=mask, bias=bias, cache=own)
         if self.has_source:
             x = self.cross_attention_norm.around(self.cross_attention, x, memory=memory, mask=memory_mask, cache=cross)
         return self.feed_forward_norm.around(self.feed_forward, x)
@@ -155,7 +163,7 @@ class Decoder(Stack):
         x: Tensor,  # [batch, queries, d_model]
         memory: Tensor | None,  # None if the caches hold its keys and values
         memory_mask: Tensor | None,
-        caches: Sequence[tuple[Cache, Cache]] = (),
+        caches: Sequence[tuple[Cache | State | None, Cache]] = (),
         mask: Tensor | None = None,
     ) -> Tensor:
         mask, bias = self.mask_and_bias(x, mask)
@@ -236,6 +244,8 @@ class Transformer(nn.Module):
 
     def _placed(self, x: Tensor, positions: Tensor | None, stack: Stack) -> Tensor:
         positions = torch.arange(x.size(1), device=x.device) if positions is None else positions
+        if self.spec.blank_start and stack.causal:
+            x = x.masked_fill(positions[..., None] == 0, 0)
         if self.spec.positions == "sinusoidal":
             x = x + sinusoids(positions, self.spec.d_model).to(x.dtype)
         elif stack.positions:

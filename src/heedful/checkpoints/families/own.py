@@ -22,6 +22,8 @@ from heedful.decoding.protocol import SearchSettings
 
 FORMAT_VERSION = 1
 SECTIONS = {"model_type", "format_version", "spec", "tokenizer", "tokens", "pairs", "search"}
+# Newer than the format. They are written only when they are on, so that earlier releases open every other model.
+LATER_SWITCHES = ("recurrent_decoder", "blank_start")
 
 
 def open_folder(name: str, config: Config) -> Checkpoint:
@@ -61,7 +63,7 @@ def save_checkpoint(
     config = {
         "model_type": "heedful",
         "format_version": FORMAT_VERSION,
-        "spec": asdict(spec),
+        "spec": {key: value for key, value in asdict(spec).items() if value or key not in LATER_SWITCHES},
         "tokenizer": tokenizer.KIND,
         "tokens": asdict(tokens),
         "pairs": [asdict(pair) for pair in pairs],

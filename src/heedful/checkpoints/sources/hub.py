@@ -30,7 +30,7 @@ def locate(model: str | os.PathLike[str], wanted: Wanted) -> Path:
     path = Path(model).expanduser()
     if os.fspath(model) and os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
         if not (path / "config.json").exists():
-            raise HeedfulError(f"{path} is not a model folder: it has no config.json. Name the folder that holds one")
+            raise HeedfulError(f"{path} is not a model folder: it has no config.json or model.*.bin. Name one that has")
         return path
     if os.path.isfile(path):  # noqa: PTH113
         raise HeedfulError(f"{path} is a file. Name the model's folder")

@@ -1,4 +1,4 @@
-"""One SentencePiece model for both languages, with its own ids."""
+"""SentencePiece with its own ids: one model for both languages, or one for each."""
 
 from collections.abc import Mapping
 
@@ -15,34 +15,39 @@ def read_sentencepiece(content: bytes) -> SentencePieceProcessor:
 
 
 class SentencePieceTokenizer(Tokenizer):
-    KIND, FILES = "sentencepiece", ("spiece.model",)
+    TARGET_MODEL = "target_spiece.model"
+    KIND, FILES, OPTIONAL = "sentencepiece", ("spiece.model",), (TARGET_MODEL,)
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
         super().__init__(files)
-        self._pieces = read_sentencepiece(files["spiece.model"])
+        self._source = read_sentencepiece(files["spiece.model"])
+        self._target = read_sentencepiece(files[self.TARGET_MODEL]) if self.TARGET_MODEL in files else self._source
+
+    def _side(self, target: bool) -> SentencePieceProcessor:
+        return self._target if target else self._source
 
     def encode(self, text: str, *, target: bool = False) -> list[int]:
-        return self._pieces.encode(text)
+        return self._side(target).encode(text)
 
     def spans(self, text: str, *, target: bool = False) -> list[Span]:
-        return self._pieces.encode(text, return_type="offset_mapping")["offsets"]
+        return self._side(target).encode(text, return_type="offset_mapping")["offsets"]
 
     def piece(self, token: int, *, target: bool) -> str:
-        return self._pieces.id_to_piece(token)
+        return self._side(target).id_to_piece(token)
 
     def size(self, *, target: bool) -> int:
-        return self._pieces.vocab_size()
+        return self._side(target).vocab_size()
 
     def unknown(self, *, target: bool) -> int:
-        return self._pieces.unk_id()
+        return self._side(target).unk_id()
 
     def pieces(self) -> list[str]:
-        return self._pieces.id_to_piece(list(range(self._pieces.vocab_size())))
+        return self._target.id_to_piece(list(range(self._target.vocab_size())))
 
     def unwritable(self) -> list[int]:
-        spells_bytes = self._pieces.is_byte(self._pieces.piece_to_id("<0x00>"))  # then nothing is ever unknown
-        special = [self._pieces.pad_id(), self._pieces.bos_id(), self._pieces.unk_id() if spells_bytes else -1]
+        spells_bytes = self._target.is_byte(self._target.piece_to_id("<0x00>"))  # then nothing is ever unknown
+        special = [self._target.pad_id(), self._target.bos_id(), self._target.unk_id() if spells_bytes else -1]
         return [token for token in special if token >= 0]
 
     def _decode(self, ids: list[int]) -> str:
-        return self._pieces.decode(ids)
+        return self._target.decode(ids)

@@ -84,6 +84,25 @@ def firefox_files():
     return real_models()
 
 
+@pytest.fixture
+def empty_registry(tmp_path, monkeypatch):
+    """A registry on loopback, which this test and its commands use. No model is installed yet."""
+    from model_registry import Registry
+
+    with Registry() as running:
+        monkeypatch.setenv("HEEDFUL_REGISTRY", running.url)
+        monkeypatch.setenv("HEEDFUL_MODELS", str(tmp_path / "models"))
+        yield running
+
+
+@pytest.fixture
+def real_registry(empty_registry, firefox_files):
+    """It offers Mozilla's real en-pt and pt-en."""
+    empty_registry.add("en", "pt", firefox_files / "en-pt", zipped=False)  # zipping takes seconds
+    empty_registry.add("pt", "en", firefox_files / "pt-en", zipped=False)
+    return empty_registry
+
+
 @pytest.fixture(scope="session")
 def random_firefox(tmp_path_factory):
     """Gives Mozilla's files with random weights, for the options of `save_firefox`. Copy it to change it."""

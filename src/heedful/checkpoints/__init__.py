@@ -9,7 +9,9 @@ from heedful.checkpoints.checkpoint import Checkpoint, ModelFolder, Tokens, Weig
 from heedful.checkpoints.config import Config
 from heedful.checkpoints.families import firefox
 from heedful.checkpoints.families.own import save_checkpoint
+from heedful.checkpoints.sources.directions import PREFIX
 from heedful.checkpoints.sources.hub import locate
+from heedful.checkpoints.sources.installed import locate_firefox
 from heedful.core.errors import HeedfulError
 
 __all__ = ["Checkpoint", "ModelFolder", "Tokens", "Weights", "open_checkpoint", "open_model", "save_checkpoint"]
@@ -36,6 +38,9 @@ def open_model(model: str | os.PathLike[str], *, to_translate: bool = False) -> 
         config.require(quantization_config=None, auto_map=None, pruned_heads={})
         return import_module(f"{__name__}.families.{FAMILIES[kind]}")
 
+    if isinstance(model, str) and model.startswith(PREFIX):
+        folder = locate_firefox(model)
+        return firefox.open_files(PREFIX + folder.name, folder)
     folder = Path(model).expanduser()
     if os.fspath(model) and os.path.isdir(folder) and firefox.holds_model(folder):  # noqa: PTH112 (as in locate)
         return firefox.open_files(os.fspath(model), folder)

@@ -12,7 +12,7 @@ import click
 from heedful.cli.terminal import say
 from heedful.core.errors import HeedfulError, UsageError
 
-COMMANDS = ["translate", "evaluate", "train", "export", "align", "inspect", "serve", "run"]
+COMMANDS = ["translate", "models", "evaluate", "train", "export", "align", "inspect", "serve", "run"]
 
 
 class _Commands(click.Group):

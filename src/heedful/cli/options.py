@@ -28,7 +28,12 @@ files = together(
 model = together(
     option("--from", "source", metavar="LANG", help="Source language. Default: the model's, or en."),
     option("--to", "target", metavar="LANG", help="Target language."),
-    option("-m", "--model", metavar="M", help="A folder or a Hugging Face id. Default: chosen by the languages."),
+    option(
+        "-m",
+        "--model",
+        metavar="M",
+        help="A folder, a Hugging Face id or firefox:de-en. Default: chosen by the languages.",
+    ),
 )
 search = together(
     option("--beam", type=int, metavar="N", help="Beam width; 1 is greedy. Default: 4."),

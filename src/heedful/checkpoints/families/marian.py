@@ -62,6 +62,8 @@ def read_pairs(settings: Config, tokenizer: MarianTokenizer) -> list[Pair]:
     source = source if "+" not in source and len(base_language(source)) == 2 else ""
     target = target if "+" not in target and len(base_language(target)) <= (2 if tags else 3) else ""
     pairs = [Pair(source=source or None, target=tag[2:-2], prefix=f"{tag} ") for tag in tags]
+    if {">>por<<", ">>pob<<"} <= set(tags):  # beside the Brazilian tag, the other means Portugal's
+        pairs.append(Pair(source=source or None, target="pt-PT", prefix=">>por<< "))
     if target and all(base_language(pair.target or "") != base_language(target) for pair in pairs):
         pairs.append(Pair(source=source or None, target=target))
     return pairs or [Pair(source=source or None)]

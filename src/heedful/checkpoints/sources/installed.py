@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from heedful.checkpoints.families import firefox
 from heedful.checkpoints.sources import registry
 from heedful.checkpoints.sources.directions import Direction, nearest, read_direction, summary, typed_directions
 from heedful.checkpoints.sources.download import download_files
@@ -61,6 +62,8 @@ def locate_firefox(name: str) -> Path:
     installed = installed_models()
     if direction := nearest(asked, installed):
         read_manifest(installed[direction])
+        if not firefox.holds_model(installed[direction]):
+            raise HeedfulError(f"{installed[direction]} lacks the model's file. Run: heedful models remove {direction}")
         return installed[direction]
     try:
         entries = registry.entries()
@@ -94,7 +97,18 @@ def install(entry: registry.Entry) -> Path:
             }
             (partial / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
             download_files(entry, partial)
+            _check_usable(entry.direction.model, partial)
     return folder
+
+
+def _check_usable(name: str, folder: Path) -> None:
+    """Only the weights have a hash, and what is installed stays."""
+    try:
+        checkpoint = firefox.open_files(name, folder)
+        checkpoint.check_fit(checkpoint.read_weights()[0])
+    except HeedfulError as error:
+        reason = str(error).replace(str(folder), name)
+        raise HeedfulError(f"{name} was not installed, because the registry's files do not open: {reason}") from None
 
 
 def uninstall(folder: Path) -> None:

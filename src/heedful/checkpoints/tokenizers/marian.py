@@ -10,6 +10,8 @@ from heedful.checkpoints.tokenizers.sentencepiece import read_sentencepiece
 from heedful.core.arrays import Span
 
 LANGUAGE_TAG = re.compile(r">>[^<>\s]+<<")
+# OPUS-MT's preprocessing makes these ASCII, so many of its vocabularies lack them.
+PLAIN_PUNCTUATION = dict.fromkeys("‘’‚", "'") | dict.fromkeys("“”„«»", '"') | {"–": "-", "—": " - "}
 
 
 class _Side:
@@ -20,6 +22,27 @@ class _Side:
     @cached_property
     def pieces(self) -> dict[int, str]:
         return {token: piece for piece, token in self.ids.items()}
+
+    def encode(self, text: str) -> list[int]:
+        return self._ids(text.translate(self._stand_ins))
+
+    def spans(self, text: str) -> list[Span]:
+        origins = [place for place, character in enumerate(text) for _ in character.translate(self._stand_ins)]
+        origins.append(len(text))
+        offsets = self.cutter.encode(text.translate(self._stand_ins), return_type="offset_mapping")["offsets"]
+        return [(origins[start], origins[end - 1] + 1 if end > start else origins[start]) for start, end in offsets]
+
+    def _ids(self, text: str) -> list[int]:
+        return [self.ids.get(piece, self.unknown) for piece in self.cutter.encode(text, out_type=str)]
+
+    @cached_property
+    def _stand_ins(self) -> dict[int, str]:
+        """A model that knows a mark was trained on it, and gets it as it is."""
+        return {
+            ord(mark): plain
+            for mark, plain in PLAIN_PUNCTUATION.items()
+            if self.unknown in self._ids(mark) and self.unknown not in self._ids(plain)
+        }
 
 
 class MarianTokenizer(Tokenizer):
@@ -52,13 +75,12 @@ class MarianTokenizer(Tokenizer):
 
     def encode(self, text: str, *, target: bool = False) -> list[int]:
         side, tag = self._side(target), "" if target else self._leading_tag(text)
-        ids = [side.ids.get(piece, side.unknown) for piece in side.cutter.encode(text[len(tag) :], out_type=str)]
+        ids = side.encode(text[len(tag) :])
         return [side.ids[tag], *ids] if tag else ids
 
     def spans(self, text: str, *, target: bool = False) -> list[Span]:
         skip = 0 if target else len(self._leading_tag(text))
-        offsets = self._side(target).cutter.encode(text[skip:], return_type="offset_mapping")["offsets"]
-        spans = [(start + skip, end + skip) for start, end in offsets]
+        spans = [(start + skip, end + skip) for start, end in self._side(target).spans(text[skip:])]
         return [(0, skip), *spans] if skip else spans
 
     def piece(self, token: int, *, target: bool) -> str:

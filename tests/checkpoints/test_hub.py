@@ -6,7 +6,7 @@ import json
 import threading
 
 import pytest
-from helpers import heedful
+from helpers import assert_refused, heedful
 
 REVISION = "a" * 40
 
@@ -20,6 +20,11 @@ def hub(tiny):
 
     class Hub(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
+            if "/gated/" in self.path:
+                self.send_response(401)
+                self.send_header("X-Error-Code", "GatedRepo")
+                self.end_headers()
+                return
             if "/resolve/" in self.path:
                 content = files[self.path.rpartition("/")[2]]
             else:
@@ -52,3 +57,8 @@ def test_a_model_is_downloaded_once_and_a_missing_file_is_fetched_again(hub, tmp
     (folder / "generation_config.json").unlink()
     run()
     assert (folder / "generation_config.json").exists()
+
+
+def test_a_gated_model_is_called_gated(hub, tmp_path):
+    done = heedful("translate", "-m", "a/gated", "Hi", env={"HF_ENDPOINT": hub, "HF_HUB_CACHE": str(tmp_path)})
+    assert_refused(done, "a/gated is gated", "HF_TOKEN")

@@ -16,7 +16,7 @@ from heedful.core.languages import base_language, check_code
 log = logging.getLogger(__name__)
 
 BRIEF_WAIT = 2.9  # seconds for the registry and Hugging Face together, if models on disk would do
-LONG_WAIT = 20  # seconds, if none would
+LONG_WAIT = 10  # seconds, if none would
 
 
 class NoModelError(HeedfulError):

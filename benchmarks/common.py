@@ -13,7 +13,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from heedful.core.threads import available_threads
+from heedful.core.machine import available_threads
 
 os.environ["HEEDFUL_REGISTRY"] = "none"  # a figure must not depend on what Mozilla offers today
 

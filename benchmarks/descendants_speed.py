@@ -16,7 +16,7 @@ from typing import Any
 from common import Finished, in_turns, machine, rate, run, save
 from descendants_data import BART, BERT, DATA_HELP, FLAN, GPT2, MINILM, SMOLLM2, VIT, WHISPERS
 
-from heedful.core.threads import available_threads
+from heedful.core.machine import available_threads
 
 Settings = dict[str, Any]
 

@@ -42,7 +42,11 @@ def cut(reference: str, choose: random.Random) -> str:
 def measure(translator: Translator, data: Path, year: int, target: str, every: int) -> tuple[np.ndarray, np.ndarray]:
     """[sentences, signs], whole and cut. A source too short for the check gets signs that never warn."""
     sides = (list(read_lines(data / f"newstest{year}.en-{target}.{side}"))[::every] for side in ("en", target))
-    pairs, choose, (leg,) = list(zip(*sides, strict=True)), random.Random(0), translator.route({"target": target}).legs
+    pairs, choose, (leg,) = (
+        list(zip(*sides, strict=True)),
+        random.Random(0),
+        translator.guide({"source": "en", "target": target}).given().legs,
+    )
     both = [*pairs, *((source, cut(reference, choose)) for source, reference in pairs)]
     found = np.array(list(in_order(signs(leg, *pair) for pair in both)))
     found[[len(source.split()) < checks.FEWEST_WORDS for source, _ in both]] = -9

@@ -16,7 +16,7 @@ from typing import Any
 
 from common import WMT_HELP, Finished, in_turns, machine, rate, run, save
 
-from heedful.core.threads import available_threads
+from heedful.core.machine import available_threads
 from heedful.formats.lines import read_lines
 
 HERE = Path(__file__).parent

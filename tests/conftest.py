@@ -109,3 +109,9 @@ def random_firefox(tmp_path_factory):
     from firefox import save_firefox
 
     return cache(lambda *pair, **options: save_firefox(tmp_path_factory.mktemp("firefox"), *pair, **options))
+
+
+@pytest.fixture
+def portuguese(firefox_files, monkeypatch):
+    """The real en-pt and pt-en are the installed models."""
+    monkeypatch.setenv("HEEDFUL_MODELS", str(firefox_files))

@@ -151,7 +151,7 @@ def test_a_pair_that_no_model_offers():
         threading.Thread(target=hub.serve_forever, daemon=True).start()
         done = heedful("translate", "--to", "xx", "Hello", env={"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}"})
         hub.shutdown()
-    assert_refused(done, "opus-mt-en-xx", "Check the name")
+    assert_refused(done, "no model for en to xx", "Available")
 
 
 def test_evaluate(t5, marian, tmp_path):

@@ -38,7 +38,7 @@ def test_libretranslatepy(server, t5):
     assert [client.detect(text)[0]["language"] for text in (SENTENCES[0], GERMAN, FRENCH)] == ["en", "de", "fr"]
     assert client.languages()[:2] == [
         {"code": "en", "name": "English", "targets": ["de", "fr", "ro"]},
-        {"code": "de", "name": "German", "targets": ["en"]},
+        {"code": "de", "name": "German", "targets": ["en", "fr", "ro"]},
     ]
 
 

@@ -8,9 +8,8 @@ from helpers import SENTENCES, T5_SMALL
 from heedful import HeedfulError, Translator
 from heedful.core.errors import UsageError
 from heedful.core.languages import Pair, choose_pair
-from heedful.core.threads import available_threads
+from heedful.core.machine import available_threads
 from heedful.engine._kernels import instruction_sets
-from heedful.translation.routing import default_model
 
 
 def test_one_model_serves_several_pairs(t5):
@@ -98,11 +97,6 @@ def test_wrong_texts_are_refused(t5):
 def test_the_nearest_language_tag_is_chosen(asked, tag):
     tags = ["cmn", "cmn_Hans", "cmn_Hant", "pob", "por", "srp_Cyrl", "srp_Latn", "tgl_Latn"]
     assert choose_pair([Pair(target=each) for each in tags], None, asked, "it").target == tag
-
-
-def test_the_languages_choose_the_default_model():
-    assert default_model(None, "de-AT") == default_model("eng", "RO") == T5_SMALL
-    assert default_model("de", "en_GB") == "Helsinki-NLP/opus-mt-de-en"
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,6 @@ def evaluate(
 ) -> None:
     """Measure a model's BLEU, chrF and speed, or compare two models."""
     from heedful.translation import evaluation
-    from heedful.translation.routing import default_model
     from heedful.translation.translator import Translator
 
     texts, references = list(read_lines(source_file)), list(read_lines(reference_file))
@@ -39,14 +38,20 @@ def evaluate(
         raise HeedfulError(f"{source_file} has no text. Give a file with one sentence on each line")
 
     target = settings["target"]
-    names = [default_model(settings["source"], target) if model is None else model, *([against] if against else [])]
+    names = [model, *([against] if against else [])]
     translators = [Translator.load(name, **settings) for name in names]
     streams = [translator.stream(texts) for translator in translators]
     with naming_the_place(line_in(str(source_file))):
-        runs = [evaluation.timed(with_progress(s, name, len(texts))) for name, s in zip(names, streams, strict=True)]
+        runs = [
+            evaluation.timed(with_progress(s, name or "Translating", len(texts)))
+            for name, s in zip(names, streams, strict=True)
+        ]
 
     language = target or translators[0].pairs[0][1]
-    reports = [{"model": n, **evaluation.report(run, references, language)} for n, run in zip(names, runs, strict=True)]
+    reports = [
+        {"model": n or " + ".join(run.models), **evaluation.report(run, references, language)}
+        for n, run in zip(names, runs, strict=True)
+    ]
     report = reports[0]
     if against:
         report |= {"against": reports[1], "p_values": evaluation.p_values(runs[0], runs[1], references, language)}

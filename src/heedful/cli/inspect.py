@@ -45,7 +45,7 @@ def inspect(
     INPUT is a text, or the name of a picture or sound file.
     """
     from heedful.tasks.model import load
-    from heedful.translation.routing import default_model
+    from heedful.translation.translator import Translator
     from heedful.viewer.attention import check_extension
 
     check_extension(output)
@@ -53,10 +53,10 @@ def inspect(
         check_distinct(Path(text), output)
     if not text.strip():
         raise UsageError("INPUT is blank. Give a sentence")
+    settings["precision"] = settings["precision"] or "float32"  # one input is quick, and these are the true weights
     if model is None and target is None and source in (None, "en"):
         target = "de"
-    settings["precision"] = settings["precision"] or "float32"  # one input is quick, and these are the true weights
-    loaded = load(model or default_model(source, target), **settings)
+    loaded = load(model, **settings) if model else Translator.load(source=source, target=target, **settings)
     with naming_the_place(lambda _: "the text"):
         attention = loaded.inspect(text, translation, source=source, target=target)
     with warnings.catch_warnings(record=True) as caught:

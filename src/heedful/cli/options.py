@@ -26,17 +26,12 @@ files = together(
     option("-o", "--output", "output_file", type=FILE, metavar="FILE", help="Write this file."),
 )
 model = together(
-    option("--from", "source", metavar="LANG", help="Source language. Default: the model's, or en."),
+    option("--from", "source", metavar="LANG", help="Source language, or auto for each line's own. Default: found."),
     option("--to", "target", metavar="LANG", help="Target language."),
-    option(
-        "-m",
-        "--model",
-        metavar="M",
-        help="A folder, a Hugging Face id or firefox:de-en. Default: chosen by the languages.",
-    ),
+    option("-m", "--model", metavar="M", help="A folder, a Hugging Face id, or firefox:de-en. Default: by language."),
 )
 search = together(
-    option("--beam", type=int, metavar="N", help="Beam width; 1 is greedy. Default: 4."),
+    option("--beam", type=int, metavar="N", help="Beam width; 1 is greedy. Default: 1 for Firefox's models, else 4."),
     option("--length-penalty", type=float, metavar="A", help="The paper's alpha. Default: 0.6."),
     option("--max-length", type=int, metavar="N", help="Most tokens in a translation. Default: the source's + 50."),
     option("--exact", is_flag=True, help="The paper's search, with no shortcut. Slower."),

@@ -26,9 +26,11 @@ _limits = options.together(
 
 
 @click.command()
-@option("-m", "--model", "models", multiple=True, metavar="M", help="A folder or a Hugging Face id. May be repeated.")
+@option("-m", "--model", "models", multiple=True, metavar="M", help="As for translate. May be repeated.")
 @option("--from", "source", metavar="LANG", help="With --to: chooses a model, or names a model's unnamed language.")
-@option("--to", "target", metavar="LANG", help="Default: t5-small's German, French and Romanian.")
+@option("--to", "target", metavar="LANG", help="Default: German, French and Romanian, and what is installed.")
+@option("--languages", multiple=True, metavar="de,fr", help="Load these, to and from English and each other.")
+@option("--download", is_flag=True, help="Fetch any other language when a caller first asks for it.")
 @option("--host", default="127.0.0.1", show_default=True)
 @option("--port", type=IntRange(0, 65535), default=5000, show_default=True, help="0 takes any free one.")
 @option("--api-key-file", type=options.FILE, metavar="FILE", help="A key on each line. Also: $HEEDFUL_API_KEYS.")
@@ -39,6 +41,8 @@ def serve(
     models: Sequence[str],
     source: str | None,
     target: str | None,
+    languages: Sequence[str],
+    download: bool,
     host: str,
     port: int,
     api_key_file: Path | None,
@@ -48,29 +52,20 @@ def serve(
     """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
     modules = "fastapi", "fastapi_offline", "prometheus_client", "py3langid", "python_multipart", "uvicorn"
     require_extra("serve", "The server", *modules)
-    from heedful.checkpoints import open_checkpoint
     from heedful.core.languages import Pair, check_code
-    from heedful.server import guard, process
+    from heedful.server import guard, process, startup
     from heedful.server.service import Service
     from heedful.server.settings import Settings, checked_origin, read_keys
     from heedful.translation.backends import Runtime
-    from heedful.translation.model import LoadedModel
-    from heedful.translation.routing import Router, default_model
-    from heedful.translation.translator import Translator
 
-    source, target = (code and check_code(code) for code in (source, target))
-    names = list(dict.fromkeys(models)) or [default_model(source, target or (None if source else "de"))]
+    asked = Pair(source=source and check_code(source), target=target and check_code(target))
+    codes = [check_code(code) for listed in languages for code in listed.replace(",", " ").split()]
     keys, origins = read_keys(api_key_file), [checked_origin(origin) for origin in origins]
     with process.bind(host, port) as bound:
         is_loopback = guard.is_loopback(bound.getsockname()[0])
         limits = {name: rest.pop(name) for name in LIMITS}
         settings = Settings(keys=keys, origins=origins, is_loopback=is_loopback, **limits)
-        runtime = Runtime(**rest)
-        loaded = [LoadedModel(each, *runtime.load(each)) for each in map(open_checkpoint, names)]
-        service = Service(Translator(Router(loaded, Pair(source=source, target=target)), {}), settings)
-        for name, model in zip(names, loaded, strict=True):
-            if not all((pair.source or source) and (pair.target or target) for pair in model.checkpoint.pairs):
-                say(f"warning: {name} does not name its languages, so they are not listed. Give --from and --to")
+        service = Service(*startup.start(models, codes, asked, download, Runtime(**rest)), settings)
         if not is_loopback and not keys:
             say(f"warning: anyone who can reach {host} may use the server. Give it keys with --api-key-file")
         if not process.run(service, bound):

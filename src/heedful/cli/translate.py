@@ -16,7 +16,7 @@ from heedful.core.errors import UsageError
 from heedful.core.files import check_distinct
 from heedful.core.results import Translation, TranslationWarning
 from heedful.formats.lines import read_whole
-from heedful.formats.registry import DEFAULT, FORMATS, format_of, read_file
+from heedful.formats.registry import DEFAULT, FORMATS, format_of, read_file, stated_languages
 from heedful.formats.storage import LARGEST
 
 Warnings = Iterator[tuple[str, TranslationWarning]]  # each with its place
@@ -72,7 +72,7 @@ def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: d
     from heedful.translation.translator import Translator
 
     given = lines_in_arguments(text) if text else lines_from(path)
-    translations = Translator.load(**settings).stream(given.texts)
+    translations = Translator.load(**settings).stream_lines(given.texts, {})
     with naming_the_place(given.place), closing(given.watched(translations, "Translating", output)) as results:
         for index, result in enumerate(results):
             written = (
@@ -100,6 +100,8 @@ def _document(
         content = read_whole(sys.stdin.buffer, name, LARGEST)
     else:
         name, content = str(path), read_file(path)
+    if not (settings["target"] or settings["model"]):
+        settings["target"] = stated_languages(content, kind, name)[1]
     ((result, written),) = Translator.load(**settings).translate_documents(
         {name: content}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
     )

@@ -8,6 +8,8 @@ from functools import lru_cache
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.language_rules import rules_of
 
+OTHER_SCRIPT = 15  # a distance between codes that only another script reaches
+
 
 @lru_cache(1024)
 def base_language(code: str) -> str:
@@ -33,6 +35,13 @@ def distance(first: str, second: str) -> int:
     if not langcodes.tag_is_valid(base_language(first)):
         return 0
     return langcodes.tag_distance(tag(first), tag(second)) or int(("-" in tag(first)) != ("-" in tag(second)))
+
+
+def is_same(first: str, second: str) -> bool:
+    """Whether no translation lies between them: one language in one script."""
+    if base_language(second) not in (base_language(first), rules_of(base_language(first)).also_called):
+        return False
+    return (first.isalpha() and second.isalpha()) or distance(first, second) < OTHER_SCRIPT
 
 
 def standard_code(code: str) -> str:

@@ -1,6 +1,6 @@
 """What a translation gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -42,3 +42,5 @@ class Translation:
     text: str
     sentences: list[Sentence]
     warnings: list[TranslationWarning]
+    source_language: str | None = None  # None if neither the caller, the text nor the model says
+    models: list[str] = field(default_factory=list)  # those that it went through, in order

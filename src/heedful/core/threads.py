@@ -1,18 +1,15 @@
-"""How many threads this process can really run at once, and the only place where Python starts any."""
+"""The only place where Python starts a thread."""
 
-import os
 import queue
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path, PurePosixPath
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 
-MOST_THREADS = 256
 READ_AHEAD = 256  # inputs read before there is room for them
 
 
@@ -40,6 +37,7 @@ class ReadAhead(Generic[T]):
     def __init__(self, items: Iterable[T], *, on_a_thread: bool) -> None:
         self._items, self._is_closed = iter(items), False
         self._queue = queue.Queue[tuple[T] | BaseException](READ_AHEAD)
+        self._next: tuple[T] | BaseException | None = None
         self._thread = start_thread("reading", self._read) if on_a_thread else None
 
     def _read(self) -> None:
@@ -51,41 +49,34 @@ class ReadAhead(Generic[T]):
 
     @property
     def is_ready(self) -> bool:
-        return self._thread is None or not self._queue.empty()
+        return self._thread is None or self._next is not None or not self._queue.empty()
 
     def __next__(self) -> T:
         if self._thread is None:
             return next(self._items)
-        if isinstance(entry := self._queue.get(), BaseException):
+        entry, self._next = self._next or self._queue.get(), None
+        if isinstance(entry, BaseException):
             raise entry
         return entry[0]
+
+    def burst(self: "ReadAhead[str]", characters: int, patience: float) -> list[str]:
+        """The next text, and those that follow it within `patience` seconds until there are so many characters."""
+        texts, size = list[str](), 0
+        while not texts or (size < characters and self._is_item_near(patience)):
+            try:
+                texts.append(next(self))
+            except StopIteration:
+                break
+            size += len(str(texts[-1])) + 1
+        return texts
+
+    def _is_item_near(self, patience: float) -> bool:
+        """The end, or an error, is no item: it comes in its own turn."""
+        with suppress(queue.Empty):
+            self._next = self._next or self._queue.get(timeout=patience)
+        return isinstance(self._next, tuple)
 
     def close(self) -> None:
         self._is_closed = True
         while not self._queue.empty():  # the reader may be waiting for room
             self._queue.get()
-
-
-def available_threads(root: Path = Path("/")) -> int:
-    """The cores that we may use, or the container's CPU quota if that is less."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # Rounded down: threads that overrun a quota are all paused until its period ends.
-    return max(1, int(min(cores, MOST_THREADS, *_quotas(root))))
-
-
-def _quotas(root: Path) -> Iterator[float]:
-    """In cores, from our control groups and all groups above them."""
-    groups = {PurePosixPath()}
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            own = PurePosixPath(line.split(":", 2)[-1].lstrip("/"))
-            groups.update([own, *own.parents])
-    mount = root / "sys/fs/cgroup"
-    for group in groups:
-        with suppress(OSError, ValueError):  # "max" is no number, and means no quota
-            quota, period = (mount / group / "cpu.max").read_text().split()
-            yield int(quota) / int(period)
-        with suppress(OSError, ValueError):
-            old_quota = int((mount / "cpu" / group / "cpu.cfs_quota_us").read_text())
-            if old_quota > 0:
-                yield old_quota / int((mount / "cpu" / group / "cpu.cfs_period_us").read_text())

@@ -13,7 +13,6 @@ from heedful.core.languages import is_code
 from heedful.formats import storage
 from heedful.formats.document import Document, Stated, TextDocument
 from heedful.formats.lines import read_whole
-from heedful.text.parts import Segment
 
 SAMPLE = 4000  # characters, which are plenty to tell a language by
 
@@ -110,11 +109,14 @@ def _as_code(said: str | None) -> str | None:
 def sample_text(content: bytes | str, kind: str | Finder, name: str, *, most_segments: int | None = None) -> str:
     """The start of the file's own prose, without markup, to tell its language by."""
 
-    def segments(source: str) -> list[Segment]:
-        return open_document(content, kind, name, source, "", most_segments=most_segments).segments
+    def sample(source: str) -> str:
+        return sample_of(open_document(content, kind, name, source, "", most_segments=most_segments))
 
     # Under "und", for undetermined, what is marked with a language of its own is left out.
     is_strict = isinstance(kind, str) and format_named(kind).names_its_source
-    found = (not is_strict and segments("und")) or segments("")
-    texts = (part[:SAMPLE] for segment in found for part in segment.parts if isinstance(part, str))
+    return (not is_strict and sample("und")) or sample("")
+
+
+def sample_of(document: Document) -> str:
+    texts = (part[:SAMPLE] for segment in document.segments for part in segment.parts if isinstance(part, str))
     return " ".join(islice(texts, 400))[:SAMPLE]

@@ -15,6 +15,7 @@ def name_of(code: str) -> str:
 class ServedLanguages:
     def __init__(self, pairs: Sequence[Pair]) -> None:
         self._pairs = pairs
+        self.serves = lru_cache(1024)(lambda source, target: bool(fitting_pairs(pairs, source, target)))
         self.sources_of = lru_cache(1024)(self._sources_of)
         code, targets = cache(standard_code), dict[str, dict[str, None]]()
         for pair in pairs:

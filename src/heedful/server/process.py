@@ -54,6 +54,8 @@ class _Server(uvicorn.Server):
     async def on_tick(self, counter: int) -> bool:
         service = self._service
         service.downloads.sweep()
+        if counter % 50 == 0 and (library := service.translator.router.library):  # every five seconds
+            library.make_room()
         is_done = service.is_stopping and not service.accepted and not service.downloads.awaited(DOWNLOAD_GRACE)
         return await super().on_tick(counter) or is_done
 

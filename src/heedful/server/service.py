@@ -1,22 +1,23 @@
 """What both protocols ask for: texts in, translations out, within the limits."""
 
 import asyncio
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import islice
 from typing import TypeVar
 
 from heedful.core.errors import HeedfulError, UntranslatableError
-from heedful.core.languages import base_language, check_code, english_name
+from heedful.core.languages import Pair, check_code, english_name, is_same
 from heedful.core.results import Translation, TranslationWarning
 from heedful.core.threads import thread_pool
 from heedful.decoding.runner import together
 from heedful.formats.document import Document
-from heedful.formats.registry import FORMATS, Finder, open_document
-from heedful.server.detection import SAMPLE, Detector, Guess
+from heedful.formats.registry import Finder, open_document, sample_text, stated_languages
+from heedful.server.detection import Detector, Guess
 from heedful.server.downloads import Downloads
 from heedful.server.languages import ServedLanguages
 from heedful.server.metrics import Metrics
@@ -24,9 +25,12 @@ from heedful.server.scheduler import Scheduler
 from heedful.server.settings import Refusal, Settings
 from heedful.translation.options import Options
 from heedful.translation.pipeline.documents import Plan
+from heedful.translation.routing import Route
+from heedful.translation.routing.router import PIVOT
 from heedful.translation.translator import Translator
 
 T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 SMALL = 2000  # characters. Work on so few takes less time than handing it to a thread
 MOST_SEGMENTS = 100_000  # of one text or file
@@ -53,20 +57,21 @@ class Answer:
 class Service:
     """Its coroutines belong to one event loop."""
 
-    def __init__(self, translator: Translator, settings: Settings) -> None:
+    def __init__(self, translator: Translator, pairs: Sequence[Pair], settings: Settings) -> None:
         self.translator, self.settings, self.metrics = translator, settings, Metrics()
-        self.languages = ServedLanguages(translator.router.pairs)
+        self.languages = ServedLanguages(pairs)
         self.detector = Detector(self.languages.targets_of)
         self.downloads = Downloads(settings.keep_files, room=40 * settings.max_body)
         self.accepted = self._accepted_size = self.characters = 0
         self.is_stopping = False
-        for source, target in translator.pairs[:16]:  # so that the first callers do not wait for calibration
-            translator.route({"source": source, "target": target})
+        # Loading has threads of its own, and those who want the same pair share one, so it holds up nobody else.
+        self._loaders, self._loading = thread_pool("loading", 4), dict[tuple[str | None, str], Future[Route]]()
         self._pool, self._scheduler = thread_pool("planning", 4), Scheduler(self.metrics.source_tokens.inc)
         self.metrics.queue.set_function(lambda: self.accepted)
         self.metrics.sentences.set_function(lambda: self._scheduler.runner.seated)
 
     def close(self) -> None:
+        self._loaders.shutdown(wait=False, cancel_futures=True)
         self._pool.shutdown(cancel_futures=True)
         self._scheduler.close()
 
@@ -108,8 +113,8 @@ class Service:
         with self.place_in_queue(size):
             guesses, groups = await self.aside(size, partial(self._sort, contents, order))
             for source, documents in groups.items():
-                effort = size if self.translator.is_ready(source, order.target) else SMALL + 1
-                plan = await self.aside(effort, partial(self._plan, documents, source, order))
+                await self._load(source, order.target)
+                plan = await self.aside(size, partial(self._plan, documents, source, order))
                 try:
                     results = await asyncio.wrap_future(self._scheduler.submit(together(plan.jobs())))
                 except UntranslatableError:
@@ -121,14 +126,6 @@ class Service:
                 self.metrics.target_tokens.inc(sum(each.tokens for result in results for each in result.sentences))
         self.characters += characters
         for name, guess in guesses.items():
-            if name not in done:
-                note = TranslationWarning("untranslated", f"taken to be {english_name(guess.language)} already")
-                content = contents[name]
-                done[name] = (
-                    (Translation(content, [], [note]), b"")
-                    if isinstance(content, str)
-                    else (Translation("", [], [note]), content)
-                )
             if guess.likelier:
                 doubt = (
                     f"taken to be {english_name(guess.language)}, though it looks like {english_name(guess.likelier)}"
@@ -136,44 +133,61 @@ class Service:
                 done[name][0].warnings.append(TranslationWarning("fallback", doubt))
         return [Answer(*done[name], guesses[name]) for name in contents]
 
+    async def _load(self, source: str | None, target: str) -> None:
+        guide = self.translator.guide({"source": source, "target": target})
+        if not self.languages.serves(source, target) or guide.is_ready:
+            return
+        if (loading := self._loading.get((source, target))) is None:
+            loading = self._loading[source, target] = self._loaders.submit(guide.given)
+            loading.add_done_callback(lambda _: self._loading.pop((source, target), None))
+        try:
+            await asyncio.shield(asyncio.wrap_future(loading))  # a caller who leaves does not end it for the others
+        except HeedfulError as error:
+            log.warning("warning: %s", error)  # it may name the operator's folders
+            raise Refusal(503, f"The model for {source} to {target} could not be loaded. Try again later") from None
+
     def _sort(
         self, contents: Mapping[str, str | bytes], order: Order
     ) -> tuple[dict[str, Guess], dict[str | None, list[Document]]]:
-        """Each one's language, and the documents by their language, without those that are in the target already."""
+        """Each one's language, and the documents by their language."""
         check_code(order.target)
         guesses, groups = dict[str, Guess](), defaultdict[str | None, list[Document]](list)
         for name, content in contents.items():
-            read = partial(open_document, content, order.kind, name, target=order.target, most_segments=MOST_SEGMENTS)
-            guesses[name] = Guess(check_code(order.source), 100) if order.source else self._detect(read, order)
+            guesses[name] = Guess(check_code(order.source), 100) if order.source else self._detect(name, content, order)
             source = guesses[name].language
-            if self.translator.router.serves(source or None, order.target):
-                groups[source or None].append(read(source=source))
-            elif base_language(source) != base_language(order.target) or not self.languages.knows(source):
+            is_there_already = is_same(source, order.target) and self.languages.knows(source)
+            if not (is_there_already or self.languages.serves(source or None, order.target)):
                 error = self.languages.unserved(f"{source} to {order.target}")
                 raise error if order.source else Refusal(400, f"{name} seems to be {english_name(source)}, and {error}")
+            document = open_document(content, order.kind, name, source, order.target, most_segments=MOST_SEGMENTS)
+            groups[source or None].append(document)
         return guesses, groups
 
     def _plan(self, documents: Sequence[Document], source: str | None, order: Order) -> Plan:
         options = Options(source=source, target=order.target, glossary=order.glossary, links=order.links)
-        return Plan(documents, self.translator.route(options | {"n_best": order.n_best}))
+        guide = self.translator.guide(options | {"n_best": order.n_best})
+        return Plan(documents, guide.given() if self.languages.serves(source, order.target) else guide.copying(source))
 
-    def _detect(self, read: Callable[..., Document], order: Order) -> Guess:
+    def _detect(self, name: str, content: str | bytes, order: Order) -> Guess:
         sources = self.languages.sources_of(order.target)
         if not sources and not self.languages.sources:
             return Guess("", 0)
-        # Under "und", for undetermined, what is marked with a language of its own is left out.
-        # XLIFF would refuse it, as unlike the language that the file declares.
-        is_strict = isinstance(order.kind, str) and FORMATS[order.kind].names_its_source
-        segments = (not is_strict and read(source="und").segments) or read(source="").segments
-        parts = (part[:SAMPLE] for segment in segments for part in segment.parts if isinstance(part, str))
-        return self.detector.choose(" ".join(islice(parts, 200)), sources)
+        stated = stated_languages(content, order.kind, name)[0] if isinstance(order.kind, str) else None
+        if stated and self.languages.serves(stated, order.target):
+            return Guess(stated, 100)
+        return self.detector.choose(sample_text(content, order.kind, name, most_segments=MOST_SEGMENTS), sources)
 
     async def attention_page(self, text: str, translation: str | None, source: str | None, target: str) -> str:
-        def draw() -> str:
-            language = source or self.detector.choose(text, self.languages.sources_of(target)).language
-            if not self.translator.router.serves(language or None, target):
-                raise self.languages.unserved(f"{language} to {target}")
-            return self.translator.inspect(text, translation, source=language or None, target=target).page("cross")
+        """Of the first model, where there are two."""
 
+        def draw() -> str:
+            if len(self.translator.router.plan(language, target)) > 1:
+                return self.translator.inspect(text, source=language, target=PIVOT).page("cross")
+            return self.translator.inspect(text, translation, source=language, target=target).page("cross")
+
+        language = source or self.detector.choose(text, self.languages.sources_of(target)).language or None
+        if not self.languages.serves(language, target):
+            raise self.languages.unserved(f"{language} to {target}")
         with self.place_in_queue(self.settings.max_body // 2):  # for a moment it holds every head's weights
+            await self._load(language, target)
             return await self.aside(SMALL + 1, draw)

@@ -11,7 +11,8 @@ from datetime import timedelta
 import torch
 from torch import Tensor, distributed
 
-from heedful.core.threads import available_threads, give_torch
+from heedful.core.machine import available_threads
+from heedful.core.threads import give_torch
 from heedful.nn.backend import find_device
 from heedful.training.sizing import CORES_PER_GPU
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 from heedful.checkpoints import ModelFolder
 from heedful.core.errors import UsageError, require_extra
+from heedful.core.machine import MOST_THREADS, available_threads
 from heedful.core.records import check_at_least, check_types
 from heedful.core.spec import Spec
-from heedful.core.threads import MOST_THREADS, available_threads
 from heedful.decoding.protocol import Backend
 
 

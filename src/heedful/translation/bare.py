@@ -1,11 +1,14 @@
 """The jobs of the bare model, with no splitting, protection or checks."""
 
+from dataclasses import replace
+
 from heedful.core.arrays import Floats, Span
 from heedful.core.results import Alternative, Sentence, Token, Translation
 from heedful.decoding.runner import Job
 from heedful.decoding.search import attention_along
 from heedful.translation.alignment.links import Link, between_words, links_of, word_membership
 from heedful.translation.leg import Leg
+from heedful.translation.routing import Route
 from heedful.viewer import Attention
 
 
@@ -20,6 +23,21 @@ def translate(leg: Leg, text: str) -> Job[Translation]:
         spans = leg.model.offsets.written(best.tokens, written)
         links = links_of(_between_words(leg, attention, text, written, spans)[0])
     return Translation(written, [Sentence(text, written, best.score, len(best.tokens), n_best, links)], [])
+
+
+def translate_along(route: Route, text: str) -> Job[Translation]:
+    sentences, written = list[Sentence](), text
+    for leg in route.legs:
+        result = yield from translate(leg, written)
+        sentences, written = sentences + result.sentences, result.text
+    if len(sentences) > 1:
+        first, second = sentences
+        links = sorted({(a, d) for a, b in first.links or [] for c, d in second.links or [] if b == c})
+        sentences = [
+            replace(second, source=text, tokens=first.tokens + second.tokens, links=links if route.links else None)
+        ]
+    notes = [route.note] if route.note and text.strip() else []
+    return Translation(written, sentences, notes, route.source or None, route.models if sentences else [])
 
 
 def score(leg: Leg, text: str, translation: str) -> Job[float]:

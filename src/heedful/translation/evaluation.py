@@ -21,6 +21,7 @@ class Run:
     tokens: int
     warnings: int
     seconds: float
+    models: list[str]
 
 
 def timed(translations: Iterable[Translation]) -> Run:
@@ -28,7 +29,9 @@ def timed(translations: Iterable[Translation]) -> Run:
     results = list(translations)
     seconds = time.perf_counter() - start
     tokens = sum(sentence.tokens for result in results for sentence in result.sentences)
-    return Run([result.text for result in results], tokens, sum(len(result.warnings) for result in results), seconds)
+    warnings = sum(len(result.warnings) for result in results)
+    models = dict.fromkeys(name for result in results for name in result.models)
+    return Run([result.text for result in results], tokens, warnings, seconds, list(models))
 
 
 def metrics(language: str | None) -> dict[str, Any]:

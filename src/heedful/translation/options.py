@@ -7,6 +7,8 @@ from typing import Any, TypedDict
 
 from heedful.decoding.protocol import SearchSettings
 
+AUTO = "auto"  # as the source: each line's own language
+
 
 class Options(TypedDict, total=False):
     """None, like leaving one out, means the default."""

@@ -1,6 +1,7 @@
 """Text in, text out. The command line, the server and training all come through here."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,23 +11,34 @@ from typing import Any, Self, TypeVar, Unpack
 from heedful.checkpoints import Checkpoint, open_checkpoint
 from heedful.core.errors import TextError, UntranslatableError, UsageError, check_text
 from heedful.core.files import atomic_write, check_distinct
-from heedful.core.languages import base_language, choose_pair
+from heedful.core.languages import check_code, choose_pair, fitting_pairs, is_same
 from heedful.core.results import Translation
 from heedful.core.spec import Spec
 from heedful.decoding.protocol import Backend, SearchSettings
 from heedful.decoding.runner import Job, in_order, run
+from heedful.formats.document import Document
 from heedful.formats.lines import read_lines
-from heedful.formats.registry import DEFAULT, format_named, format_of, open_document, read_file
-from heedful.text.glossary import Glossary
+from heedful.formats.registry import (
+    DEFAULT,
+    format_named,
+    format_of,
+    open_document,
+    read_file,
+    sample_of,
+    stated_languages,
+)
+from heedful.text.parts import Segment
 from heedful.translation import bare
 from heedful.translation.alignment.links import Link
 from heedful.translation.backends import Runtime
-from heedful.translation.calibration import is_calibrated, ratio_of, readings_of
 from heedful.translation.leg import Leg
 from heedful.translation.model import LoadedModel
-from heedful.translation.options import Options, given, search_settings
+from heedful.translation.options import AUTO, Options, given, search_settings
 from heedful.translation.pipeline.documents import Plan, translate_text
-from heedful.translation.routing import Offer, Route, Router, default_model
+from heedful.translation.routing import Route
+from heedful.translation.routing.guide import Guide
+from heedful.translation.routing.library import Library
+from heedful.translation.routing.router import PIVOT, Router
 from heedful.viewer import Attention
 
 T = TypeVar("T")
@@ -50,12 +62,17 @@ class Translator:
         device: str | None = None,
         **defaults: Unpack[Options],
     ) -> Self:
-        """`model` is a folder or a Hugging Face id. If it is left out, the languages choose one."""
+        """`model` is a folder, a Hugging Face id or one like firefox:de-en. Without it, the languages choose."""
         runtime = Runtime(threads=threads, precision=precision, backend=backend, device=device)  # type: ignore[arg-type]
         search_settings(SearchSettings(beam=1), given(defaults))  # a slip is reported before any download
-        source, target = defaults.get("source"), defaults.get("target")
-        checkpoint = open_checkpoint(default_model(source, target) if model is None else model)
-        if target:
+        source, target = None if defaults.get("source") == AUTO else defaults.get("source"), defaults.get("target")
+        if model is None:
+            translator = cls(Router(library=Library(runtime)), defaults)
+            if source or not target or not (is_same(check_code(target), PIVOT) or defaults.get("source") == AUTO):
+                translator.router.find(source, target)
+            return translator
+        checkpoint = open_checkpoint(model)
+        if target and (source or not fitting_pairs(checkpoint.pairs, None, target)):
             choose_pair(checkpoint.pairs, source, target, checkpoint.name)
         return cls.of(checkpoint, *runtime.load(checkpoint), **defaults)
 
@@ -66,23 +83,22 @@ class Translator:
 
     @property
     def pairs(self) -> list[tuple[str | None, str | None]]:
-        """The source and target languages that the model translates. None where it does not say."""
-        return [(pair.source, pair.target) for pair in self.router.pairs]
+        """The source and target languages that the loaded models translate. None where one does not say."""
+        return [(pair.source, pair.target) for model in self.router.models for pair in model.checkpoint.pairs]
 
     def translate(self, texts: Iterable[str], **options: Unpack[Options]) -> list[Translation]:
         """One result for each text, in order. With a `format`, each text is a document."""
         texts, kind = _checked(texts), self._chosen(options).get("format", DEFAULT)
         if format_named(kind).is_streamed:
-            return _longest_first(self._text_job(options), texts)
+            return self._translate_lines(texts, self.guide(options, insists=False), options)
         named = {f"text {index + 1}": text for index, text in enumerate(texts)}
-        return [result for result, _ in self.translate_documents(named, kind, options)]
+        return [result for result, _ in self.translate_documents(named, kind, options, insists=False)]
 
     def stream(self, texts: Iterable[str], **options: Unpack[Options]) -> Iterator[Translation]:
         """Like `translate`, but gives each result when it is ready, and reads only a little ahead, on a thread."""
         if not format_named(self._chosen(options).get("format", DEFAULT)).is_streamed:
             return (self.translate([text], **options)[0] for text in _many(texts))
-        job = self._text_job(options)
-        return in_order((_numbered(index, job, text) for index, text in enumerate(_many(texts))), may_wait=True)
+        return self.stream_lines(_many(texts), options, insists=False)
 
     def translate_file(
         self, path: str | os.PathLike[str], output: str | os.PathLike[str], **options: Unpack[Options]
@@ -93,10 +109,13 @@ class Translator:
         kind = self._chosen(options).get("format") or format_of(path)
         with atomic_write(output) as file:
             if format_named(kind).is_streamed:
-                lines = self.translate(read_lines(path), **options | {"format": kind})
+                lines = self._translate_lines(list(read_lines(path)), self.guide(options), options)
                 warnings = [replace(each, line=n) for n, line in enumerate(lines, 1) for each in line.warnings]
                 sentences = [sentence for line in lines for sentence in line.sentences]
-                result = Translation("".join(f"{line.text}\n" for line in lines), sentences, warnings)
+                languages = Counter(line.source_language for line in lines).most_common(1) or [(None, 0)]
+                models = list(dict.fromkeys(name for line in lines for name in line.models))
+                text = "".join(f"{line.text}\n" for line in lines)
+                result = Translation(text, sentences, warnings, languages[0][0], models)
                 content = result.text.encode()
             else:
                 ((result, content),) = self.translate_documents({str(path): read_file(path)}, kind, options)
@@ -105,7 +124,8 @@ class Translator:
 
     def score(self, texts: Iterable[str], translations: Iterable[str], **options: Unpack[Options]) -> list[float]:
         """The score that the search would give to each translation of its text."""
-        leg, texts, translations = self._bare_leg(options, links=False), _checked(texts), list(_many(translations))
+        texts, translations = _checked(texts), list(_many(translations))
+        leg = self._bare_leg(options, links=False, texts=texts)
         if len(texts) != len(translations):
             raise UsageError(f"there are {len(texts)} texts but {len(translations)} translations")
         return _longest_first(partial(bare.score, leg), texts, translations)
@@ -117,67 +137,97 @@ class Translator:
 
     def inspect(self, text: str, translation: str | None = None, **options: Unpack[Options]) -> Attention:
         """All the model's attention as it reads `text` and writes the given translation, or else its own."""
-        job = partial(bare.inspect, self._bare_leg(options, links=False))
+        job = partial(bare.inspect, self._bare_leg(options, links=False, texts=[text]))
         return run(_numbered(0, job, text) if translation is None else _numbered(0, job, text, translation))
 
     # The rest is for Heedful's own callers.
 
+    def guide(self, options: Options, *, insists: bool = True) -> Guide:
+        chosen = self._chosen(options)
+        if chosen.get("raw") and "glossary" in chosen:
+            raise UsageError("the bare model has no glossary. Leave out --raw")
+        return Guide(self.router, chosen, insists=insists)
+
+    def stream_lines(self, texts: Iterable[str], options: Options, *, insists: bool = True) -> Iterator[Translation]:
+        guide, job = self.guide(options, insists=insists), self._text_job(options)
+        if not guide.must_detect:
+            guide.given()  # so that a slip is reported before any line is waited for
+        led = enumerate(guide.lead(texts))
+        return in_order((_numbered(index, partial(job, route), text) for index, (route, text) in led), may_wait=True)
+
     def translate_documents(
-        self, contents: Mapping[str, str | bytes], kind: str, options: Options, watch: Watch | None = None
+        self,
+        contents: Mapping[str, str | bytes],
+        kind: str,
+        options: Options,
+        watch: Watch | None = None,
+        *,
+        insists: bool = True,
     ) -> list[tuple[Translation, bytes]]:
-        """`contents` is by name."""
+        """`contents` is by name. Each is in one language, unless the source is auto."""
         if self._chosen(options).get("raw"):
             raise UsageError(f"the bare model cannot read {kind}. Leave out --raw, or use --format lines")
-        route = self.route(options)
-        documents = [open_document(each, kind, name, route.source, route.target) for name, each in contents.items()]
-        plan = Plan(documents, route)
-        results = in_order(plan.jobs())
-        return plan.finish(watch(results, len(plan)) if watch else results)
+        guides, groups = dict[tuple[str | None, ...], Guide](), dict[tuple[Guide, Route], list[Document]]()
+        for name, content in contents.items():
+            languages = self._languages_of(content, kind, name, options)
+            if languages not in guides:
+                guides[languages] = self.guide(
+                    options | {"source": languages[0], "target": languages[1]}, insists=insists
+                )
+            guide = guides[languages]
+            route, document = _opened(guide, partial(open_document, content, kind, name))
+            groups.setdefault((guide, route), []).append(document)
+        done: dict[str, tuple[Translation, bytes]] = {}
+        for (guide, route), documents in groups.items():
+            plan = Plan(documents, route, partial(_own_route, guide, route) if guide.is_auto else None)
+            results = watch(in_order(plan.jobs()), len(plan)) if watch else in_order(plan.jobs())
+            done.update(zip([document.name for document in documents], plan.finish(results), strict=True))
+        return [done[name] for name in contents]
 
-    def route(self, options: Options) -> Route:
-        chosen = self._chosen(options)
-        offers = self.router.find(chosen.get("source"), chosen.get("target"))
-        source = chosen.get("source") or offers[0].pair.source or ""
-        target = chosen.get("target") or offers[-1].pair.target or ""
-        if not isinstance(terms := chosen.get("glossary", {}), Mapping):
-            from heedful.formats.corpora.glossary import read_glossary
+    def _languages_of(self, content: str | bytes, kind: str, name: str, options: Options) -> tuple[str | None, ...]:
+        """What the caller leaves open, the file may state."""
+        source, target = (self._chosen(options).get(side) for side in ("source", "target"))
+        if source and target:
+            return source, target
+        stated_source, stated_target = stated_languages(content, kind, name)
+        target = target or (stated_target if self.router.serves(source, stated_target) else None)
+        is_usable = stated_source and not is_same(stated_source, target or "")
+        if not source and is_usable and (self.router.library or self.router.serves(stated_source, target)):
+            source = stated_source
+        return source, target
 
-            terms = read_glossary(Path(terms), source, target)
-        legs = [replace(_leg(offer, chosen, links=True), ratio=ratio_of(*offer)) for offer in offers]
-        return Route(legs, source, target, Glossary(terms), legs[-1].settings.n_best, chosen.get("links", False))
+    def _translate_lines(self, texts: Sequence[str], guide: Guide, options: Options) -> list[Translation]:
+        job = self._text_job(options)
+        if guide.is_auto:
+            return _longest_first(lambda text: job(guide.each(text), text), texts)
+        return _longest_first(partial(job, guide.whole(texts)), texts)
 
-    def is_ready(self, source: str | None, target: str | None) -> bool:
-        """Whether `route` would give its answer at once."""
-        return all(is_calibrated(*offer) for offer in self.router.find(source, target))
+    def _text_job(self, options: Options) -> Callable[[Route, str], Job[Translation]]:
+        return bare.translate_along if self._chosen(options).get("raw") else translate_text
 
     def _chosen(self, options: Options) -> dict[str, Any]:
         return self._defaults | given(options)
 
-    def _bare_leg(self, options: Options, *, links: bool) -> Leg:
-        chosen = self._chosen(options)
-        (offer,) = self.router.find(chosen.get("source"), chosen.get("target"))
-        return _leg(offer, chosen, links=links)
-
-    def _text_job(self, options: Options) -> Callable[[str], Job[Translation]]:
-        chosen = self._chosen(options)
-        if not chosen.get("raw"):
-            return partial(translate_text, self.route(options))
-        if "glossary" in chosen:
-            raise UsageError("the bare model has no glossary. Leave out --raw")
-        return partial(bare.translate, self._bare_leg(options, links=chosen.get("links", False)))
+    def _bare_leg(self, options: Options, *, links: bool, texts: Iterable[str] = ()) -> Leg:
+        chosen = self._chosen(options) | {"raw": True, "links": links, "glossary": {}}
+        route = Guide(self.router, chosen, insists=False).whole(texts)
+        if len(route.legs) != 1:
+            way = f"goes through {' and '.join(route.models)}" if route.legs else "needs no model"
+            raise UsageError(f"this takes one model, and {route.source} to {route.target} {way}. Check --from and --to")
+        return route.legs[0]
 
 
-def _leg(offer: Offer, chosen: dict[str, Any], *, links: bool) -> Leg:
-    model, pair = offer
-    return Leg(
-        model,
-        pair,
-        search_settings(model.checkpoint.search, chosen),
-        exact=bool(chosen.get("exact")),
-        source=base_language(pair.source or chosen.get("source", "")),
-        target=base_language(pair.target or chosen.get("target", "")),
-        readings=readings_of(model) if links else (),
-    )
+def _opened(guide: Guide, read: Callable[[str, str], Document]) -> tuple[Route, Document]:
+    """A file of unknown language is read as English, and once more only if its text says otherwise."""
+    document = read("" if guide.is_auto else PIVOT, guide.target or "") if guide.must_detect else None
+    route = guide.whole([sample_of(document)]) if document else guide.given()
+    if document is None or route.target != guide.target or not (guide.is_auto or route.source == PIVOT):
+        document = read("" if guide.is_auto else route.source, route.target)
+    return route, document
+
+
+def _own_route(guide: Guide, usual: Route, segment: Segment) -> Route:
+    return guide.each(" ".join(part for part in segment.parts if isinstance(part, str)), usual.source or None)
 
 
 def _numbered(index: int, job: Callable[..., Job[T]], *texts: str) -> Job[T]:

@@ -6,11 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from heedful.core.errors import HeedfulError
-from heedful.core.languages import base_language, distance, language_names, plain
+from heedful.core.languages import OTHER_SCRIPT, base_language, distance, language_names, plain
 
 INLINE_CODE = "\ufffc"  # stands where a memory has a code of its own, such as a variable or a picture
-
-OTHER_SCRIPT = 15  # a distance between codes that only another script reaches
 
 TextPair = tuple[str, str]  # a side that is missing, or not ready for use, is empty
 

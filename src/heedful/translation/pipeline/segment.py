@@ -12,7 +12,8 @@ from heedful.text.masking import MASK, Item, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
 from heedful.text.sentences import sentence_spans
 from heedful.translation.pipeline.assembly import as_sentence, assemble, settle_order
-from heedful.translation.pipeline.sentence import find_sentences, translate_sentence
+from heedful.translation.pipeline.sentence import find_sentences
+from heedful.translation.pipeline.strangers import strange_language, translate_any, wrong_language
 from heedful.translation.routing import Route
 
 
@@ -21,19 +22,20 @@ class Translated:
     parts: Parts
     sentences: list[Sentence]
     warnings: list[TranslationWarning]
+    route: Route
 
 
 def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
     pieces, branches = yield from _translate_choices(segment.parts, route)
     masked = mask(pieces, route.knows)
     spans = find_sentences(masked, route, segment.is_one_sentence)
-    found = yield (translate_sentence(masked, *span, route) for span in spans)
+    found = yield (translate_any(masked, *span, route) for span in spans)
     stretches = [stretch for each in found for stretch in each]
     sentences = [sentence for branch in branches for sentence in branch.sentences]
     warnings = [warning for branch in branches for warning in branch.warnings] + _unreadable(masked, route)
     if not stretches:
         flat = (part for each in pieces for part in (each.parts if isinstance(each, Item) else [each]))
-        return Translated(joined(flat), sentences, warnings)
+        return Translated(joined(flat), sentences, warnings, route)
 
     for stretch in stretches:
         warnings += stretch.rendering.warnings
@@ -42,7 +44,7 @@ def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
     warnings += settle_order(masked, stretches, segment.may_renumber)
     sentences += [as_sentence(masked, stretch, route.links) for stretch in stretches]
     parts, guessed = assemble(masked, stretches)
-    return Translated(parts, sentences, warnings + [_guess([pair.open]) for pair in guessed])
+    return Translated(parts, sentences, warnings + [_guess([pair.open]) for pair in guessed], route)
 
 
 def _unreadable(masked: Masked, route: Route) -> list[TranslationWarning]:
@@ -51,7 +53,9 @@ def _unreadable(masked: Masked, route: Route) -> list[TranslationWarning]:
     for start, end in sentence_spans(masked.text.replace(MASK, "X"), route.language) if unknown else ():
         unread = sum(unknown.get(place, 0) for place in range(start, end))
         if unread > 2 * sum(map(str.isalpha, masked.text[start:end])):
-            return [TranslationWarning("untranslated", "the model cannot read these letters, so they were copied")]
+            copied = TranslationWarning("untranslated", "the model cannot read these letters, so they were copied")
+            other = None if any(map(str.isalpha, masked.text)) else strange_language(masked, start, end, route)
+            return [copied, wrong_language(other, route)] if other else [copied]
     return []
 
 

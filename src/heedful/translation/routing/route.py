@@ -1,0 +1,37 @@
+"""All that a call does to a text in one language."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from heedful.core.languages import base_language
+from heedful.core.results import TranslationWarning
+from heedful.text.glossary import Glossary
+from heedful.translation.leg import Leg
+
+
+@dataclass(frozen=True, eq=False)
+class Route:
+    """With two legs a text passes through two models, and with none it is copied."""
+
+    legs: Sequence[Leg]
+    source: str = ""  # as the caller wrote them, or "" if nobody said
+    target: str = ""
+    glossary: Glossary = field(default_factory=lambda: Glossary({}))
+    n_best: int = 1
+    links: bool = False
+    note: TranslationWarning | None = None  # for every text that takes it
+
+    @property
+    def models(self) -> list[str]:
+        return [leg.model.name for leg in self.legs]
+
+    @property
+    def language(self) -> str:
+        """Whose rules cut the source into sentences."""
+        return base_language(self.source) or "en"
+
+    def knows(self, character: str) -> bool:
+        return not self.legs or self.legs[0].knows(character)
+
+    def load(self, text: str) -> float:
+        return self.legs[0].load(text) if self.legs else 0

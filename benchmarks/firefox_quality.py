@@ -2,10 +2,10 @@
 
 import argparse
 import json
-import os
 import subprocess
 import sys
 import tempfile
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from firefox import SIZES, real_models, save_firefox
 from helpers import SENTENCES
 
 DATA_HELP = """a folder with flores/devtest.en and devtest.pt: FLORES-200, from datasets/facebook/flores in
-https://github.com/Helsinki-NLP/OPUS-MT-testsets. The models are Mozilla's tiny en-pt and pt-en, as the tests get them"""
+https://github.com/Helsinki-NLP/OPUS-MT-testsets. Mozilla's tiny en-pt and pt-en come as tests/firefox.py gets them"""
 LIBRARY_HELP = "_bergamot*.so, unzipped from: pip download --no-deps --python-version 3.10 bergamot==0.4.5"
 
 
@@ -61,13 +61,14 @@ def random_weights(options: argparse.Namespace, **shape: Any) -> dict[str, Any]:
         exact = marian(options, float32, SENTENCES, "--precision=float32", "--one-by-one")
         rounded = marian(options, int8, SENTENCES, "--precision=int8", "--one-by-one")
 
-    def agreeing(theirs: list[str]) -> list[int]:
-        return [len(os.path.commonprefix([own, their.strip()])) for own, their in zip(written, theirs, strict=True)]
+    def agreeing(theirs: list[str]) -> int:
+        lines = (zip(own, their.strip(), strict=False) for own, their in zip(written, theirs, strict=True))
+        return sum(len(list(takewhile(lambda both: both[0] == both[1], line))) for line in lines)
 
     return {
         "characters that Marian wrote in float32": sum(len(each.strip()) for each in exact),
-        "the same, up to each line's first difference": sum(agreeing(exact)),
-        "the same as its int8's": sum(agreeing(rounded)),
+        "the same, up to each line's first difference": agreeing(exact),
+        "the same as its int8's": agreeing(rounded),
     }
 
 

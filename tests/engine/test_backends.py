@@ -134,8 +134,10 @@ def test_both_back_ends_show_the_same_later_attention(options):
         backend_for(k, spec, random_weights(spec)).attention(tokens, tokens[9:]) for k in ("float32", "torch")
     )
     for own, their in zip(ours, theirs, strict=True):
-        np.testing.assert_allclose(own, their, atol=1e-5)
-        np.testing.assert_allclose(own.sum(-1), 1, atol=1e-5)
+        if own is not None or their is not None:
+            np.testing.assert_allclose(own, their, atol=1e-5)
+            np.testing.assert_allclose(own.sum(-1), 1, atol=1e-5)
+    assert [each is None for each in ours] == [False, spec.recurrent_decoder, False]
 
 
 @pytest.mark.parametrize("kind", ["torch", "float32"])

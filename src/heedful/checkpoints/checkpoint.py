@@ -13,7 +13,7 @@ from heedful.core.errors import HeedfulError
 from heedful.core.languages import Pair, english_name
 from heedful.core.records import check_at_least, check_types
 from heedful.core.spec import Spec
-from heedful.decoding.protocol import SearchSettings
+from heedful.decoding.protocol import Head, SearchSettings
 
 Weights = dict[str, NDArray[Any]]  # in the float type that they were stored in
 
@@ -56,6 +56,7 @@ class Checkpoint(ModelFolder):
     search: SearchSettings = field(default_factory=SearchSettings)
     # The tokens that lead the source and the target, for a family that is told its languages so.
     language_tags: Callable[[Pair], tuple[list[int], list[int]]] = lambda pair: ([], [])
+    alignment_head: Head | None = None  # if one was trained to align. Layer -1 is the last
     shortlist_file: Path | None = None  # Marian's table of each source token's likely translations, maybe gzipped
 
     @property

@@ -37,7 +37,7 @@ class Request:
         files = {
             "training data": [path for files in self.train for path in files],
             "validation data": self.valid or [],
-            "--init": weight_files(self.init.folder) if self.init else [],
+            "--init": (self.init.files or weight_files(self.init.folder)) if self.init else [],
         }
         return {
             "settings": {"--from": self.languages.source, "--to": self.languages.target, **settings},

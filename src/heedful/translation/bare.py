@@ -76,4 +76,6 @@ def inspect(leg: Leg, text: str, translation: str | None = None) -> Job[Attentio
         [Token(model.tokenizer.piece(token, target=side), *span) for token, span in zip(ids, spans, strict=True)]
         for ids, spans, side in [(source, leg.source_spans(text), False), (target, spans, True)]
     )
+    if model.spec.blank_start:
+        written[0] = Token("<start>", 0, 0)
     return Attention(text, translation, read, written, *model.backend.attention(source, target))

@@ -1,10 +1,12 @@
 """What is measured once for a model and kept on disk: its alignment heads, and how long its translations run."""
 
 import json
+import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any, TypeVar
 
 from xxhash import xxh3_64_hexdigest
@@ -15,19 +17,22 @@ from heedful.core.languages import Pair, base_language
 from heedful.decoding.protocol import SearchSettings
 from heedful.decoding.runner import in_order
 from heedful.translation import bare
-from heedful.translation.alignment.heads import choose_readings, probe_sentences
+from heedful.translation.alignment.heads import choose_readings, has_probes, probe_sentences
 from heedful.translation.alignment.links import Reading
 from heedful.translation.leg import Leg
 from heedful.translation.model import LoadedModel
 
 T = TypeVar("T")
 
-METHOD_VERSION = 2  # raise it with any change that could give other results
+METHOD_VERSION = 3  # raise it with any change that could give other results
 WELL_KNOWN = ("en", "de", "fr", "es")  # a model of many languages is at its best in these
 
 
 def readings_of(model: LoadedModel) -> tuple[Reading, ...]:
     """Chosen on one of the model's pairs, so that all of them can share a batch."""
+    if model.checkpoint.alignment_head:
+        layer, head = model.checkpoint.alignment_head
+        return (Reading(layer % model.spec.decoder_layers, head, 0),)
 
     def every() -> tuple[Reading, ...]:
         return tuple(map(Reading._make, product(range(model.spec.decoder_layers), range(model.spec.heads), (0, 1))))
@@ -57,6 +62,8 @@ def ratio_of(model: LoadedModel, pair: Pair) -> float:
     """Of a translation's characters to its source's, white space aside."""
 
     def measure() -> float:
+        if not has_probes(pair.source) and (usual := _usual_ratio(pair)):
+            return usual
         texts = _probes(model, pair)
         written, read = (len("".join(" ".join(side).split())) for side in (_translate(model, pair, texts), texts))
         return max(written, 1) / read
@@ -66,6 +73,13 @@ def ratio_of(model: LoadedModel, pair: Pair) -> float:
 
 def is_calibrated(model: LoadedModel, pair: Pair) -> bool:
     return f"ratio {pair!r}" in model.measured
+
+
+def _usual_ratio(pair: Pair) -> float | None:
+    """Words strung together would not tell it: a shared vocabulary's common words are those of both languages."""
+    lengths = tomllib.loads(Path(__file__).with_name("lengths.toml").read_text("utf-8"))
+    source, target = (lengths.get(base_language(code or "")) for code in (pair.source, pair.target))
+    return target / source if source and target else None
 
 
 def _quick_search(model: LoadedModel) -> SearchSettings:

@@ -74,6 +74,7 @@ def open_files(name: str, folder: Path) -> Checkpoint:
         tokens=TOKENS,
         pairs=[_read_pair(model_file)],
         search=SearchSettings(beam=1),  # they were distilled for it
+        alignment_head=(-1, 0),  # Marian's guided alignment
         shortlist_file=_find(folder, "lex.*.bin"),
         read_weights=lambda: _read_weights(model_file),
     )

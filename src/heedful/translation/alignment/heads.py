@@ -25,11 +25,18 @@ def probe_sentences(language: str | None, tokenizer: Tokenizer, most_tokens: int
     return [sentence for sentence in sentences if len(tokenizer.encode(sentence)) <= most_tokens] or ["a b"]
 
 
+def has_probes(language: str | None) -> bool:
+    return base_language(language or "") in _written()
+
+
+def _written() -> dict[str, str]:
+    return tomllib.loads(Path(__file__).with_name("probes.toml").read_text("utf-8"))
+
+
 def _sentences(language: str | None, tokenizer: Tokenizer) -> list[str]:
     """In the source language if we have it, and otherwise strung together from the vocabulary's common words."""
-    written = tomllib.loads(Path(__file__).with_name("probes.toml").read_text("utf-8"))
-    if language and base_language(language) in written:
-        return written[base_language(language)].strip().split("\n")
+    if language and has_probes(language):
+        return _written()[base_language(language)].strip().split("\n")
     pieces = [tokenizer.piece(token, target=False) for token in range(min(3000, tokenizer.size(target=False)))]
     words = [piece[1:] for piece in pieces if piece.startswith("▁") and piece[1:].isalpha()]
     words, choose = [word for word in words if len(word) > 3] or words or ["a", "b", "c"], random.Random(0).choices

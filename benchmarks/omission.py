@@ -28,7 +28,7 @@ def signs(leg: Leg, source: str, target: str) -> Job[tuple[float, float]]:
     columns = span_membership(prompt.words, leg.source_spans(prompt.text))
     rows = span_membership(spans, leg.target_spans(target))
     weights = between_words(attention_along(trail, len(trail), 0), leg.readings, columns, rows)
-    source_words, written = [prompt.text[slice(*span)] for span in prompt.words], sum(len(w.text) for w in words)
+    source_words, written = [prompt.text[slice(*span)] for span in prompt.words], [word.text for word in words]
     return checks.omission_signs(weights.mean(0), source_words, written, leg.ratio)
 
 

@@ -12,9 +12,9 @@ from stand_in import StandIn, foreign, through, unruly
 
 from heedful import HeedfulError
 from heedful.formats.corpora.glossary import read_glossary
-from heedful.text import checks
 from heedful.text.glossary import Glossary
 from heedful.text.masking import mask
+from heedful.text.numbers import changed_numbers
 
 SPANS = [
     *["%1$s", "%(name)s", "%.2f", "{count}", "{0:>4}", "{{ user.name }}", "${HOME}", "$PATH", "{n, number, percent}"],
@@ -247,7 +247,7 @@ def test_a_retry_cures_what_it_can():
     ],
 )
 def test_numbers(source, target, changed):
-    assert checks.changed_numbers(source, target) == changed
+    assert changed_numbers(source, target) == changed
 
 
 def test_warnings_have_their_place_and_are_counted(tmp_path):

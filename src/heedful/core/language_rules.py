@@ -1,6 +1,7 @@
 """All that shared code must know of one language or another. It reads this table, and never asks which it has."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,15 +11,31 @@ class LanguageRules:
     may_open_with_a_letter: bool = False  # one of those letters is a word, as À is
     bleu_tokens: str = "13a"  # sacreBLEU's word splitters for most unspaced languages are extra installs
     also_called: str = ""
+    read_as: str = ""  # languages whose model will do for it as a source
     relatives: str = ""  # so close that a sentence seldom tells them apart, nearest first
     mistaken_for: str = ""  # other languages that the detector takes some of its sentences for
     telltale_words: str = ""  # where the detector is too ready to see this language, it takes one of these to be sure
+    has_spaces: bool = True  # between sentences
+    punctuation: Mapping[str, str] = field(default_factory=dict)  # its own marks, by the English ones
+    sentence_end: str = ""  # a pattern, where full stops do not end sentences
+    after_quotation: tuple[str, ...] = ()  # words that carry a sentence on after a quoted one
+    is_right_to_left: bool = False
+    usual_script: str = ""  # where it has several
+    regional_scripts: Mapping[str, str] = field(default_factory=dict)
+    has_like_scripts: bool = False  # a model of one can read the other
 
 
 _BY_CHARACTER = LanguageRules(bleu_tokens="char")
+_RIGHT_TO_LEFT = LanguageRules(is_right_to_left=True)
+_IN_ARABIC_LETTERS = LanguageRules(is_right_to_left=True, punctuation={",": "،", ";": "؛", "?": "؟"})
+_WITH_DANDA = {".": "।"}
+_WIDE = {".": "。", ",": "，", ";": "；", ":": "：", "?": "？", "!": "！"}
 _RULES = {
+    **dict.fromkeys(["ar", "ckb", "fa", "ps", "sd", "ug"], _IN_ARABIC_LETTERS),
+    **dict.fromkeys(["dv", "he", "syr", "yi"], _RIGHT_TO_LEFT),
     "be": LanguageRules(mistaken_for="ru uk"),
     "bg": LanguageRules(mistaken_for="mk sr ru"),
+    "bn": LanguageRules(punctuation=_WITH_DANDA),
     "bs": LanguageRules(relatives="hr sr", mistaken_for="sl"),
     "cs": LanguageRules(letters="íáéěýžčřšůúňťď", mistaken_for="sk"),
     "da": LanguageRules(mistaken_for="nb nn"),
@@ -30,11 +47,17 @@ _RULES = {
     "es": LanguageRules(letters="óíáéñúü", mistaken_for="gl"),
     "fr": LanguageRules(letters="éàèêçœîôùâûïë", may_open_with_a_letter=True),
     "gl": LanguageRules(mistaken_for="es pt"),
-    "hi": LanguageRules(mistaken_for="bh mr ne"),
+    "hi": LanguageRules(mistaken_for="bh mr ne", punctuation=_WITH_DANDA),
     "hr": LanguageRules(relatives="bs sr", mistaken_for="sl"),
     "id": LanguageRules(relatives="ms"),
     "it": LanguageRules(letters="àèùòéì"),
-    "ja": LanguageRules(bleu_tokens="char", mistaken_for="zh"),
+    "ja": LanguageRules(
+        bleu_tokens="char",
+        mistaken_for="zh",
+        has_spaces=False,
+        punctuation=_WIDE | {",": "、"},
+        after_quotation=("と", "って"),
+    ),
     "km": _BY_CHARACTER,
     "lo": _BY_CHARACTER,
     "mk": LanguageRules(mistaken_for="bg sr"),
@@ -42,7 +65,7 @@ _RULES = {
     "my": _BY_CHARACTER,
     "nb": LanguageRules(also_called="no", relatives="no nn", mistaken_for="da"),
     "nl": LanguageRules(letters="ëéïèö", mistaken_for="af"),
-    "nn": LanguageRules(relatives="no nb", mistaken_for="da"),
+    "nn": LanguageRules(read_as="nb no", relatives="no nb", mistaken_for="da"),
     "no": LanguageRules(also_called="nb", relatives="nb nn", mistaken_for="da"),
     "pl": LanguageRules(letters="łęąóżśćńź"),
     "pt": LanguageRules(letters="ãçéáíóêõúâàô", mistaken_for="gl"),
@@ -50,11 +73,24 @@ _RULES = {
     "ru": LanguageRules(mistaken_for="bg sr mk"),
     "sk": LanguageRules(mistaken_for="cs"),
     "sl": LanguageRules(mistaken_for="bs hr sr"),
-    "sr": LanguageRules(relatives="bs hr", mistaken_for="mk sl"),
+    "sr": LanguageRules(relatives="bs hr", mistaken_for="mk sl", usual_script="cyrl"),
     "sv": LanguageRules(letters="äåö"),
-    "th": _BY_CHARACTER,
+    "th": LanguageRules(
+        bleu_tokens="char",
+        punctuation={".": "", ",": "", ";": ""},
+        sentence_end=r"(?:[?!]|ครับ|ค่ะ|คะ|จ้ะ) +|(?<=[ก-๎])\.? {2,}|(?<=[ก-๎]{6})\. +",  # a full stop mostly abbreviates
+    ),
     "tr": LanguageRules(letters="ıüşçğö"),
-    "zh": LanguageRules(bleu_tokens="zh", mistaken_for="ja"),
+    "ur": LanguageRules(is_right_to_left=True, punctuation={**_IN_ARABIC_LETTERS.punctuation, ".": "۔"}),
+    "zh": LanguageRules(
+        bleu_tokens="zh",
+        mistaken_for="ja",
+        has_spaces=False,
+        punctuation=_WIDE,
+        usual_script="hans",
+        regional_scripts={"tw": "hant", "hk": "hant", "mo": "hant", "cn": "hans", "sg": "hans", "my": "hans"},
+        has_like_scripts=True,
+    ),
 }
 _USUAL = LanguageRules()
 

@@ -9,6 +9,8 @@ from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.language_rules import rules_of
 
 OTHER_SCRIPT = 15  # a distance between codes that only another script reaches
+_OTHER_NAMES = {"fil": "tl", "pob": "pt", "iw": "he", "in": "id", "ji": "yi"}  # OPUS's, and withdrawn codes
+_RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "syrc", "thaa"}
 
 
 @lru_cache(1024)
@@ -20,11 +22,13 @@ def base_language(code: str) -> str:
 
         if langcodes.tag_is_valid(base):
             base = langcodes.standardize_tag(base, macro=True).partition("-")[0]
-    return {"fil": "tl", "pob": "pt"}.get(base, base)  # as OPUS names them
+    return _OTHER_NAMES.get(base, base)
 
 
 def distance(first: str, second: str) -> int:
     """Between two codes of one language: 0 if they mean the same, a few for regions, 20 or more for scripts."""
+    if plain(first) == plain(second):
+        return 0
     import langcodes
 
     def tag(code: str) -> str:
@@ -46,10 +50,11 @@ def is_same(first: str, second: str) -> bool:
 
 def standard_code(code: str) -> str:
     """As BCP 47 writes it: `deu_Latn` is `de`, and `pt_br` is `pt-BR`."""
+    if not (rest := plain(code).partition("-")[2]):
+        return base_language(code)
     import langcodes
 
-    rest = plain(code).partition("-")[2]
-    if rest and langcodes.tag_is_valid(whole := f"{base_language(code)}-{rest}"):
+    if langcodes.tag_is_valid(whole := f"{base_language(code)}-{rest}"):
         return langcodes.standardize_tag(whole)
     return base_language(code)
 
@@ -110,26 +115,50 @@ def fitting_pairs(pairs: Sequence[Pair], source: str | None, target: str | None)
     """Among codes of the right language, the nearest in script and region wins."""
     for side, code in (("source", source), ("target", target)):
         if code is not None:
-            nearest = _nearest(check_code(code), {getattr(pair, side) for pair in pairs} - {None})
+            nearest = _nearest(check_code(code), {getattr(pair, side) for pair in pairs} - {None}, side == "source")
             fitting: Collection[str | None] = nearest if nearest else {None}
             pairs = [pair for pair in pairs if getattr(pair, side) in fitting]
     return pairs
 
 
-def _script(code: str) -> set[str]:
-    return set(re.findall(r"-([a-z]{4})\b", plain(code)))
+def is_right_to_left(code: str) -> bool:
+    script = _script(code)
+    return script in _RIGHT_TO_LEFT_SCRIPTS if script else rules_of(base_language(code)).is_right_to_left
 
 
-def _nearest(code: str, known: Collection[str]) -> Collection[str]:
+def _script(code: str) -> str:
+    """The one that the code names, or that its region implies."""
+    subtags, regional = plain(code).split("-")[1:], rules_of(base_language(code)).regional_scripts
+    named = (each for each in subtags if len(each) == 4 and each.isalpha())
+    return next(named, "") or next((regional[each] for each in subtags if each in regional), "")
+
+
+def _in_script(code: str, known: Collection[str], is_source: bool) -> Collection[str]:
+    """A target that names its script gets no other."""
+    rules, asked = rules_of(base_language(code)), _script(code)
+    if not (wanted := asked or rules.usual_script):
+        return known
+    same = {each for each in known if (_script(each) or rules.usual_script or wanted) == wanted}
+    if same or (asked and not is_source):
+        return same
+    return {each for each in known if not asked or rules.has_like_scripts or not _script(each)}
+
+
+def _nearest(code: str, known: Collection[str], is_source: bool) -> Collection[str]:
     if exact := {each for each in known if plain(each) == plain(code)}:
         return exact
-    spoken = (base_language(code), rules_of(base_language(code)).also_called)
-    loose = {each for each in known if base_language(each) in spoken and len(_script(code) | _script(each)) < 2}
+    rules = rules_of(base_language(code))
+    spoken = {each for each in known if base_language(each) in (base_language(code), rules.also_called)}
+    if is_source and not spoken:
+        spoken = {each for each in known if base_language(each) in rules.read_as.split()}
+    loose = _in_script(code, spoken, is_source)
     if len(loose) < 2:
         return loose
     least = min(distance(code, each) for each in loose)
     # Of codes that mean the same (aka and twi, pes and prs), the first is kept.
-    return {standard_code(each): each for each in sorted(loose, reverse=True) if distance(code, each) == least}.values()
+    nearest = {standard_code(each): each for each in sorted(loose, reverse=True) if distance(code, each) == least}
+    general = nearest.get(base_language(code))  # which is better than some other region's
+    return [general] if general else nearest.values()
 
 
 def choose_pair(pairs: Sequence[Pair], source: str | None, target: str | None, model: str) -> Pair:

@@ -1,6 +1,7 @@
 """Which language a text is in, by CLD2. Its tables are mapped, not read, so it starts in a few milliseconds."""
 
 import re
+from itertools import chain
 from typing import NamedTuple
 
 import pycld2
@@ -8,6 +9,7 @@ import pycld2
 from heedful.core.language_rules import rules_of
 from heedful.core.languages import base_language
 from heedful.text.protected import MAY_HOLD_ONE, PROTECTED
+from heedful.text.scripts import spaced_out
 
 SAMPLE = 4000  # characters
 FEWEST_WORDS = 3  # in Latin letters. Fewer are as often a label or a name as a sentence
@@ -101,7 +103,9 @@ def _own_code(code: str) -> str | None:
 
 def _prose(text: str) -> str:
     sample = text.lstrip()[:SAMPLE]
-    return PROTECTED.sub(" ", sample) if MAY_HOLD_ONE.search(sample) else sample
+    spans = [match.span() for match in PROTECTED.finditer(spaced_out(sample))] if MAY_HOLD_ONE.search(sample) else []
+    edges = [0, *chain(*spans), len(sample)]
+    return " ".join(sample[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 def _is_in_another_script(prose: str) -> bool:

@@ -1,14 +1,11 @@
 """Finds a glossary's terms in a sentence: whole words, in any case, the longest first."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from heedful.core.errors import UsageError
 from heedful.text.casing import like
-
-UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+|\S")
+from heedful.text.scripts import word_pattern, words_of
 
 
 class Term(NamedTuple):
@@ -18,7 +15,7 @@ class Term(NamedTuple):
 
 
 def _key(text: str) -> tuple[str, ...]:
-    return tuple(_WORD.findall(text.replace("’", "'").casefold()))
+    return tuple(word.replace("’", "'").casefold() for word in words_of(text))
 
 
 class Glossary:
@@ -31,7 +28,7 @@ class Glossary:
         self._lengths = sorted({len(key) for key in self._entries}, reverse=True)
 
     def find(self, text: str) -> list[Term]:
-        words = list(_WORD.finditer(text)) if self._entries else []
+        words = list(word_pattern(text).finditer(text)) if self._entries else []
         keys, taken, terms = [word[0].replace("’", "'").casefold() for word in words], set[int](), []
         for length in self._lengths:
             for first in range(len(words) - length + 1):

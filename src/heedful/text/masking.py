@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from heedful.text.glossary import UNSPACED
 from heedful.text.parts import Tag, as_string
 from heedful.text.protected import EMOJI, MAY_HOLD_ONE, PRINTF, PROTECTED
+from heedful.text.scripts import UNSPACED, spaced_out
 
 MASK = "\ufffc"
 DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like atoms
@@ -109,15 +109,18 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Mas
 
 def _pieces(text: str, knows: Callable[[str], bool]) -> Iterator[str | Tag | Item]:
     done = 0
-    for match in re.finditer(f"{_TAG.pattern}|{PROTECTED.pattern}", text) if MAY_HOLD_ONE.search(text) else ():
+    for match in (
+        re.finditer(f"{_TAG.pattern}|{PROTECTED.pattern}", spaced_out(text)) if MAY_HOLD_ONE.search(text) else ()
+    ):
+        span = text[match.start() : match.end()]
         is_markup = match[1] or "=" in match[0] or _HTML.fullmatch((match[2] or "").lower()) or f"</{match[2]}>" in text
         if match[2] and not is_markup:
             continue  # <your name> is for translating
         yield from _around_unknown(text[done : match.start()], knows)
         if match[2]:
-            yield Tag(match[0], "close" if match[1] else "open", match[2], is_text=True)
+            yield Tag(span, "close" if match[1] else "open", match[2], is_text=True)
         else:
-            yield Item([match[0]], is_word=not EMOJI.fullmatch(match[0]))
+            yield Item([span], is_word=not EMOJI.fullmatch(span))
         done = match.end()
     yield from _around_unknown(text[done:], knows)
 

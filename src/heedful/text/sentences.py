@@ -2,22 +2,50 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 
 import sentencex
 
 from heedful.core.arrays import Span
+from heedful.core.language_rules import rules_of
+from heedful.text import scripts
 
 WINDOW = 20_000  # characters given to the splitter at once
+LONGEST_UNMARKED = 250  # characters, where nothing but a space ends most sentences
 # Best first. Each matches what lies between two clauses, and the mark that ends the first.
-CLAUSE_ENDS = [re.compile(end) for end in (r"[;:]\s+|[；：]|\s+[–—-]\s+", r",\s+|[，、،]\s*", r"\s+", r"(?<=.)")]
+CLAUSE_ENDS = [re.compile(end) for end in (r"[;:؛]\s+|[；：]|\s+[–—-]\s+", r",\s+|[，、،]\s*", r"\s+", r"(?<=.)")]
 
 
 def sentence_spans(text: str, language: str) -> Iterator[Span]:
     """Together they cover the text."""
+    rules, plain = rules_of(language), re.sub(r"\s", " ", text)
+    if rules.sentence_end:
+        ends = sorted({0, len(text), *(match.end() for match in re.finditer(rules.sentence_end, plain))})
+        return (piece for span in pairwise(ends) for piece in _at_spaces(plain, *span))
+    spans = _at_marks(plain, language)
+    if not rules.after_quotation:
+        return spans
+    ends = [end for _, end in spans if not (plain[end - 1] in "」』" and plain.startswith(rules.after_quotation, end))]
+    return pairwise([0, *ends])
+
+
+def _at_spaces(text: str, start: int, end: int) -> Iterator[Span]:
+    """Best at a space between two letters of the script, since others only set off a number or a name."""
+    while end - start > LONGEST_UNMARKED:
+        window = text[start : start + LONGEST_UNMARKED]
+        cuts = [match.end() for match in re.finditer(f"[{scripts.UNSPACED}] +(?=[{scripts.UNSPACED}])", window)]
+        if not cuts:
+            break
+        size = min(cuts, key=lambda cut: abs(cut - LONGEST_UNMARKED // 2))
+        yield start, start + size
+        start += size
+    yield start, end
+
+
+def _at_marks(text: str, language: str) -> Iterator[Span]:
     done = 0
-    plain = re.sub(r"\s", " ", text)
     while done < len(text):
-        window = plain[done : done + WINDOW]
+        window = text[done : done + WINDOW]
         found = [each for each in sentencex.segment(language, window) if each]
         if "".join(found) != window:  # the library's pieces do not add up, so it is not trusted with this text
             found = [window]
@@ -33,6 +61,10 @@ def halves(text: str, start: int, end: int, *, anywhere: bool) -> tuple[Span, Sp
         cuts = list(pattern.finditer(text, start + max(1, length // 8), end - max(1, length // 8)))
         if cuts:
             cut = min(cuts, key=lambda match: abs(2 * match.start() - start - end))
+            if not cut[0] and not scripts.is_latin(text[start:end]):  # a letter keeps its marks
+                places = (piece.start() for piece in scripts.word_pattern(text[start:end]).finditer(text, start, end))
+                place = max((each for each in places if start < each <= cut.start()), default=cut.start())
+                return (start, place), (place, end)
             return (start, cut.start()), (cut.end(), end)
     return None
 

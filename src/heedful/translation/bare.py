@@ -21,7 +21,7 @@ def translate(leg: Leg, text: str) -> Job[Translation]:
     if leg.readings:
         attention = attention_along(search.trail, len(best.tokens) + 1, best.row)
         spans = leg.model.offsets.written(best.tokens, written)
-        links = links_of(_between_words(leg, attention, text, written, spans)[0])
+        links = links_of(_between_words(leg, attention, text, written, spans)[0], text, written)
     return Translation(written, [Sentence(text, written, best.score, len(best.tokens), n_best, links)], [])
 
 
@@ -52,7 +52,7 @@ def weigh(leg: Leg, text: str, translation: str, *, each: bool = False) -> Job[F
 
 
 def align(leg: Leg, text: str, translation: str) -> Job[list[Link]]:
-    return links_of((yield from weigh(leg, text, translation))[0])
+    return links_of((yield from weigh(leg, text, translation))[0], text, translation)
 
 
 def _between_words(

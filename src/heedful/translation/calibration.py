@@ -16,6 +16,7 @@ from heedful.core.files import atomic_write, cache_folder
 from heedful.core.languages import Pair, base_language
 from heedful.decoding.protocol import SearchSettings
 from heedful.decoding.runner import in_order
+from heedful.text.scripts import length
 from heedful.translation import bare
 from heedful.translation.alignment.heads import choose_readings, has_probes, probe_sentences
 from heedful.translation.alignment.links import Reading
@@ -59,13 +60,13 @@ def readings_of(model: LoadedModel) -> tuple[Reading, ...]:
 
 
 def ratio_of(model: LoadedModel, pair: Pair) -> float:
-    """Of a translation's characters to its source's, white space aside."""
+    """Of a translation's length to its source's, white space aside."""
 
     def measure() -> float:
         if not has_probes(pair.source) and (usual := _usual_ratio(pair)):
             return usual
         texts = _probes(model, pair)
-        written, read = (len("".join(" ".join(side).split())) for side in (_translate(model, pair, texts), texts))
+        written, read = (length("".join(" ".join(side).split())) for side in (_translate(model, pair, texts), texts))
         return max(written, 1) / read
 
     return _remembered(model, f"ratio {pair!r}", measure, float)

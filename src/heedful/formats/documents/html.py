@@ -3,11 +3,11 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from html import escape, unescape
 from html.parser import HTMLParser
 
-from heedful.core.languages import base_language
+from heedful.core.languages import base_language, is_right_to_left
 from heedful.formats.document import DEEPEST, Results, Stated, TextDocument
 from heedful.text.parts import Parts, Tag, has_words, joined
 
@@ -31,6 +31,7 @@ ENDED_BY = {
     **dict.fromkeys(["dt", "dd"], {"dt", "dd"}),  # noqa: RUF024
     **dict.fromkeys(["td", "th"], {"td", "th", "tr"}),  # noqa: RUF024
 }
+UNSEEN = {"head", "title"}
 TEXT_ATTRIBUTES = {"alt", "title", "placeholder", "aria-label"}
 DESCRIPTIONS = {"description", "og:title", "og:description"}
 # A template's code and an address must not have their & and > escaped.
@@ -80,7 +81,8 @@ class _Events(HTMLParser):
 class Reader:
     """Gathers each run of text and inline elements into a segment."""
 
-    def __init__(self, document: TextDocument, ignored: Collection[str] = ()) -> None:
+    def __init__(self, document: TextDocument, ignored: Collection[str] = (), *, sets_direction: bool = False) -> None:
+        self.sets_direction = sets_direction and bool(document.target)
         self.document, self.ignored = document, set(ignored)
         self.atoms = INLINE_ATOMS | (self.ignored - INLINE - BLOCKS)
         self.open: list[tuple[str, bool]] = [("", True)]  # each element, and whether its text is translated
@@ -169,11 +171,16 @@ class Reader:
         if event.name == "input" and said.get("type", "").lower() in ("submit", "button", "reset"):
             names.add("value")
         tag = TextDocument(raw, self.document.name, "", "", self.document.segments, self.document.offsets)
+        direction = self._direction(event) if self.sets_direction else None
+        if direction and "dir" not in said:
+            tag.edit(1 + len(event.name), 1 + len(event.name), f' dir="{direction}"')
         for match in _ATTRIBUTE.finditer(raw, 1 + len(event.name)) if said else ():
             name, value = match[1].lower(), match[2] or ""
             quote = value[0] if value[:1] in ("'", '"') else '"'
             if name in ("lang", "xml:lang") and value and self.document.target:
                 tag.edit(*match.span(2), quote + self.document.target.replace("_", "-") + quote)
+            elif name == "dir" and value and direction:
+                tag.edit(*match.span(2), quote + direction + quote)
             elif name in names and value:
                 count = len(tag.offsets)
                 pieces = _VERBATIM.split(re.sub(r"\s*\n\s*", " ", value.removeprefix(quote).removesuffix(quote)))
@@ -183,6 +190,27 @@ class Reader:
                 self.document.check_count(start)  # the tag knows neither the limit nor its own line
         if tag.is_edited:
             self.writers[raw] = tag.render
+        elif event.name not in INLINE | self.atoms:  # the same tag may have been changed further out
+            self.writers.pop(raw, None)
+
+    def _direction(self, event: _Event) -> str | None:
+        """The `dir` that an element is to get, if any."""
+        source, said = self.document.source, event.attributes.get("dir")
+        wanted, opposite = ("rtl", "ltr") if is_right_to_left(self.document.target) else ("ltr", "rtl")
+        if event.name in NEVER:
+            return None
+        if said is not None:  # where both languages run the same way, it marks something foreign
+            turns = not source or is_right_to_left(source) != is_right_to_left(self.document.target)
+            return wanted if turns and said.lower() == opposite else None
+        if wanted == "ltr" or len(self.open) > 1 or event.kind != "open" or event.name in UNSEEN:
+            return None
+        return wanted if event.name not in INLINE or event.start == self._wrapper else None
+
+    @cached_property
+    def _wrapper(self) -> int | None:
+        """Where the element starts that holds the whole fragment."""
+        whole = re.fullmatch(r"\s*(<(\w+)\b(?:(?!</\2>).)*+</\2>)\s*", self.document.text, re.DOTALL | re.IGNORECASE)
+        return whole.start(1) if whole else None
 
     def flush(self) -> None:
         run, self.run, document, writers = self.run, [], self.document, self.writers
@@ -222,7 +250,7 @@ def _attribute(parts: Parts, quote: str) -> str:
 
 
 def find_segments(document: TextDocument, ignored: Collection[str] = ()) -> None:
-    Reader(document, ignored).read(0, len(document.text))
+    Reader(document, ignored, sets_direction=True).read(0, len(document.text))
 
 
 def stated_languages(document: TextDocument) -> Stated:

@@ -7,12 +7,13 @@ from functools import partial
 from itertools import accumulate, pairwise
 
 from heedful.formats.document import Results, Stated, TextDocument
+from heedful.text import scripts
 from heedful.text.parts import Parts, Tag, as_string, has_words, joined
 
 LONGEST_PAUSE = 3.0  # seconds between two cues of one sentence
 MOST_CUES = 8  # in one sentence
 
-_MARKS = ",;:.!?"
+_MARKS = ",;:.!?，、；：。！？،؛؟।"
 _TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})[,.](\d{1,3})"
 _TIMING = re.compile(rf"[ \t]*{_TIME}\s*-->\s*{_TIME}")
 _BLOCK = re.compile(r"(?:^[^\S\n]*\S[^\n]*(?:\n|\Z))+", re.MULTILINE)
@@ -37,7 +38,7 @@ class _Speech:
 
 def find_segments(document: TextDocument) -> None:
     group, speeches = list[_Speech](), list(_speeches(document))
-    is_punctuated = 2 * sum(not speech.text[-1].isalnum() for speech in speeches) >= len(speeches)
+    is_punctuated = 2 * sum(not scripts.is_in_word(speech.text[-1]) for speech in speeches) >= len(speeches)
     for speech in speeches:
         if group and not (len(group) < MOST_CUES and _goes_on(group[-1], speech, is_punctuated)):
             _add(document, group)
@@ -94,7 +95,7 @@ def _goes_on(before: _Speech, after: _Speech, is_punctuated: bool) -> bool:
     is_soon = -0.5 < after.begins - before.ends < LONGEST_PAUSE
     if after.is_turn or not is_soon or re.search(_MARKUP, before.text + after.text):
         return False
-    is_open = before.text[-1].isalnum() or before.text[-1] in ",;"
+    is_open = scripts.is_in_word(before.text[-1]) or before.text[-1] in ",;，、；،؛"
     return is_open and (after.text[0].islower() or (is_punctuated and after.text[0].isalnum()))
 
 
@@ -136,8 +137,10 @@ def _shared(text: str, originals: Sequence[str], *, repeat: bool) -> list[str]:
     """In the originals' proportions, and after a mark where they end in one. With too few words, the last stays up."""
     sizes = [len(original) + 1 for original in originals]
     gaps = [match for match in re.finditer(r"<[^<>]*>|\{[^{}]*\}|( +)", text) if match[1]]
-    if not gaps and len(text) > 4 * len(sizes) and not text.isascii() and "<" not in text:  # a script without spaces
-        gaps = list(re.finditer(r"(?<=.)(?=\w)", text))
+    if scripts.has_wide(text) or (scripts.has_unspaced(text) and len(gaps) < len(sizes) - 1):
+        pieces = {start for start, _ in scripts.link_spans(text) if start and scripts.has_unspaced(text[start])}
+        found = re.finditer(r"<[^<>]*>|\{[^{}]*\}|( +)|(?<! )(?=\w)", text)
+        gaps = [match for match in found if match[1] or (not match[0] and match.start() in pieces)]
     shares, done = [], 0
     for left, size, original in zip(range(len(sizes) - 1, 0, -1), accumulate(sizes), originals, strict=False):
         if gaps:

@@ -44,13 +44,25 @@ function tell(status, error = "", warnings = []) {
   $("warnings").replaceChildren(...lines.map((line) => Object.assign(document.createElement("li"), { textContent: line })));
 }
 
+// The words that links count, as link_spans in text/scripts.py finds them.
+function linkWords(text) {
+  const han = String.raw`\u3005-\u3007\u3400-\u9fff\uf900-\ufaff\u{20000}-\u{3ffff}`;
+  const kana = String.raw`\u3041-\u309f\u30a1-\u30fa\u30fc-\u30ff\uff66-\uff9f`;
+  const unspaced = han + kana + String.raw`\u0e01-\u0e3a\u0e40-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3`;
+  const piece = String.raw`[เ-ไເ-ໄ]?[${unspaced}][\p{M}\u200c\u200dะาำະາຳ]*`;
+  const all = (pattern, within = text) => [...within.matchAll(new RegExp(pattern, "gu"))];
+  const fitsAWord = ([run]) => 0.3 * (all(piece, run).length + all(`[${han}]`, run).length) <= 5;
+  const isSegmented = all(`[${unspaced}]\\s+[${unspaced}]`).length && all("\\S+").every(fitsAWord);
+  return all(isSegmented ? "\\S+" : `${piece}|[^\\s${unspaced}]+`);
+}
+
 // Writes a text with an element for each word of its sentences. Gives each sentence's start and words.
 function write(pane, text, pieces) {
   const content = document.createDocumentFragment();
   let done = 0;
   const found = pieces.map((piece) => {
     const start = text.indexOf(piece, done);
-    const words = [...(start < 0 ? [] : piece.matchAll(/\S+/g))].map((match) => {
+    const words = [...(start < 0 ? [] : linkWords(piece))].map((match) => {
       const word = Object.assign(document.createElement("span"), { textContent: match[0] });
       content.append(text.slice(done, start + match.index), word);
       done = start + match.index + match[0].length;

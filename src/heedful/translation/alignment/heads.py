@@ -14,6 +14,7 @@ import numpy as np
 from heedful.checkpoints.tokenizers import Tokenizer
 from heedful.core.arrays import Floats
 from heedful.core.languages import base_language
+from heedful.text.scripts import link_words, word_share
 from heedful.translation.alignment.links import Reading
 
 MOST_HEADS = 6
@@ -49,7 +50,7 @@ def choose_readings(
     translate: Callable[[Sequence[str]], list[str]],
     weigh: Callable[[Sequence[str], Sequence[str]], list[Floats]],  # [candidates, target words, source words] for each
 ) -> list[Reading]:
-    choose, sources = random.Random(0).choice, [sentence.split() for sentence in sentences]
+    choose, sources = random.Random(0).choice, [link_words(sentence) for sentence in sentences]
     others = [word for words in sources for word in words[1:] if word.isalpha()] or ["a"]
     swaps = [(n, place) for n, words in enumerate(sources) for place in range(1, len(words)) if words[place].isalpha()]
     swapped = [" ".join([*sources[n][:place], choose(others), *sources[n][place + 1 :]]) for n, place in swaps]
@@ -59,8 +60,9 @@ def choose_readings(
 
     hits = [np.ones(len(candidates), bool)]  # so that with no usable swap, the spread decides alone
     for (n, place), changed in zip(swaps, translate(swapped), strict=True):
-        vanished = [index for index, word in enumerate(translations[n].split()) if word not in changed.split()]
-        if 1 <= len(vanished) <= 2:
+        written, kept = link_words(translations[n]), link_words(changed)
+        vanished = [index for index, word in enumerate(written) if word not in kept]
+        if vanished and sum(word_share(written[index]) for index in vanished) <= 2:
             hits.append((guesses[n][:, vanished] == place).any(1))
     spread = [
         [len(set(guess)) / max(1, min(each.shape[1:])) for guess in by_candidate.tolist()]

@@ -1,12 +1,12 @@
 """From some heads' attention over a sentence pair to links between its words."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from heedful.core.arrays import Floats, Span
+from heedful.text import scripts
 
 Link = tuple[int, int]  # a source word and a target word, counted from 0
 
@@ -22,8 +22,8 @@ class Reading(NamedTuple):
 
 
 def word_membership(text: str, spans: Sequence[Span]) -> Floats:
-    """[words, tokens], where the words are those of `text.split()`. A token with an empty span is in none."""
-    starts = [match.start() for match in re.finditer(r"\S+", text)]
+    """[words, tokens], where the words are those of `link_words`. A token with an empty span is in none."""
+    starts = [start for start, _ in scripts.link_spans(text)]
     firsts, ends = np.array(spans).reshape(-1, 2).T
     words = np.where(ends > firsts, np.searchsorted(starts, ends - 1, "right") - 1, -1)
     return (np.arange(len(starts))[:, None] == words).astype(np.float32)
@@ -57,5 +57,11 @@ def agreement(weights: Floats) -> Floats:
     return weights / weights.sum(1, keepdims=True) * weights / weights.sum(0, keepdims=True)
 
 
-def links_of(weights: Floats) -> list[Link]:
-    return [(source, target) for source, target in np.argwhere(agreement(weights).T > AGREEMENT).tolist()]
+def links_of(weights: Floats, source: str, target: str) -> list[Link]:
+    """The pieces of a word in an unspaced script share its weight, so less is asked of each."""
+    least = AGREEMENT * _word_shares(source)[:, None] * _word_shares(target)
+    return [(first, second) for first, second in np.argwhere(least < agreement(weights).T).tolist()]
+
+
+def _word_shares(text: str) -> Floats:
+    return np.array([scripts.word_share(word) for word in scripts.link_words(text)], np.float32)

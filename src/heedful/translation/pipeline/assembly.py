@@ -13,8 +13,10 @@ from heedful.core.arrays import Floats
 from heedful.core.results import Alternative, Sentence, TranslationWarning
 from heedful.text.masking import Masked, TagPair, numbered
 from heedful.text.parts import Parts, Tag, as_string, joined
+from heedful.text.scripts import word_share
 from heedful.text.tags import Placement
 from heedful.translation.alignment.links import Link, agreement, links_of, word_membership
+from heedful.translation.pipeline.joints import fit_joints
 from heedful.translation.pipeline.rendering import Rendering, Stretch, Word
 
 
@@ -56,15 +58,13 @@ def as_sentence(masked: Masked, stretch: Stretch, with_links: bool) -> Sentence:
 
 
 def _links(source: Sequence[str], rendering: Rendering, written: Sequence[str]) -> list[Link]:
-    """Between the words that white space separates."""
-
     def membership(pieces: Sequence[str], places: Sequence[int]) -> Floats:
         ends = list(accumulate(map(len, pieces)))
         return word_membership("".join(pieces), [(ends[place] - 1, ends[place]) for place in places])
 
     rows, columns = membership(written, range(len(written))), membership(source, [a for a, _ in rendering.origins])
     by_row = np.einsum("vt,ts->vs", rows / rows.sum(1, keepdims=True).clip(1), rendering.weights)
-    return links_of(np.einsum("vs,ws->vw", by_row, columns))
+    return links_of(np.einsum("vs,ws->vw", by_row, columns), "".join(source), "".join(written))
 
 
 def _untouched(masked: Masked, start: int, end: int) -> Iterator[Stretch]:
@@ -85,6 +85,7 @@ def assemble(masked: Masked, translated: Sequence[Stretch]) -> tuple[Parts, list
         stretches.append(stretch._replace(rendering=replace(stretch.rendering, words=words)))
         done = stretch.end
     stretches += _untouched(masked, done, len(masked.text))
+    fit_joints(masked.text, stretches)
     firsts = [0, *accumulate(len(stretch.rendering.words) for stretch in stretches)]
     starts, ends = [stretch.start for stretch in stretches], [stretch.end for stretch in stretches]
 
@@ -108,7 +109,8 @@ def _gains(stretch: Stretch, pair: TagPair) -> NDArray[np.float64]:
     inside = np.array([stretch.start + a < pair.end and stretch.start + b > pair.start for a, b in rendering.origins])
     if inside.all() or len(rendering.weights) != len(rendering.words):
         return np.ones(len(rendering.words))
-    return (agreement(rendering.weights) * np.where(inside, 1, -0.5)).sum(1) - 0.01
+    shares = np.array([word_share(word.text) for word in rendering.words])
+    return (agreement(rendering.weights) * np.where(inside, 1, -0.5)).sum(1) - 0.01 * shares
 
 
 def _emptied(pair: TagPair) -> Iterator[Tag]:

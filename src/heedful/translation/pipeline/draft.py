@@ -7,7 +7,7 @@ from collections.abc import Collection
 import numpy as np
 
 from heedful.core.results import TranslationWarning
-from heedful.text import checks
+from heedful.text import checks, numbers, scripts
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.leg import Attempt, Leg
@@ -64,7 +64,7 @@ class Draft:
         return bool(letter) and word.text.startswith(letter) and word.text[len(letter) :].isdecimal()
 
     def _uses(self, target: str) -> list[slice]:
-        wanted = self.prompt.pattern.findall(target.casefold())
+        wanted = [word.casefold() for word in self.prompt.words_in(target)]
         texts = [word.text.casefold() for word in self.words]
         return [slice(n, n + len(wanted)) for n in range(len(texts)) if texts[n : n + len(wanted)] == wanted]
 
@@ -74,13 +74,13 @@ class Draft:
             self.faults["length_limit"] = f"it reached the limit of {self.attempt.tokens} tokens, and may be incomplete"
         if loop := checks.loop_in(source, target):
             self.faults["loop"] = f"the model kept repeating “{(loop[1] or loop[2]).strip()}”, and that was cut short"
-        if changed := checks.changed_numbers(source, target):
+        if changed := numbers.changed_numbers(source, target):
             self.faults["number"] = f"{', '.join(changed)} is not in the translation"
         if checks.is_untranslated(source, target):
             self.faults["untranslated"] = "the text seems to be left untranslated"
         words = [source[start:end] for start, end in self.prompt.words]
-        if sum(word[0].isalnum() for word in words) >= checks.FEWEST_WORDS:
-            written = sum(len(word.text) for word in self.words)
+        if sum(checks.word_sizes(words)) >= checks.FEWEST_WORDS:
+            written = [word.text for word in self.words]
             self.omission = checks.omission_score(*checks.omission_signs(self.weights, words, written, leg.ratio))
         if not any(any(map(str.isalnum, word.text)) and not self._is_stand_in(word) for word in self.words):
             self.omission = 1.0
@@ -110,7 +110,7 @@ class Draft:
         names = [prompt.text[start:end] for start, end in prompt.words]
         for term in prompt.inline_terms:  # as the glossary spells it, though the first word keeps its capital
             for use in self._uses(term.target):
-                for word, text in zip(self.words[use], prompt.pattern.findall(term.target), strict=True):
+                for word, text in zip(self.words[use], prompt.words_in(term.target), strict=True):
                     word.text = word.text if word is self.words[0] and text.islower() else text
         chosen: dict[str, Word] = {}
         for name in prompt.stand_ins:
@@ -137,10 +137,11 @@ class Draft:
         is_last = source == len(self.prompt.words) - 1
         if is_last or source == 0:
             place = len(self.words) if is_last else 0
-        elif place == len(self.words) and place and not self.words[-1].text.isalnum():
+        elif place == len(self.words) and place and not all(map(scripts.is_in_word, self.words[-1].text)):
             place -= 1  # before the full stop
-        word = Word(" " if place else "", "")
-        if place < len(self.words) and re.match(rf"\w|{MASK}", self.words[place].text):
+        is_spaced = not any(scripts.has_wide(each.text) for each in self.words[max(0, place - 1) : place + 1])
+        word = Word(" " if place and is_spaced else "", "")
+        if is_spaced and place < len(self.words) and re.match(rf"\w|{MASK}", self.words[place].text):
             self.words[place].gap = self.words[place].gap or " "
         self.words.insert(place, word)
         self.weights = np.insert(self.weights, place, np.arange(self.weights.shape[1]) == source, axis=0)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from heedful.core.arrays import Span
+from heedful.text import scripts
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.pipeline.rendering import Word
@@ -17,12 +18,18 @@ class Prompt:
     text: str
     words: list[Span]  # in the text
     origins: list[Span]  # of each word, in the sentence
-    pattern: re.Pattern[str]  # of a word
+    letter: str  # of the stand-ins
     stand_ins: dict[str, int | Term] = field(default_factory=dict)  # for an item at that place, or for a term
     inline_terms: list[Term] = field(default_factory=list)
 
+    def spans_in(self, text: str) -> list[Span]:
+        return [match.span() for match in scripts.word_pattern(text, self.letter).finditer(text)]
+
+    def words_in(self, text: str) -> list[str]:
+        return [text[start:end] for start, end in self.spans_in(text)]
+
     def cut(self, translation: str) -> tuple[list[Word], list[Span]]:
-        spans = [match.span() for match in self.pattern.finditer(translation)]
+        spans = self.spans_in(translation)
         gaps = zip([0, *(end for _, end in spans)], spans, strict=False)
         return [Word(translation[done:start], translation[start:end]) for done, (start, end) in gaps], spans
 
@@ -36,7 +43,7 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
         x for x in STAND_IN_LETTERS if not re.search(rf"{x}\d", " ".join([sentence, *(t.target for t in terms)]), re.I)
     ]
     letter = letters[style % len(letters)] if letters else "XQ" + "Z" * len(max(re.findall("Z+", sentence), default=""))
-    prompt = Prompt("", [], [], re.compile(rf"{letter}\d+|(?:(?!{letter}\d)[\w⁇])+|\S"))
+    prompt = Prompt("", [], [], letter)
 
     replaced: dict[int, int | Term] = {match.start(): match.start() for match in re.finditer(MASK, sentence)}
     replaced |= {term.start: term for term in terms}
@@ -56,13 +63,17 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
             text = f"{letter}{len(prompt.stand_ins) + 1}"
             prompt.stand_ins[text] = what
         before, after = sentence[start - 1 : start], sentence[done : done + 1]
-        pieces.append((" " if before.isalnum() else "") + text + (" " if after.isalnum() or after == MASK else ""))
+        pieces.append(_gap_beside(before) + text + (" " if after == MASK else _gap_beside(after)))
         origins += [(start, done)] * len(pieces[-1])
 
     prompt.text = re.sub(r"\s", " ", "".join(pieces))
     if ending != "same":
-        prompt.text = prompt.text.removesuffix(".") + ending
+        prompt.text = prompt.text[: -1 if prompt.text.endswith(scripts.FULL_STOPS) else None] + ending
         origins.append(origins[-1])
-    prompt.words = [match.span() for match in prompt.pattern.finditer(prompt.text)]
+    prompt.words = prompt.spans_in(prompt.text)
     prompt.origins = [(origins[start][0], origins[end - 1][1]) for start, end in prompt.words]
     return prompt
+
+
+def _gap_beside(character: str) -> str:
+    return " " if scripts.is_in_word(character) and not scripts.has_wide(character) else ""

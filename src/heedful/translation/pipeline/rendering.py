@@ -1,16 +1,18 @@
 """A sentence's translation on its way from the model to its segment."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from heedful.core.arrays import Floats, Span
+from heedful.core.language_rules import LanguageRules
 from heedful.core.results import TranslationWarning
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
+from heedful.text.scripts import word_pattern
 
 
 @dataclass
@@ -43,9 +45,12 @@ class Rendering:
     @classmethod
     def copy_of(cls, text: str) -> Self:
         """An answer that needs no model."""
-        found = list(re.finditer(r"(\s*)(\w+|\S)", text))
-        words = [Word(match[1], match[2], match.start(2) if match[2] == MASK else None) for match in found]
-        return cls(words, [match.span(2) for match in found], np.eye(len(words), dtype=np.float32))
+        spans = [match.span() for match in word_pattern(text).finditer(text)]
+        words = [
+            Word(text[done:start], text[start:end], start if text[start:end] == MASK else None)
+            for (_, done), (start, end) in pairwise([(0, 0), *spans])
+        ]
+        return cls(words, spans, np.eye(len(words), dtype=np.float32))
 
 
 class Stretch(NamedTuple):
@@ -54,3 +59,4 @@ class Stretch(NamedTuple):
     start: int
     end: int
     rendering: Rendering
+    rules: LanguageRules | None = None  # of the language that a model put it into

@@ -3,9 +3,10 @@
 import re
 from itertools import pairwise
 
+from heedful.core.language_rules import LanguageRules
 from heedful.core.results import TranslationWarning
 from heedful.decoding.runner import Job
-from heedful.text import casing, letters
+from heedful.text import casing, letters, scripts
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.leg import Leg
@@ -74,11 +75,7 @@ def _recover_letters(draft: Draft, leg: Leg) -> Job[list[TranslationWarning]]:
 
 def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
     """The translation begins and ends as the source does, and a span stays attached where it was."""
-    words = draft.words
-    if len(words) > 1 and words[-1].text == "." and (sentence[-1].isalnum() or sentence[-1] == MASK):
-        draft.keep(list(range(len(words) - 1)))
-    elif words and sentence.endswith(".") and not draft.prompt.text.endswith(".") and words[-1].text not in ".!?。":
-        words[-1].text += "." if words[-1].item is None else ""
+    _match_ending(draft, sentence, leg.target_rules)
     if not (words := draft.words):
         return
     words[0].gap = ""
@@ -94,8 +91,29 @@ def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
                 word.gap = "\xa0"
     for index, word in enumerate(words):
         if word.item is not None:
-            if sentence[word.item - 1 : word.item].isalnum() and index and words[index - 1].text[-1:].isalnum():
+            if _binds(sentence[word.item - 1 : word.item]) and index and words[index - 1].text[-1:].isalnum():
                 word.gap = ""
             for after in words[index + 1 : index + 2]:
-                if sentence[word.item + 1 : word.item + 2].isalnum() and after.text[0].isalnum():
+                if _binds(sentence[word.item + 1 : word.item + 2]) and after.text[0].isalnum():
                     after.gap = ""
+
+
+def _binds(character: str) -> bool:
+    """As the px of %dpx does. In scripts without case, whole words and particles touch a span too."""
+    return character.isdigit() or character.islower() or character.isupper()
+
+
+def _match_ending(draft: Draft, sentence: str, rules: LanguageRules) -> None:
+    if not (words := draft.words):
+        return
+    last = words[-1]
+    # Thai and Lao end a whole sentence with no mark.
+    is_open = (scripts.is_in_word(sentence[-1]) or sentence[-1] == MASK) and not scripts.has_thai_or_lao(sentence)
+    lost_its_stop = sentence.endswith(scripts.FULL_STOPS) and not draft.prompt.text.endswith(scripts.FULL_STOPS)
+    if len(words) > 1 and last.text in scripts.FULL_STOPS and is_open:
+        draft.keep(list(range(len(words) - 1)))
+    elif lost_its_stop and last.text not in (*scripts.FULL_STOPS, *"!?！？؟"):
+        last.text += rules.punctuation.get(".", ".") if last.item is None else ""
+    elif not rules.has_spaces and last.text in rules.punctuation and scripts.has_wide(spelt(words)):
+        is_ellipsis = spelt(words).endswith("..")
+        last.text = last.text if is_ellipsis else rules.punctuation[last.text]  # which holds the space after it

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from heedful.core.arrays import Span
 from heedful.decoding.runner import Job
 from heedful.text.masking import MASK, Masked
+from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
 from heedful.translation.pipeline.relay import relay
 from heedful.translation.pipeline.rendering import Stretch
@@ -42,7 +43,7 @@ def _trimmed(masked: Masked, start: int, end: int) -> Span:
     while start < end and is_outside(start) and not re.match(r"[-+#]\d", masked.text[start : start + 2]):
         start += 1
     while start < end and (
-        is_outside(end - 1) or masked.text[end - 1] in "…:" or masked.text.endswith("...", start, end)
+        is_outside(end - 1) or masked.text[end - 1] in "…:：" or masked.text.endswith("...", start, end)
     ):
         if masked.text[end - 1] in "+#" and masked.text[start:end].rstrip("+#")[-1:].isalnum():
             break  # C++
@@ -54,7 +55,7 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
     text = masked.text[start:end]
     ordered = {match.start() for match in re.finditer(MASK, text) if masked.items[start + match.start()].keeps_order}
     rendering = yield from relay(text, ordered, route, is_whole=is_whole)
-    if rendering.wants_splitting and len(text) > 60 and (both := halves(masked.text, start, end, anywhere=False)):
+    if rendering.wants_splitting and length(text) > 60 and (both := halves(masked.text, start, end, anywhere=False)):
         spans = [_trimmed(masked, *half) for half in both]
         if all(any(map(str.isalpha, masked.text[slice(*span)])) for span in spans):
             first, second = yield [translate_sentence(masked, *span, False, route) for span in spans]
@@ -67,4 +68,4 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
         )
         if is_count and mark.gap + mark.text + following.gap == "-":
             mark.text, following.gap = "", " "
-    return [Stretch(start, end, rendering)]
+    return [Stretch(start, end, rendering, route.legs[-1].target_rules if route.legs else None)]

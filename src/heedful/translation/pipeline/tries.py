@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from heedful.decoding.runner import Job
-from heedful.text import casing
+from heedful.text import casing, scripts
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.leg import Leg
@@ -58,10 +58,10 @@ def _tries(brief: Brief, leg: Leg, drafts: list[Draft]) -> Iterator[tuple[Prompt
         yield first, WIDER_SEARCH
     if all(draft.is_faulty for draft in drafts) and all_have("omission", "untranslated", "loop", "span", "term"):
         # Small models are oddly sensitive to a final full stop.
-        if sentence.endswith("."):
+        if sentence.endswith(scripts.FULL_STOPS):
             yield build_prompt(sentence, terms, hidden, 0, ""), 1
-        elif sentence[-1].isalnum() or sentence[-1] == MASK:
-            yield build_prompt(sentence, terms, hidden, 0, "."), 1
+        elif scripts.is_in_word(sentence[-1]) or sentence[-1] == MASK:
+            yield build_prompt(sentence, terms, hidden, 0, "。" if scripts.has_wide(sentence) else "."), 1
     if all_have("term"):
         yield build_prompt(sentence, terms, terms, 0, "same"), WIDER_SEARCH
     if all_have("span", "term"):

@@ -33,7 +33,7 @@ def changed_numbers(source: str, target: str) -> list[str]:
     """Either language's separators will do. A small number may be spelt out, and 5 p.m. may be 17."""
     if not any(map(str.isdecimal, source)):
         return []
-    written, groups = _numbers(target), Counter(map(_digits, re.findall(r"\d+", target)))
+    written, groups = _numbers(target), Counter(map(_digits, re.findall(rf"\d++(?!{_UNIT})", target)))
     amounts_read, amounts_written = list(_amounts(source)), list(_amounts(target))
     values = {*written, *(amount.digits for amount in amounts_written)}
     new = [n for n in written - _numbers(source) if not any(_may_be(amount.digits, n) for amount in amounts_read)]

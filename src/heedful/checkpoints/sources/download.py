@@ -1,6 +1,5 @@
 """Fetches the files of one entry in the registry, and checks them."""
 
-import hashlib
 import logging
 import os
 import sys
@@ -54,6 +53,8 @@ def _download_with_retries(entry: Entry, role: str, path: Path) -> None:
 
 
 def _download(entry: Entry, role: str, path: Path) -> None:
+    import hashlib  # it loads OpenSSL, which no other command needs
+
     size, digest = entry.size if role == "model" else None, hashlib.sha256()
     chunks = fetch(entry.urls[role], limit=size or LARGEST_UNSIZED, silence=LONGEST_SILENCE)
     with path.open("wb") as file:

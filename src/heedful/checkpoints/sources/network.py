@@ -1,6 +1,5 @@
 """Requests that end in time, and a short memory of the hosts that did not answer."""
 
-import hashlib
 import os
 import queue
 import time
@@ -8,7 +7,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain
-from pathlib import Path
 from typing import TypeVar
 
 from heedful.core.errors import HeedfulError, first_line
@@ -62,7 +60,7 @@ class Outage:
     """A host's last failure. It is kept on disk, so that the next command need not wait for that host too."""
 
     def __init__(self, url: str) -> None:
-        self._note: Path = cache_folder() / "outages" / hashlib.sha256(os.fsencode(url)).hexdigest()[:16]
+        self._note = cache_folder() / "outages" / f"{zlib.crc32(os.fsencode(url)):08x}"
 
     def recent_reason(self) -> str:
         with suppress(OSError):

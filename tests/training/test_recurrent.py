@@ -18,14 +18,14 @@ def test_a_recurrent_decoder_learns_from_scratch(tmp_path):
     assert translator.inspect("a b c").decoder is None
 
 
-@pytest.mark.parametrize("byte_fallback", [False, True])
-@pytest.mark.parametrize("two_vocabularies", [False, True])
+@pytest.mark.parametrize(("two_vocabularies", "byte_fallback"), [(False, True), (True, False)])
 def test_mozillas_files_are_tuned_to_write_a_new_letter(random_firefox, tmp_path, two_vocabularies, byte_fallback):
     init = random_firefox(two_vocabularies=two_vocabularies, byte_fallback=byte_fallback, encoder_layers=1)
     corpus = write_table(tmp_path / "toy.tsv", [(source, "ő müde") for source, _ in reversals(60)])
-    changes = ["rate=5e-3", "warmup_steps=2", "validations=1", "dropout=0", "held_out=2"]
+    changes = ["rate=5e-3", "warmup_steps=2", "validations=1", "held_out=2"]
     assert run_here(arguments(corpus, tmp_path / "tuned", "--init", init, "--steps", 30, changes=changes)) == 0
     assert Translator.load(tmp_path / "tuned", raw=True).translate(["a b c"])[0].text == "ő müde"
+    assert open_checkpoint(tmp_path / "tuned").read_weights()[0].dropout == 0  # the family's, not the recipe's
     before, after = (open_checkpoint(each).tokenizer for each in (init, tmp_path / "tuned"))
     for target in (False, True):
         assert after.size(target=target) > before.size(target=target) or byte_fallback

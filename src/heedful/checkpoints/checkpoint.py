@@ -57,6 +57,7 @@ class Checkpoint(ModelFolder):
     # The tokens that lead the source and the target, for a family that is told its languages so.
     language_tags: Callable[[Pair], tuple[list[int], list[int]]] = lambda pair: ([], [])
     alignment_head: Head | None = None  # if one was trained to align. Layer -1 is the last
+    tuning: Sequence[str] = ()  # the changes, as for --set, that the default recipe needs to fine-tune it
     shortlist_file: Path | None = None  # Marian's table of each source token's likely translations, maybe gzipped
 
     @property

@@ -88,6 +88,6 @@ def _weight(path: Path, name: str, kind: int, shape: tuple[int, ...], content: b
     (multiplier,) = struct.unpack_from("<f", content, count)
     if not 1e-30 < multiplier < math.inf:
         raise ValueError(f"{name!r} has the multiplier {multiplier}")
-    weight = np.frombuffer(content, np.int8, count) / np.float32(multiplier)
+    weight = np.divide(np.frombuffer(content, np.int8, count), multiplier, dtype=np.float32)
     # Whatever the shape says, a matrix that is multiplied by lies transposed.
     return weight.reshape(shape) if name.endswith("Wemb") else weight.reshape(shape[::-1]).T

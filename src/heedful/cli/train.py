@@ -67,12 +67,15 @@ def train(
     from heedful.training.hardware import hardware
     from heedful.training.request import Request
 
+    checkpoint = open_checkpoint(init) if init else None
+    if checkpoint and recipe in (None, "tune"):
+        settings = load_recipe("tune", [*checkpoint.tuning, *changes], **flags)
     request = Request(
         train=[*([path] for path in files), *pairs],
         valid=[valid] if valid else valid_pair,
         languages=Languages(check_code(source), check_code(target)),
         recipe=settings,
-        init=open_checkpoint(init) if init else None,
+        init=checkpoint,
     )
     with hardware(device, threads) as ours:
         outcome = run.train(request, out, ours, with_progress, began)

@@ -35,4 +35,4 @@ def _advance(cell: Floats, candidate: Floats, gate: Floats) -> Floats:
 
 def _sigmoid(x: Floats) -> Floats:
     """By way of float64, since the last bit of NumPy's float32 exp depends on the CPU."""
-    return 1 / (1 + np.exp(np.minimum(-x, 80), dtype=np.float64).astype(np.float32))
+    return np.divide(1, 1 + np.exp(np.minimum(-x, 80), dtype=np.float64).astype(np.float32), dtype=np.float32)

@@ -19,6 +19,8 @@ from heedful.decoding.protocol import SearchSettings
 MODEL_FILE = "model.*.bin"
 MAX_LENGTH = 256  # Firefox reads 128 tokens at most, and writes twice as many
 TOKENS = Tokens(start=0, end=0, pad=0)  # the start is never looked up
+# Dropout of 0.1 more than triples their loss, and their weights are a seventh the size of T5's.
+TUNING = ("dropout=0", "rate=1e-4")
 
 IMPLEMENTED = {
     "type": "transformer",
@@ -75,6 +77,7 @@ def open_files(name: str, folder: Path) -> Checkpoint:
         pairs=[_read_pair(model_file)],
         search=SearchSettings(beam=1),  # they were distilled for it
         alignment_head=(-1, 0),  # Marian's guided alignment
+        tuning=TUNING,
         shortlist_file=_find(folder, "lex.*.bin"),
         read_weights=lambda: _read_weights(model_file),
     )
@@ -131,6 +134,7 @@ def _read_spec(config: Config) -> Spec:
         **even_heads(config.get("dim-emb", 512), config.get("transformer-heads", 8)),
         activation=config.choice("transformer-ffn-activation", "relu", {"relu": "relu"}),
         max_length=MAX_LENGTH,
+        dropout=0.0,
         norm_epsilon=1e-6,
         positions="learned",  # as a table, since Marian's sinusoids are not quite the paper's
         attention_bias=True,

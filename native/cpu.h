@@ -7,10 +7,9 @@
 
 #include "kernels.h"
 #include "pool.h"
+#include "shortlist.h"
 
 namespace heedful {
-
-using Ids = std::span<const std::int32_t>;
 
 // Those that this CPU can run, fastest first.
 std::vector<const Kernels*> supported_kernels();
@@ -46,6 +45,8 @@ class Cpu {
   // Like top_k without named ids, over only the panels that may come within `margin` of a row's best.
   // A row for which those are too many is left with -1 as its first id.
   void screened_top_k(Rows<const float> x, const Matrix&, const Screen&, float margin, const Ranking&);
+  // Like top_k, as if the matrix had only each row's choices. Any other named id gets -inf.
+  void shortlisted_top_k(Rows<const float> x, const Matrix&, std::span<const Choices* const>, const Ranking&);
 
  private:
   Index task_count(Index parts, Index nanoseconds) const;

@@ -99,6 +99,29 @@ void rank_survivors(const Kernels& kernels, Product p, float* bounds, float marg
   report(heap.data(), log_sum_exp(&summary, 1, 0), want, row);
 }
 
+// `logits` are those of `ids`.
+void rank_choices(const Kernels& kernels, float* logits, Ids ids, const Ranking& want, Index row) {
+  const auto place = [&](Index id) -> float* {
+    const auto found = std::ranges::lower_bound(ids, id);
+    return found != ids.end() && *found == id ? logits + (found - ids.begin()) : nullptr;
+  };
+  const Summary summary = kernels.summarise(logits, std::ssize(ids));
+  const float total = log_sum_exp(&summary, 1, 0);
+  for (Index n = 0; n < want.named.width; ++n) {
+    const float* logit = place(row_of(want.named_ids, row)[n]);
+    row_of(want.named, row)[n] = logit ? *logit - total : kNever;
+  }
+  for (Index id : between(want.banned, 0, ids.back() + 1)) {
+    if (float* logit = place(id)) *logit = kNever;
+  }
+  thread_local std::vector<Candidate> heap;
+  heap.assign(want.best.width, {kNever, -1});
+  keep_best(kernels, logits, 0, std::ssize(ids), summary.max, heap.data(), want.best.width);
+  std::sort(heap.begin(), heap.end());
+  for (Candidate& each : heap) each.id = each.id < 0 ? -1 : ids[each.id];
+  report(heap.data(), total, want, row);
+}
+
 }  // namespace
 
 // Logits exist one chunk at a time, in the cache. Each leaves behind its sum, its best entries and its named ones.
@@ -174,6 +197,45 @@ void Cpu::screened_top_k(Rows<const float> x, const Matrix& matrix, const Screen
   for_each_row(rows, matrix.steps * 100, [&](Index row) {
     rank_survivors(kernels_, some_rows(whole, row, row + 1), row_of(bounds, row), margin, want, row);
   });
+}
+
+// Neighbours with the same choices are one beam, and read their weights once. Few beams are cut into slices too.
+void Cpu::shortlisted_top_k(Rows<const float> x, const Matrix& matrix, std::span<const Choices* const> choices,
+                            const Ranking& want) {
+  if (x.count == 0) return;
+  const Product whole = prepare(x, matrix);
+  std::vector<Index> starts;
+  Index widest = 0;
+  for (Index row = 0; row < x.count; ++row) {
+    if (row == 0 || choices[row] != choices[row - 1]) starts.push_back(row);
+    widest = std::max(widest, choices[row]->padded());
+  }
+  const Index beams = std::ssize(starts), nanoseconds_each = widest * matrix.steps / 8;
+  starts.push_back(x.count);
+  const auto score = [&](Index beam, Index slice, Index slices, float* logits) {
+    const Choices& own = *choices[starts[beam]];
+    const Index vectors = own.padded() / kLanes;
+    Product part = some_rows(whole, starts[beam], starts[beam + 1]);
+    part.first = vectors * slice / slices * kLanes, part.last = vectors * (slice + 1) / slices * kLanes;
+    part.out = logits + part.first, part.out_stride = widest;
+    kernels_.multiply_chosen(part, own.chosen());
+  };
+
+  if (beams >= pool_->threads()) {
+    return for_each_row(beams, nanoseconds_each, [&](Index beam) {
+      float* logits = at_least(task_memory(), (starts[beam + 1] - starts[beam]) * widest);
+      score(beam, 0, 1, logits);
+      for (Index row = starts[beam]; row < starts[beam + 1]; ++row, logits += widest)
+        rank_choices(kernels_, logits, choices[row]->ids(), want, row);
+    });
+  }
+  thread_local std::vector<float> memory;
+  float* logits = at_least(memory, x.count * widest);
+  const Index slices = task_count(widest / kLanes, nanoseconds_each);
+  pool_->run(beams * slices,
+             [&](Index task) { score(task / slices, task % slices, slices, logits + starts[task / slices] * widest); });
+  for_each_row(x.count, widest,
+               [&](Index row) { rank_choices(kernels_, logits + row * widest, choices[row]->ids(), want, row); });
 }
 
 }  // namespace heedful

@@ -72,6 +72,16 @@ struct Product {
   Rows<const std::int32_t> live;
 };
 
+// Some outputs of a matrix. The arrays that follow `ids` are in its order, and all are padded to whole vectors.
+struct Chosen {
+  const char* weights;  // of every output, one after another
+  Index row_bytes;      // a multiple of 64
+  const std::int32_t* ids;
+  const float* scales;
+  const std::int32_t* sums;
+  const float* bias;
+};
+
 struct Norm {
   const float* gain;
   const float* bias;  // may be null
@@ -101,6 +111,7 @@ struct Kernels {
   Index (*find_live)(const std::uint8_t* row, RowScale, Index steps, std::int32_t* live);  // `steps` if it gives up
   void (*multiply)(const Product&);
   void (*multiply_panel)(const Product&, Index next);  // one int8 row and panel, while that of output `next` is fetched
+  void (*multiply_chosen)(const Product&, const Chosen&);  // `first` and `last` count chosen outputs, in whole vectors
   // For each four inputs, a table of their 16 signed sums.
   Probe (*tabulate)(const Screen&, const std::uint8_t* row, RowScale, std::uint8_t* tables);
   // For each row and each panel of a block, a likely bound on its outputs.

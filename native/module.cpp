@@ -124,6 +124,36 @@ struct PackedScreen {
   }
 };
 
+// Python keeps the matrix alive for it.
+struct PackedShortlist {
+  nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu> weights;
+  IdVector offsets, ids;
+  Shortlist list;
+
+  PackedShortlist(const PackedMatrix& w, decltype(weights) weights_, IdVector offsets_, IdVector ids_, Index first)
+      : weights(weights_), offsets(offsets_), ids(ids_) {
+    const Index item = weights.itemsize(), bytes = size(weights, 1) * item;
+    require(weights.dtype() == w.panels.dtype() && size(weights) == w.matrix.outputs &&
+                bytes == round_up(w.matrix.inputs * item, 64),
+            "a shortlist's weights are the matrix's, as [outputs, inputs padded to 64 bytes]");
+    list = {&w.matrix,
+            {static_cast<const char*>(aligned(weights)), size(weights), bytes, bytes},
+            ids_of(offsets),
+            ids_of(ids),
+            first};
+    require(std::ranges::is_sorted(list.offsets) && all_below(list.offsets, size(ids) + 1),
+            "a shortlist's offsets must rise, and lie within its ids");
+    require(0 < first && first <= w.matrix.outputs && all_below(list.ids, w.matrix.outputs),
+            "an id lies outside the vocabulary");
+  }
+
+  Choices choices(const std::vector<std::int32_t>& source, const std::vector<std::int32_t>& also) const {
+    require(all_below(source, size(offsets) - 1) && all_below(also, list.matrix->outputs),
+            "an id lies outside the vocabulary");
+    return {list, source, also};
+  }
+};
+
 void linear(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, Strided<float> out, Activation activation,
             Write write) {
   const auto from = rows_of(x);
@@ -231,14 +261,18 @@ Ranking ranking(Rows<const float> x, const Matrix& matrix, IdVector banned, Dens
   return {ids_of(banned), rows_of(best_ids), rows_of(best), {}, {}};
 }
 
+void add_named(Ranking& want, const Matrix& matrix, Dense<const std::int32_t, 2> named_ids, Dense<float, 2> named) {
+  require(size(named_ids) == want.best.count && size(named) == want.best.count && size(named_ids, 1) == size(named, 1),
+          "top_k takes named_ids and named [rows, n]");
+  require(all_below(ids_of(named_ids), matrix.outputs), "an id lies outside the vocabulary");
+  want.named_ids = rows_of(named_ids), want.named = rows_of(named);
+}
+
 void top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, IdVector banned, Dense<std::int32_t, 2> best_ids,
            Dense<float, 2> best, Dense<const std::int32_t, 2> named_ids, Dense<float, 2> named) {
   const auto from = rows_of(x);
   Ranking want = ranking(from, w.matrix, banned, best_ids, best);
-  require(size(named_ids) == from.count && size(named) == from.count && size(named_ids, 1) == size(named, 1),
-          "top_k takes named_ids and named [rows, n]");
-  require(all_below(ids_of(named_ids), w.matrix.outputs), "an id lies outside the vocabulary");
-  want.named_ids = rows_of(named_ids), want.named = rows_of(named);
+  add_named(want, w.matrix, named_ids, named);
   nb::gil_scoped_release unlocked;
   cpu.top_k(from, w.matrix, want);
 }
@@ -253,6 +287,23 @@ void screened_top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, con
   require(want.best.width > 0, "k must be at least 1");
   nb::gil_scoped_release unlocked;
   cpu.screened_top_k(from, w.matrix, s.screen, margin, want);
+}
+
+// The choices are a tuple, so that no other thread can drop one while they are read.
+void shortlisted_top_k(Cpu& cpu, Strided<const float> x, const PackedShortlist& s, nb::tuple choices, IdVector banned,
+                       Dense<std::int32_t, 2> best_ids, Dense<float, 2> best, Dense<const std::int32_t, 2> named_ids,
+                       Dense<float, 2> named) {
+  const auto from = rows_of(x);
+  Ranking want = ranking(from, *s.list.matrix, banned, best_ids, best);
+  add_named(want, *s.list.matrix, named_ids, named);
+  std::vector<const Choices*> each;
+  for (nb::handle row : choices) {
+    each.push_back(nb::isinstance<Choices>(row) ? nb::cast<const Choices*>(row) : nullptr);
+    require(each.back() && each.back()->is_from(s.list), "the choices are not from this shortlist");
+  }
+  require(std::ssize(each) == from.count, "each row needs its choices");
+  nb::gil_scoped_release unlocked;
+  cpu.shortlisted_top_k(from, *s.list.matrix, each, want);
 }
 
 std::vector<std::string> instruction_sets() {
@@ -304,6 +355,13 @@ NB_MODULE(_kernels, m) {
       .def(nb::init<decltype(PackedScreen::signs), decltype(PackedScreen::terms), decltype(PackedScreen::columns),
                     float>(),
            ARRAY("signs"), ARRAY("terms"), ARRAY("columns"), "doubt"_a);
+  nb::class_<Choices>(m, "Choices").def_prop_ro("ids", [](const Choices& choices) {
+    return std::vector(choices.ids().begin(), choices.ids().end());
+  });
+  nb::class_<PackedShortlist>(m, "Shortlist")
+      .def(nb::init<const PackedMatrix&, decltype(PackedShortlist::weights), IdVector, IdVector, Index>(), "matrix"_a,
+           ARRAY("weights"), ARRAY("offsets"), ARRAY("ids"), "first"_a, nb::keep_alive<1, 2>())
+      .def("choices", &PackedShortlist::choices, "source"_a, "also"_a, nb::keep_alive<0, 1>());
   nb::class_<CheckedView>(m, "View")
       .def(nb::init<Dense<const std::int32_t, 2>, IdVector, IdVector, IdVector>(), ARRAY("cells"), ARRAY("owners"),
            ARRAY("lengths"), ARRAY("positions"))
@@ -319,6 +377,8 @@ NB_MODULE(_kernels, m) {
            ARRAY("bias").none(), ARRAY("out"), ARRAY("weights").none(), "group"_a = 1, "window"_a = 0)
       .def("top_k", top_k, ARRAY("x"), "matrix"_a, ARRAY("banned"), ARRAY("best_ids"), ARRAY("best"),
            ARRAY("named_ids"), ARRAY("named"))
+      .def("shortlisted_top_k", shortlisted_top_k, ARRAY("x"), "shortlist"_a, "choices"_a, ARRAY("banned"),
+           ARRAY("best_ids"), ARRAY("best"), ARRAY("named_ids"), ARRAY("named"))
       .def("screened_top_k", screened_top_k, ARRAY("x"), "matrix"_a, "screen"_a, "margin"_a, ARRAY("banned"),
            ARRAY("best_ids"), ARRAY("best"));
 }

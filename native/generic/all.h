@@ -15,11 +15,12 @@
 #include "quantise.h"
 #include "linear.h"
 #include "screen.h"
+#include "shortlist.h"
 #include "norm.h"
 #include "softmax.h"
 #include "attention.h"
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name,      quantise, find_live, multiply, multiply_panel, tabulate,  bound,
-          normalise, narrow,   attend,    lay_out,  weigh,          summarise, find_above};
+  return {name,      quantise, find_live, multiply, multiply_panel, multiply_chosen, tabulate,  bound,
+          normalise, narrow,   attend,    lay_out,  weigh,          summarise,       find_above};
 }

@@ -107,6 +107,19 @@ inline __m256i add_products(__m256i sums, __m256i x, __m256i w) {
 inline Ints add_products(Ints sums, Ints x, Ints w) {
   return {add_products(sums.lo, x.lo, w.lo), add_products(sums.hi, x.hi, w.hi)};
 }
+inline __m256i sums_within_quarters(__m256i a, __m256i b, __m256i c, __m256i d) {
+  return _mm256_hadd_epi32(_mm256_hadd_epi32(a, b), _mm256_hadd_epi32(c, d));
+}
+inline Ints sums_within_quarters(Ints a, Ints b, Ints c, Ints d) {
+  return {sums_within_quarters(a.lo, b.lo, c.lo, d.lo), sums_within_quarters(a.hi, b.hi, c.hi, d.hi)};
+}
+inline __m256i sums_of_quarters(Ints a, Ints b) {
+  const __m256i x = _mm256_add_epi32(a.lo, a.hi), y = _mm256_add_epi32(b.lo, b.hi);
+  return _mm256_add_epi32(_mm256_permute2x128_si256(x, y, 0x20), _mm256_permute2x128_si256(x, y, 0x31));
+}
+inline Ints sums_of_quarters(Ints a, Ints b, Ints c, Ints d) {
+  return {sums_of_quarters(a, b), sums_of_quarters(c, d)};
+}
 
 struct Pairs {
   __m256i v;

@@ -70,6 +70,16 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
   return {_mm512_dpbusd_epi32(sums.v, x.v, w.v)};
 #endif
 }
+inline Ints sums_within_quarters(Ints a, Ints b, Ints c, Ints d) {
+  const __m512i ab = _mm512_add_epi32(_mm512_unpacklo_epi32(a.v, b.v), _mm512_unpackhi_epi32(a.v, b.v));
+  const __m512i cd = _mm512_add_epi32(_mm512_unpacklo_epi32(c.v, d.v), _mm512_unpackhi_epi32(c.v, d.v));
+  return {_mm512_add_epi32(_mm512_unpacklo_epi64(ab, cd), _mm512_unpackhi_epi64(ab, cd))};
+}
+inline Ints sums_of_quarters(Ints a, Ints b, Ints c, Ints d) {
+  const __m512i ab = _mm512_add_epi32(_mm512_shuffle_i32x4(a.v, b.v, 0x44), _mm512_shuffle_i32x4(a.v, b.v, 0xEE));
+  const __m512i cd = _mm512_add_epi32(_mm512_shuffle_i32x4(c.v, d.v, 0x44), _mm512_shuffle_i32x4(c.v, d.v, 0xEE));
+  return {_mm512_add_epi32(_mm512_shuffle_i32x4(ab, cd, 0x88), _mm512_shuffle_i32x4(ab, cd, 0xDD))};
+}
 
 struct Pairs {
   __m512i v;

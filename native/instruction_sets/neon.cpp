@@ -110,6 +110,14 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
       [](auto s, auto a, auto b) { return vdotq_s32(s, vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b)); }, sums, x,
       w);
 }
+inline Ints sums_within_quarters(Ints w, Ints x, Ints y, Ints z) {
+  return each<Ints>([](auto a, auto b, auto c, auto d) { return vpaddq_s32(vpaddq_s32(a, b), vpaddq_s32(c, d)); }, w, x,
+                    y, z);
+}
+inline Ints sums_of_quarters(Ints a, Ints b, Ints c, Ints d) {
+  const auto total = [](Ints x) { return vaddq_s32(vaddq_s32(x.a, x.b), vaddq_s32(x.c, x.d)); };
+  return {total(a), total(b), total(c), total(d)};
+}
 
 struct Pairs {
   uint16x8_t v;

@@ -143,6 +143,23 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
   });
 }
 
+// In each quarter of the result, lane n is the sum of that quarter of the nth vector.
+inline Ints sums_within_quarters(Ints a, Ints b, Ints c, Ints d) {
+  const Ints all[] = {a, b, c, d};
+  return each<Ints>([&](int i) {
+    const std::int32_t* quarter = all[i % 4].v + i / 4 * 4;
+    return quarter[0] + quarter[1] + quarter[2] + quarter[3];
+  });
+}
+// The nth quarter of the result is the sum of the nth vector's quarters.
+inline Ints sums_of_quarters(Ints a, Ints b, Ints c, Ints d) {
+  const Ints all[] = {a, b, c, d};
+  return each<Ints>([&](int i) {
+    const std::int32_t* lane = all[i / 4].v + i % 4;
+    return lane[0] + lane[4] + lane[8] + lane[12];
+  });
+}
+
 // One register of 16-bit lanes, each of them a pair of bytes. Its width is the instruction set's own.
 struct Pairs {
   std::uint16_t v[kLanes];

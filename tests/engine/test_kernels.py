@@ -8,9 +8,11 @@ import time
 import numpy as np
 import pytest
 
-from heedful.engine._kernels import Activation, Cpu, Matrix, Screen, View, Write, instruction_sets
+from heedful.checkpoints.shortlist import Lexicon
+from heedful.engine._kernels import Activation, Cpu, Matrix, Screen, Shortlist, View, Write, instruction_sets
 from heedful.engine.packing import Channels, as_matrix, pack_matrix, tamed
 from heedful.engine.screen import as_screen, pack_screen
+from heedful.engine.shortlist import as_shortlist, pack_shortlist
 
 ACTIVATIONS = {
     "none": lambda x: x,
@@ -384,3 +386,80 @@ def test_a_forked_child_can_go_on(cpu, random):
     if (child := os.fork()) == 0:
         os._exit(0 if (linear(cpu, x, packed) == expected).all() else 1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+def random_shortlist(random, packed, tokens=30):
+    outputs = int(packed["shape"][0])
+    lists = [random.integers(0, outputs, random.integers(0, 50)) for _ in range(tokens)]
+    lexicon = Lexicon(min(3, outputs), ints(np.cumsum([0, *map(len, lists)])), ints(np.concatenate(lists)))
+    return as_shortlist(packed | pack_shortlist(packed, "", lexicon), ""), lists
+
+
+def shortlisted_top_k(cpu, x, shortlist, choices, k, banned=(), named_ids=None):
+    named_ids = ints(np.zeros((len(x), 0))) if named_ids is None else named_ids
+    ids, best, named = empty(len(x), k, dtype=np.int32), empty(len(x), k), empty(*named_ids.shape)
+    cpu.shortlisted_top_k(x, shortlist, tuple(choices), ints(banned), ids, best, named_ids, named)
+    return ids, best, named
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_shortlisted_top_k(cpu, random, precision):
+    for case, inputs in enumerate([2, 7, 64, 65, 100, 250, 256, 384, 512, 700, 33, 256]):
+        outputs, k = int(random.integers(1, 9 if case % 5 == 0 else 1500)), [1, 5, 0, 40, 700][case % 5]
+        weight, bias = normal(random, outputs, inputs), normal(random, outputs) if case % 4 else None
+        packed = pack_matrix(weight, bias, precision)
+        shortlist, lists = random_shortlist(random, packed)
+        allowed, choices = [], []
+        for _ in range([1, 2, 7][case % 3]):
+            source, also = random.integers(0, 30, random.integers(0, 25)).tolist(), [int(random.integers(outputs))]
+            own, beam = shortlist.choices(source, also), int(random.integers(1, 4))
+            assert own.ids == sorted({*range(min(3, outputs)), *also}.union(*(lists[token] for token in source)))
+            allowed, choices = allowed + [own.ids] * beam, choices + [own] * beam
+        x = on_the_byte_grid(random, len(choices), inputs) * np.float32(case % 4 > 0)  # with zeros, all logits tie
+        banned, named_ids = np.unique(random.integers(0, outputs, outputs // 3)), ints([[0, outputs - 1]] * len(x))
+        ids, best, named = shortlisted_top_k(cpu, x, shortlist, choices, k, banned, named_ids)
+
+        exact = dequantised(packed) if precision == "int8" else weight.astype(float)
+        for row, logits in enumerate(x @ exact.T + (0 if bias is None else bias)):
+            expected = np.full(outputs, -np.inf)
+            expected[allowed[row]] = logits[allowed[row]] - np.logaddexp.reduce(logits[allowed[row]])
+            np.testing.assert_allclose(named[row], expected[named_ids[row]], atol=2e-4)
+            expected[banned] = -np.inf
+            order = np.argsort(-expected, kind="stable")[: min(k, np.isfinite(expected).sum())]
+            assert ids[row].tolist() == [*order, *[-1] * (k - len(order))]
+            np.testing.assert_allclose(best[row], [*expected[order], *[-np.inf] * (k - len(order))], atol=2e-4)
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_a_shortlisted_row_is_the_same_in_any_batch_on_any_threads(cpu, random, precision):
+    shortlist, _ = random_shortlist(random, pack_matrix(normal(random, 2000, 256), normal(random, 2000), precision))
+    sentences = [shortlist.choices(list(range(n, 30, 1 + n)), []) for n in range(4)]
+    x, choices = normal(random, 7, 256), [sentences[n] for n in (0, 0, 0, 1, 2, 2, 3)]
+    ids, best, _ = shortlisted_top_k(cpu, x, shortlist, choices, 5)
+    fused = [name for name in instruction_sets() if name != "portable"]  # which rounds differently
+    for name in fused if cpu.instruction_set in fused else ["portable"]:
+        for threads, rows in (1, slice(0, 7)), (2, slice(1, 2)), (3, slice(2, 4)), (2, slice(4, 6)), (1, slice(6, 7)):
+            part = shortlisted_top_k(Cpu(name, threads), x[rows], shortlist, choices[rows], 5)
+            assert np.array_equal(part[0], ids[rows]) and np.array_equal(part[1], best[rows])
+
+
+def test_a_shortlist_refuses_what_lies_outside_its_arrays(cpu, random):
+    packed = pack_matrix(normal(random, 20, 64), None, "int8")
+    good = {"weights": np.zeros((20, 64), np.int8), "offsets": ints([0, 2]), "ids": ints([4, 19]), "first": 1}
+    faults = {
+        "weights": [np.zeros((19, 64), np.int8), np.zeros((20, 63), np.int8), np.zeros((20, 16), np.float32)],
+        "offsets": [ints([0, 3]), ints([2, 0]), ints([-1, 2])],
+        "ids": [ints([4, 20]), ints([-1, 4])],
+        "first": [0, 21],
+    }
+    for name, values in faults.items():
+        for value in values:
+            with pytest.raises(ValueError):
+                Shortlist(as_matrix(packed), **good | {name: value})
+    shortlist, other = (Shortlist(as_matrix(packed), **good) for _ in range(2))
+    for source, also in ([1], []), ([-1], []), ([0], [20]):
+        with pytest.raises(ValueError, match="outside"):
+            shortlist.choices(source, also)
+    for choices in [], [None], [other.choices([0], [])]:
+        with pytest.raises(ValueError, match="choices"):
+            shortlisted_top_k(cpu, normal(random, 1, 64), shortlist, choices, 1)

@@ -89,9 +89,14 @@ class Batch:
         named = None
         if any(search.named for search in searches):
             named = np.array([[n] for each in searches for n in each.named or [0] * len(each.tokens)], np.int32)
-        rough = [
-            seat.first_row + n for seat in self._seats if seat.search.rough for n in range(len(seat.search.tokens))
-        ]
+        rough: list[int] = []
+        shortlisted: list[int] = []
+        for seat in self._seats:
+            rows = range(seat.first_row, seat.first_row + len(seat.search.tokens))
+            if seat.search.rough:
+                rough += rows
+            if seat.search.shortlisted:
+                shortlisted += rows
         return Want(
             best=max(search.best for search in searches),
             banned=self._banned,
@@ -99,4 +104,5 @@ class Batch:
             heads=self._heads,
             distribution=any(search.wants_distribution for search in searches),
             rough_rows=rough,
+            shortlisted_rows=shortlisted,
         )

@@ -42,7 +42,7 @@ class SearchSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class Want:
-    """What a step is to give back. Log-probabilities are over the whole vocabulary, except in rough rows."""
+    """What a step is to give back. Log-probabilities are over the whole vocabulary, except in the rows below."""
 
     best: int = 0
     banned: Ints | None = None  # sorted ids that are never among the best
@@ -51,6 +51,8 @@ class Want:
     heads: Sequence[Head] = ()
     # These want no named ids, and a back end may leave out of them any token that seems MARGIN behind their best.
     rough_rows: list[int] = field(default_factory=list)
+    # A back end with a lexical shortlist may give these only the tokens that their own source allows.
+    shortlisted_rows: list[int] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

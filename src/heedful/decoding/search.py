@@ -69,6 +69,7 @@ class Search(ABC):
     best = 0  # how many best tokens it wants for each row. It may be given more, and must not look at them
     named: Sequence[int] = ()  # for each row, a token that it wants scored; or nothing
     rough = False  # whether it can do without the tokens that are far behind the best
+    shortlisted = False  # whether it can do with the tokens that the model's shortlist allows its source
     wants_distribution = False
     trail: Trail  # kept only if the batch watches some heads
 
@@ -91,6 +92,7 @@ class BeamSearch(Search):
         self.source = source
         self.rules, self.settings, self.lead = rules, settings, rules.lead
         self.exact = exact or settings.n_best > 1 or settings.beam > WIDEST_QUICK_BEAM
+        self.shortlisted = not exact  # a wide search too, where it saves the most
         self.width = settings.beam if self.exact else (settings.beam + 1) // 2
         self.limit = min(settings.max_length or len(source) + settings.extra_length, rules.longest)
         self.begin()

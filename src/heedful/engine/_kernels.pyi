@@ -1,4 +1,5 @@
 import enum
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,14 @@ class Matrix:
 class Screen:
     def __init__(self, signs: NDArray[np.uint8], terms: _Floats, columns: _Floats, doubt: float) -> None: ...
 
+class Choices:
+    @property
+    def ids(self) -> list[int]: ...
+
+class Shortlist:
+    def __init__(self, matrix: Matrix, weights: NDArray[Any], offsets: _Ints, ids: _Ints, first: int) -> None: ...
+    def choices(self, source: Sequence[int], also: Sequence[int]) -> Choices: ...
+
 class View:
     def __init__(self, cells: _Ints, owners: _Ints, lengths: _Ints, positions: _Ints) -> None: ...
     @property
@@ -69,6 +78,17 @@ class Cpu:
         self,
         x: _Floats,
         matrix: Matrix,
+        banned: _Ints,
+        best_ids: _Ints,
+        best: _Floats,
+        named_ids: _Ints,
+        named: _Floats,
+    ) -> None: ...
+    def shortlisted_top_k(
+        self,
+        x: _Floats,
+        shortlist: Shortlist,
+        choices: tuple[Choices, ...],
         banned: _Ints,
         best_ids: _Ints,
         best: _Floats,

@@ -1,8 +1,9 @@
 """Runs the search's protocol on the native kernels."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate, chain, groupby
+from typing import cast
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from heedful.core.arrays import Floats, Ints
 from heedful.core.errors import HeedfulError
 from heedful.core.spec import Spec
 from heedful.decoding.protocol import MARGIN, Attentions, Source, Step, Want, log_softmax
-from heedful.engine._kernels import Cpu, instruction_sets
+from heedful.engine._kernels import Choices, Cpu, instruction_sets
 from heedful.engine.attention import MultiHeadAttention, Seen
 from heedful.engine.cells import Cells, RunningSums, Sight
 from heedful.engine.linear import Parts
 from heedful.engine.packing import Packed
 from heedful.engine.screen import as_screen
+from heedful.engine.shortlist import as_shortlist
 from heedful.engine.transformer import Transformer
+
+Copying = Callable[[Sequence[int]], Sequence[int]]  # a source, to the target tokens that a shortlist must allow it
 
 NO_IDS = np.zeros(0, np.int32)
 ENCODER_ROWS = 384  # about this many tokens are encoded at once: more would take memory, and be no faster
@@ -31,12 +35,13 @@ def chosen_instruction_set() -> str:
 
 
 class Engine:
-    def __init__(self, spec: Spec, packed: Packed, threads: int) -> None:
-        self.spec = spec
+    def __init__(self, spec: Spec, packed: Packed, threads: int, copying: Copying = list) -> None:
+        self.spec, self.copying = spec, copying
         self.cpu = Cpu(chosen_instruction_set(), threads)
         self.parts = Parts(spec, packed, self.cpu)
         self.model = Transformer(self.parts)
         self.screen = as_screen(packed, "screen.") if "screen.signs" in packed else None
+        self.shortlist = as_shortlist(packed, f"{self.model.output.name}.") if "shortlist.ids" in packed else None
         self.precision = "int8" if f"{self.model.output.name}.scales" in packed else "float32"
         self.cache_type = np.float16 if self.precision == "int8" else np.float32
         self.batch_rows = min(512, 64 + 32 * threads)
@@ -86,6 +91,8 @@ class EngineDecoder:
     def __init__(self, engine: Engine) -> None:
         spec, self._model, self._cpu = engine.spec, engine.model, engine.cpu
         self._spec, self._screen = spec, engine.screen
+        self._shortlist, self._copying = engine.shortlist, engine.copying
+        self._choices: dict[int, Choices] = {}  # by handle
         self._cells = Cells(max(spec.decoder_layers, 1), spec.key_heads * (spec.d_k + spec.d_v), engine.cache_type)
         self._sums = RunningSums(spec.decoder_layers, spec.decoder_state) if spec.decoder_state else None
 
@@ -96,6 +103,9 @@ class EngineDecoder:
             handles += (
                 self._remember(group, {}) if self._spec.encoder_layers else self._read_targets(group, None, {})[0]
             )
+        if self._shortlist:
+            for handle, source in zip(handles, cast(Sequence[Sequence[int]], sources), strict=True):
+                self._choices[handle] = self._shortlist.choices(source, self._copying(source))
         return handles
 
     def encode(self, sources: Sequence[Source], seen: Seen) -> tuple[list[int], Sight, Floats]:
@@ -132,6 +142,7 @@ class EngineDecoder:
 
     def release(self, handle: int) -> None:
         self._cells.release(handle)
+        self._choices.pop(handle, None)
         if self._sums:
             self._sums.release(handle)
 
@@ -157,21 +168,42 @@ class EngineDecoder:
             attention=np.stack([seen[layer][:, head] for layer, head in watched], 1) if seen else None,
         )
         if want.best or named_ids.size:
-            self._rank(x, want, named_ids, step)
+            self._rank(x, handles, want, named_ids, step)
         return step
 
-    def _rank(self, x: Floats, want: Want, named_ids: Ints, step: Step) -> None:
+    def _rank(self, x: Floats, handles: Ints, want: Want, named_ids: Ints, step: Step) -> None:
+        """A shortcut takes the rows that it can, and the rest are scored over the whole vocabulary."""
         cpu, matrix = self._cpu, self._model.output.matrix
         banned = NO_IDS if want.banned is None else want.banned
-        if not (self._screen and want.rough_rows):
+        if self._shortlist and want.shortlisted_rows:
+            if len(want.shortlisted_rows) == len(x):
+                choices = self._choices_of(handles)
+                return cpu.shortlisted_top_k(
+                    x, self._shortlist, choices, banned, step.best_ids, step.best, named_ids, step.named
+                )
+            rows = want.shortlisted_rows
+            ids, best, named, choices = (
+                step.best_ids[rows],
+                step.best[rows],
+                step.named[rows],
+                self._choices_of(handles[rows]),
+            )
+            cpu.shortlisted_top_k(x[rows], self._shortlist, choices, banned, ids, best, named_ids[rows], named)
+            step.best_ids[rows], step.best[rows], step.named[rows] = ids, best, named
+            rest = sorted(set(range(len(x))).difference(rows))
+        elif self._screen and want.rough_rows:
+            rough = slice(None) if len(want.rough_rows) == len(x) else want.rough_rows
+            step.best_ids[:, 0] = -1
+            ids, best = step.best_ids[rough], step.best[rough]
+            cpu.screened_top_k(x[rough], matrix, self._screen, MARGIN, banned, ids, best)
+            step.best_ids[rough], step.best[rough] = ids, best
+            rest = [row for row, first in enumerate(step.best_ids[:, 0].tolist()) if first < 0]
+        else:
             return cpu.top_k(x, matrix, banned, step.best_ids, step.best, named_ids, step.named)
-
-        rough = slice(None) if len(want.rough_rows) == len(x) else want.rough_rows
-        step.best_ids[:, 0] = -1
-        ids, best = step.best_ids[rough], step.best[rough]
-        cpu.screened_top_k(x[rough], matrix, self._screen, MARGIN, banned, ids, best)
-        step.best_ids[rough], step.best[rough] = ids, best
-        if rest := [row for row, first in enumerate(step.best_ids[:, 0].tolist()) if first < 0]:
+        if rest:
             ids, best, named = step.best_ids[rest], step.best[rest], step.named[rest]
             cpu.top_k(x[rest], matrix, banned, ids, best, named_ids[rest], named)
             step.best_ids[rest], step.best[rest], step.named[rest] = ids, best, named
+
+    def _choices_of(self, handles: Ints) -> tuple[Choices, ...]:
+        return tuple(map(self._choices.__getitem__, handles.tolist()))

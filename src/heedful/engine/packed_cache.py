@@ -18,11 +18,13 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_digest, xxh3_64_hexdigest
 
-from heedful.checkpoints import ModelFolder
+from heedful.checkpoints import Checkpoint, ModelFolder
+from heedful.checkpoints.shortlist import read_shortlist
 from heedful.core.files import atomic_write, cache_folder
 from heedful.core.spec import Spec
 from heedful.engine.packing import Packed, pack_model
 from heedful.engine.screen import with_screen
+from heedful.engine.shortlist import with_shortlist
 from heedful.engine.taming import measure_channels
 
 log = logging.getLogger(__name__)
@@ -35,11 +37,13 @@ Bytes = NDArray[np.uint8]
 def load_packed(checkpoint: ModelFolder, precision: str, threads: int) -> tuple[Spec, Packed]:
     folder = checkpoint.folder.resolve()
     path = cache_folder() / "packed" / f"{xxh3_64_hexdigest(bytes(folder))}.{precision}"
+    shortlist = checkpoint.shortlist_file if isinstance(checkpoint, Checkpoint) else None
     origin = {
         "layout": LAYOUT_VERSION,
         "folder": str(folder),
         "precision": precision,
         "files": checkpoint.fingerprint(),
+        "shortlist": _stamp(shortlist) if shortlist else None,
     }
     with suppress(OSError, ValueError, KeyError, TypeError):
         if _header(path)["origin"] == origin:
@@ -48,7 +52,12 @@ def load_packed(checkpoint: ModelFolder, precision: str, threads: int) -> tuple[
     spec, weights = checkpoint.read_weights()
     probes = checkpoint.probes() if precision == "int8" else []
     channels = measure_channels(spec, weights, probes, threads) if probes else None
-    content = _serialise(origin, spec, with_screen(spec, pack_model(spec, weights, precision, channels)))
+    packed = pack_model(spec, weights, precision, channels)
+    if shortlist:  # it serves every row that a screen would
+        packed = with_shortlist(packed, read_shortlist(shortlist, spec.vocab_size, spec.output_size))
+    else:
+        packed = with_screen(spec, packed)
+    content = _serialise(origin, spec, packed)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         _remove_orphans(path.parent)
@@ -57,6 +66,11 @@ def load_packed(checkpoint: ModelFolder, precision: str, threads: int) -> tuple[
     except OSError as error:
         log.info("Cannot cache packed weights in %s (%s). Set HEEDFUL_CACHE.", path.parent, error.strerror)
     return _parse(content)
+
+
+def _stamp(path: Path) -> list[Any]:
+    stat = path.stat()
+    return [path.name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
 
 
 def _aligned(size: int) -> Bytes:

@@ -1,9 +1,10 @@
 """Puts a checkpoint on the back end that the user asked for."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
-from heedful.checkpoints import ModelFolder
+from heedful.checkpoints import Checkpoint, ModelFolder
 from heedful.core.errors import UsageError, require_extra
 from heedful.core.machine import MOST_THREADS, available_threads
 from heedful.core.records import check_at_least, check_types
@@ -44,7 +45,10 @@ class Runtime:
             return spec, TorchBackend.from_weights(spec, weights, self.device or "cpu", self.threads)
 
         from heedful.engine import Engine, load_packed
+        from heedful.engine.shortlist import copying_tokens
 
         threads = self.threads or available_threads()
         spec, packed = load_packed(checkpoint, self.precision or "int8", threads)
+        if isinstance(checkpoint, Checkpoint):
+            return spec, Engine(spec, packed, threads, partial(copying_tokens, checkpoint, spec))
         return spec, Engine(spec, packed, threads)

@@ -244,6 +244,7 @@ def test_a_listed_shortlist_that_is_missing_is_done_without(registry):
         ("model", lambda content: content + bytes(1 << 22), "more than", 1),
         ("vocab", lambda content: bytes(1 << 22), "more than", 1),
         ("vocab", lambda content: b"<html>Log in</html>", "do not open", 1),
+        ("lexicalShortlist", lambda content: b"<html>Log in</html>", "do not open", 1),
     ],
 )
 def test_a_bad_download_installs_nothing(registry, role, fault, words, tries, monkeypatch):

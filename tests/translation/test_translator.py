@@ -3,7 +3,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from helpers import SENTENCES, T5_SMALL
+from helpers import SENTENCES
 
 from heedful import HeedfulError, Translator
 from heedful.core.errors import UsageError

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from heedful.checkpoints.families import firefox
+from heedful.checkpoints.shortlist import read_shortlist
 from heedful.checkpoints.sources import registry
 from heedful.checkpoints.sources.directions import Direction, nearest, read_direction, summary, typed_directions
 from heedful.checkpoints.sources.download import download_files
@@ -105,7 +106,9 @@ def _check_usable(name: str, folder: Path) -> None:
     """Only the weights have a hash, and what is installed stays."""
     try:
         checkpoint = firefox.open_files(name, folder)
-        checkpoint.check_fit(checkpoint.read_weights()[0])
+        checkpoint.check_fit(spec := checkpoint.read_weights()[0])
+        if checkpoint.shortlist_file:
+            read_shortlist(checkpoint.shortlist_file, spec.vocab_size, spec.target_vocab_size or spec.vocab_size)
     except HeedfulError as error:
         reason = str(error).replace(str(folder), name)
         raise HeedfulError(f"{name} was not installed, because the registry's files do not open: {reason}") from None

@@ -108,7 +108,7 @@ def _check_usable(name: str, folder: Path) -> None:
         checkpoint = firefox.open_files(name, folder)
         checkpoint.check_fit(spec := checkpoint.read_weights()[0])
         if checkpoint.shortlist_file:
-            read_shortlist(checkpoint.shortlist_file, spec.vocab_size, spec.target_vocab_size or spec.vocab_size)
+            read_shortlist(checkpoint.shortlist_file, spec.vocab_size, spec.output_size)
     except HeedfulError as error:
         reason = str(error).replace(str(folder), name)
         raise HeedfulError(f"{name} was not installed, because the registry's files do not open: {reason}") from None

@@ -20,16 +20,20 @@ from heedful.translation.leg import Leg
 from heedful.translation.pipeline.prompt import build_prompt
 
 
-def signs(leg: Leg, source: str, target: str) -> Job[tuple[float, float]]:
-    """As the check sees a translation, but for a given one."""
+def signs(leg: Leg, source: str, target: str) -> Job[tuple[float, float, bool]]:
+    """As the check sees a translation, but for a given one. The last says if the quick check would look closer."""
     prompt = build_prompt(source, [], [], 0, "same")
     trail = (yield from leg.read(prompt.text, [target], scored=False)).trail
-    words, spans = prompt.cut(target)
+    attention = attention_along(trail, len(trail), 0)
     columns = span_membership(prompt.words, leg.source_spans(prompt.text))
-    rows = span_membership(spans, leg.target_spans(target))
-    weights = between_words(attention_along(trail, len(trail), 0), leg.readings, columns, rows)
-    source_words, written = [prompt.text[slice(*span)] for span in prompt.words], [word.text for word in words]
-    return checks.omission_signs(weights.mean(0), source_words, written, leg.ratio)
+    rows = span_membership(prompt.spans_in(target), leg.target_spans(target))
+    weights = between_words(attention, leg.readings, columns, rows).mean(0)
+    found = checks.omission_signs(weights, prompt.words_in(prompt.text), prompt.words_in(target), leg.ratio)
+    return *found, checks.may_omit(prompt.text, target, leg.received(attention), leg.ratio)
+
+
+def check(shortness: np.ndarray, neglect: np.ndarray, may_omit: np.ndarray) -> np.ndarray:
+    return np.where(may_omit > 0, checks.omission_score(shortness, neglect), -9)
 
 
 def cut(reference: str, choose: random.Random) -> str:
@@ -58,12 +62,16 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=WMT_HELP)
     parser.add_argument("--every", type=int, default=4, help="use every Nth line")
     arguments, translator, results = parser.parse_args(), Translator.load(target="de"), {}
-    scores = {"check": checks.omission_score, "length alone": lambda shortness, _: shortness}
+    scores = {
+        "check": check,
+        "check with no quick look": lambda shortness, neglect, _: checks.omission_score(shortness, neglect),
+        "length alone": lambda shortness, *_: shortness,
+    }
     _, tuning = measure(translator, arguments.data, 2013, "de", arguments.every)
     fitted = {name: round(float(np.quantile(score(*tuning.T), 0.2)), 3) for name, score in scores.items()}
     for target in ("de", "fr"):
         test = measure(translator, arguments.data, 2014, target, arguments.every)
-        for name, threshold in (fitted | {"check": checks.OMISSION_THRESHOLD}).items():
+        for name, threshold in (fitted | dict.fromkeys(list(scores)[:2], checks.OMISSION_THRESHOLD)).items():
             whole, shortened = (scores[name](*each.T) for each in test)
             results[f"en-{target}, {name}"] = {
                 "threshold": threshold,

@@ -25,7 +25,7 @@ def capitalised(text: str) -> str:
 
 def is_fragment(text: str) -> bool:
     """Several words that begin in lower case, and not with a name like iPhone."""
-    words = text.split()
+    words = text.split(maxsplit=2)
     return len(words) > 2 and words[0].islower()
 
 

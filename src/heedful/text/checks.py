@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
+from operator import eq
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from heedful.text.tags import best_run
 
 # The highest threshold that finds 80% of the cuts in newstest2013 (benchmarks/omission.py).
 SHORTNESS_WEIGHT, OMISSION_THRESHOLD = 0.3, 0.19
+CLEARLY_WHOLE = 0.08  # the same score by tokens. The benchmark counts the warnings that this costs
 FEWEST_WORDS = 4  # in a shorter source, a missing word cannot be told from a compound
 
 FEWEST_PIECES = 6  # of an unspaced script. Fewer may be a name, which Chinese and Japanese write alike
@@ -30,8 +32,21 @@ def omission_signs(weights: Floats, read: Sequence[str], written: Sequence[str],
         weights = weights * np.array([[scripts.word_share(word)] for word in written], np.float32)
     sizes, neglected = word_sizes(read), np.clip(1 - weights.sum(0) / 0.4, 0, 1).tolist()
     gains = [(share - 0.2) * size for share, size in zip(neglected, sizes, strict=True) if size]
-    shortness = math.log((scripts.length(source) * ratio + 8) / (scripts.length(target) + 8))
-    return shortness, max(0, best_run(gains)[0]) / (sum(sizes) + 3)
+    return _shortness(source, target, ratio), max(0, best_run(gains)[0]) / (sum(sizes) + 3)
+
+
+def may_omit(source: str, target: str, received: Floats | None, ratio: float) -> bool:
+    """The same signs by tokens, which takes no alignment. That settles it for most translations."""
+    if received is None or scripts.has_unspaced(source + target):
+        return True
+    gains = [0.8 - total / 0.4 if total < 0.4 else -0.2 for total in received.tolist()]
+    neglect = max(0, best_run(gains)[0]) / (len(gains) + 3)
+    shortness = _shortness(source.replace(" ", ""), target.replace(" ", ""), ratio)
+    return omission_score(shortness, neglect) > CLEARLY_WHOLE
+
+
+def _shortness(source: str, target: str, ratio: float) -> float:
+    return math.log((scripts.length(source) * ratio + 8) / (scripts.length(target) + 8))
 
 
 def word_sizes(words: Sequence[str]) -> list[float]:
@@ -66,21 +81,33 @@ def _repetitions(text: str) -> list[re.Match[str]]:
 def loop_in(source: str, target: str) -> re.Match[str] | None:
     """A repetition that is longer than any in the source."""
     words = re.findall(r"\w+", target.casefold()) if scripts.is_latin(target) else _words(target.casefold())
-    pairs = Counter(pairwise(words))
-    if all(count < 3 and a != b for (a, b), count in pairs.items()) and max(map(len, words), default=0) < 25:
-        return None  # the common case, without the slow search
+    if not _may_repeat(words):
+        return None
     loops = [match for match in _repetitions(target) if any(map(str.isalpha, match[0]))]
     allowed = max(map(_repeats, _repetitions(source)), default=1) + 1 if loops else 0
     return next((match for match in loops if _repeats(match) > allowed), None)
 
 
+def _may_repeat(words: Sequence[str]) -> bool:
+    """It spares most texts the slow search."""
+    if any(map(eq, words, words[1:])) or max(map(len, words), default=0) >= 25:
+        return True
+    return len(set(pairwise(words))) < len(words) - 2 and max(Counter(pairwise(words)).values()) >= 3
+
+
 def is_untranslated(source: str, target: str) -> bool:
     """The same words in the same order. Names often are, so a word with a capital counts only if it is the first."""
-    read, written = (
-        [word for n, word in enumerate(_lettered(text)) if word == word.lower() or n == 0] for text in (source, target)
-    )
-    kept, fewest = set(pairwise(written)), FEWEST_PIECES if scripts.has_unspaced(source) else 1
-    return sum(pair in kept for pair in pairwise(read)) > 0.7 * max(len(read) - 1, fewest)
+    read = _common_words(source)
+    enough = 0.7 * max(len(read) - 1, FEWEST_PIECES if scripts.has_unspaced(source) else 1)
+    if sum(map(target.__contains__, read)) <= enough:
+        return False
+    kept = set(pairwise(_common_words(target)))
+    return sum(pair in kept for pair in pairwise(read)) > enough
+
+
+def _common_words(text: str) -> list[str]:
+    words = _lettered(text)
+    return words[:1] + [word for word in words[1:] if word == word.lower()]
 
 
 def _words(text: str) -> list[str]:

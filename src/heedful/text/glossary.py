@@ -28,7 +28,9 @@ class Glossary:
         self._lengths = sorted({len(key) for key in self._entries}, reverse=True)
 
     def find(self, text: str) -> list[Term]:
-        words = list(word_pattern(text).finditer(text)) if self._entries else []
+        if not self._entries:
+            return []
+        words = list(word_pattern(text).finditer(text))
         keys, taken, terms = [word[0].replace("’", "'").casefold() for word in words], set[int](), []
         for length in self._lengths:
             for first in range(len(words) - length + 1):

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 
 from heedful.text.parts import Tag, as_string
 from heedful.text.protected import EMOJI, MAY_HOLD_ONE, PRINTF, PROTECTED
@@ -16,7 +17,7 @@ _TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]*)(?:\s[^<>]{0,500})?(?<!/)>")
 _HTML = re.compile("a|b|br|div|em|hr|i|img|li|p|span|strong|td|tr|u|ul|body|html")
 _UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
 _COUNT = re.compile(r"#|%\S*[diu]|\{+\s*(?:n|\w*(?:count|num|total)\w*)\b.*", re.IGNORECASE)
-_BREAK = re.compile(r"\s*[\n\t]\s*| {3,}")
+_BREAK = re.compile(r"(?<!\s)[^\S\n\t]*+[\n\t]\s*| {3,}")
 
 
 @dataclass
@@ -57,8 +58,10 @@ class Masked:
     breaks: list[tuple[int, int]] = field(default_factory=list)
 
     def parts(self, start: int, end: int) -> Iterator[str | Tag]:
-        for place in range(start, end):
-            yield from self.items[place].parts if place in self.items else [self.text[place]]
+        while (place := self.text.find(MASK, start, end)) >= 0:
+            yield from [self.text[start:place], *self.items[place].parts]
+            start = place + 1
+        yield self.text[start:end]
 
 
 def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Masked:
@@ -103,7 +106,8 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Mas
                 text.append(MASK)
                 length += 1
     masked.text = "".join(text)
-    masked.breaks = sorted([*masked.breaks, *(match.span() for match in _BREAK.finditer(masked.text))])
+    if "   " in masked.text or not masked.text.isprintable():
+        masked.breaks = sorted([*masked.breaks, *(match.span() for match in _BREAK.finditer(masked.text))])
     return masked
 
 
@@ -127,11 +131,12 @@ def _pieces(text: str, knows: Callable[[str], bool]) -> Iterator[str | Tag | Ite
 
 def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | Item]:
     """A letter that the model lacks takes its whole word with it, since the rest would mean nothing."""
-    unknown = {c for c in set(text) if not c.isspace() and (c in (MASK, "⁇", "▁") or not knows(c))}
+    characters = set(text)
+    unknown = {c for c in filterfalse(knows, characters) if not c.isspace()} | (characters & {MASK, "⁇", "▁"})
     if not unknown:
         yield from filter(None, [text])
         return
-    marks = re.escape("".join(c for c in set(text) if unicodedata.category(c)[0] == "M"))
+    marks = re.escape("".join(c for c in characters if unicodedata.category(c)[0] == "M"))
     for run in re.findall(rf"(?:(?![{UNSPACED}])[\w{marks}])+|.", text, re.DOTALL):
         if unknown.isdisjoint(run) or (marks and all(map(knows, unicodedata.normalize("NFC", run)))):
             yield run

@@ -11,6 +11,7 @@ BUDDHIST_ERA = 543  # years, which Thai and Lao add to ours
 
 # Digits after a letter are part of a name, as in A4, but only in scripts that put a space before a number.
 _NUMBER = re.compile(r"(?<![\d_A-Za-zªµºÀ-ÖØ-öø-ԯḀ-ỿ])\d+(?:[.,'’:٫٬．]\d+|[ \xa0\u202f]\d{3}\b)*")
+_DIGIT = re.compile(r"\d")
 _NUMERALS = str.maketrans("〇一二三四五六七八九零两兩．", "0123456789022.", ",")
 _POWERS = {"十": 1, "百백": 2, "千천": 3, "万萬만": 4, "亿億억": 8, "兆조": 12}
 _UNITS = {unit: 10**power for units, power in _POWERS.items() for unit in units}
@@ -31,7 +32,7 @@ class _Amount(NamedTuple):
 
 def changed_numbers(source: str, target: str) -> list[str]:
     """Either language's separators will do. A small number may be spelt out, and 5 p.m. may be 17."""
-    if not any(map(str.isdecimal, source)):
+    if not _DIGIT.search(source) or set(_NUMBER.findall(source)) <= set(_NUMBER.findall(target)):
         return []
     written, groups = _numbers(target), Counter(map(_digits, re.findall(rf"\d++(?!{_UNIT})", target)))
     amounts_read, amounts_written = list(_amounts(source)), list(_amounts(target))

@@ -59,7 +59,7 @@ def has_thai_or_lao(text: str) -> bool:
 
 def word_pattern(text: str, stand_in: str = "") -> re.Pattern[str]:
     """Finds this text's words, and each other sign alone. The letter `stand_in` with digits is always a word."""
-    return _word_pattern(is_latin(text), stand_in)
+    return _word_pattern(is_latin(text), stand_in if stand_in in text else "")
 
 
 @cache
@@ -68,6 +68,16 @@ def _word_pattern(is_for_latin: bool, stand_in: str) -> re.Pattern[str]:
     if is_for_latin:
         return re.compile(rf"{own}(?:{other}[\w⁇])+|\S")
     return re.compile(rf"{own}{_piece()}|(?:{other}(?![{UNSPACED}])[\w⁇{marks()}])+|\S")
+
+
+def gaps_and_words(text: str, stand_in: str) -> list[tuple[str, str]]:
+    """Each word with the white space before it."""
+    return _after_a_gap(is_latin(text), stand_in if stand_in in text else "").findall(text.rstrip())
+
+
+@cache
+def _after_a_gap(is_for_latin: bool, stand_in: str) -> re.Pattern[str]:
+    return re.compile(rf"(\s*)({_word_pattern(is_for_latin, stand_in).pattern})")
 
 
 def _piece() -> str:

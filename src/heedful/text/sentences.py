@@ -18,7 +18,7 @@ CLAUSE_ENDS = [re.compile(end) for end in (r"[;:؛]\s+|[；：]|\s+[–—-]\s+"
 
 def sentence_spans(text: str, language: str) -> Iterator[Span]:
     """Together they cover the text."""
-    rules, plain = rules_of(language), re.sub(r"\s", " ", text)
+    rules, plain = rules_of(language), text if text.isprintable() else re.sub(r"\s", " ", text)
     if rules.sentence_end:
         ends = sorted({0, len(text), *(match.end() for match in re.finditer(rules.sentence_end, plain))})
         return (piece for span in pairwise(ends) for piece in _at_spaces(plain, *span))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 
 from heedful.core.arrays import Floats, Span
 from heedful.core.errors import HeedfulError, UntranslatableError
@@ -11,7 +11,7 @@ from heedful.core.languages import Pair
 from heedful.decoding.batch import Lane
 from heedful.decoding.protocol import SearchSettings
 from heedful.decoding.runner import Job
-from heedful.decoding.search import BeamSearch, Hypothesis, Rules, Scoring, attention_along
+from heedful.decoding.search import BeamSearch, Rules, Scoring, attention_along
 from heedful.text.masking import MASK
 from heedful.translation.alignment.links import Reading, between_words, span_membership
 from heedful.translation.model import LoadedModel
@@ -27,6 +27,7 @@ class Attempt:
     tokens: int
     cut: bool
     weigh: Callable[[Sequence[Span], Sequence[Span]], Floats]  # source and target words, to [target, source] weights
+    received: Floats | None = None  # the attention that each of the source's tokens got, in all
 
 
 @dataclass(frozen=True)
@@ -54,13 +55,24 @@ class Leg:
     def _tags(self) -> tuple[list[int], list[int]]:
         return self.model.checkpoint.language_tags(self.pair)
 
-    @property
+    @cached_property
     def target_rules(self) -> LanguageRules:
         return rules_of(self.target)
 
-    def knows(self, character: str) -> bool:
-        """Whether it reaches the model unchanged."""
-        return self.model.knows(character)
+    @cached_property
+    def _tokens_of(self) -> Callable[[str], list[int]]:
+        """A sentence is measured just before it is translated."""
+        return lru_cache(4)(self.model.tokenizer.encode)
+
+    @cached_property
+    def _framing(self) -> int:
+        """How many of a source's tokens come before its text."""
+        return len(self._tags[0]) + len(self.model.tokenizer.encode(self.pair.prefix.rstrip()))
+
+    @property
+    def knows(self) -> Callable[[str], bool]:
+        """Whether a character reaches the model unchanged."""
+        return self.model.knows
 
     def writes(self, character: str) -> bool:
         return self.model.writes(character)
@@ -74,7 +86,7 @@ class Leg:
         most = min(LONGEST_SENTENCE, self.model.limit // 2 - 4)
         if len(text) > 50 * most:
             return 2
-        return (len(self.model.tokenizer.encode(text)) + 3 * text.count(MASK)) / max(most, 1)
+        return (len(self._tokens_of(text)) + 3 * text.count(MASK)) / max(most, 1)
 
     def source_tokens(self, text: str) -> list[int]:
         """With the tags, the prefix and the end."""
@@ -85,7 +97,7 @@ class Leg:
         if len(text) > limit * MOST_CHARACTERS_PER_TOKEN:
             size = f"{len(text):,} characters"
         else:
-            tokens = self.model.tokenizer.encode(text, target=target)
+            tokens = self.model.tokenizer.encode(text, target=True) if target else self._tokens_of(text)
             if len(tokens) < limit:
                 return tokens
             size = f"{len(tokens) + 1:,} tokens"
@@ -113,22 +125,25 @@ class Leg:
         search, attempts = (yield from self.search(text, at_least)), []
         for each in search.finished:
             written = self.model.tokenizer.decode(each.tokens)
-            weigh = partial(self._weigh, text, written, search, each)
-            attempts.append(Attempt(written, each.score, len(each.tokens), each.cut, weigh))
+            attention = attention_along(search.trail, len(each.tokens) + 1, each.row)
+            weigh = partial(self._weigh, text, written, each.tokens, attention)
+            attempts.append(Attempt(written, each.score, len(each.tokens), each.cut, weigh, self.received(attention)))
         return attempts
+
+    def received(self, attention: Floats) -> Floats:
+        return attention[:, :, self._framing : -1].sum((0, 1)) / len(self.readings)
 
     def _weigh(
         self,
         text: str,
         written: str,
-        search: BeamSearch,
-        chosen: Hypothesis,
+        tokens: Sequence[int],
+        attention: Floats,
         source: Sequence[Span],
         target: Sequence[Span],
     ) -> Floats:
-        attention = attention_along(search.trail, len(chosen.tokens) + 1, chosen.row)
         columns = span_membership(source, self.source_spans(text))
-        rows = span_membership(target, self.model.offsets.written(chosen.tokens, written))
+        rows = span_membership(target, self.model.offsets.written(tokens, written))
         return between_words(attention, self.readings, columns, rows)[0]
 
     def read(self, text: str, translations: Sequence[str], *, scored: bool = True) -> Job[Scoring]:

@@ -1,18 +1,19 @@
 """One hypothesis, with what is wrong with it, and the repairs of last resort."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
+from functools import cached_property
 
 import numpy as np
 
+from heedful.core.arrays import Floats
 from heedful.core.results import TranslationWarning
 from heedful.text import checks, numbers, scripts
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.leg import Attempt, Leg
 from heedful.translation.pipeline.prompt import Prompt
-from heedful.translation.pipeline.rendering import Word, spelt
+from heedful.translation.pipeline.rendering import Alignment, Word, cut_into_words, spelt
 
 GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.08  # below this a second try is more often a loss than a gain
 # Of two drafts, the one whose faults weigh less is kept.
@@ -31,12 +32,19 @@ GRAVITY = {
 class Draft:
     def __init__(self, attempt: Attempt, prompt: Prompt, ordered: Collection[int], leg: Leg) -> None:
         self.attempt, self.prompt = attempt, prompt
-        self.words, spans = prompt.cut(attempt.text)
-        self.weights = attempt.weigh(prompt.words, spans)  # [words, the prompt's words]
+        self.words = cut_into_words(attempt.text, prompt.letter)
         self.faults: dict[str, str] = {}
         self.omission = 0.0
         self._check_spans(ordered)
         self._check_meaning(leg)
+
+    @cached_property
+    def weights(self) -> Floats:
+        """[words, the prompt's words]. Whatever adds or drops a word does the same here."""
+        return self.attempt.weigh(self.prompt.words, self.prompt.spans_in(self.attempt.text))
+
+    def align(self) -> Alignment:
+        return Alignment(self.prompt.origins, self.weights)
 
     @property
     def gravity(self) -> float:
@@ -50,13 +58,13 @@ class Draft:
         prompt = self.prompt
         if prompt.stand_ins:
             written = [word.text for word in self.words if self._is_stand_in(word)]
-            if Counter(written) != Counter(list(prompt.stand_ins)):
+            if sorted(written) != sorted(prompt.stand_ins):
                 self.faults["span"] = ""
             places = [p for text in written if isinstance(p := prompt.stand_ins.get(text), int) and p in ordered]
             if places != sorted(places):
                 self.faults["order"] = ""
-        wanted = Counter(term.target.casefold() for term in prompt.inline_terms)
-        if any(len(self._uses(target)) != count for target, count in wanted.items()):
+        wanted = [term.target.casefold() for term in prompt.inline_terms]
+        if any(len(self._uses(target)) != wanted.count(target) for target in wanted):
             self.faults["term"] = ""
 
     def _is_stand_in(self, word: Word) -> bool:
@@ -78,10 +86,10 @@ class Draft:
             self.faults["number"] = f"{', '.join(changed)} is not in the translation"
         if checks.is_untranslated(source, target):
             self.faults["untranslated"] = "the text seems to be left untranslated"
-        words = [source[start:end] for start, end in self.prompt.words]
-        if sum(checks.word_sizes(words)) >= checks.FEWEST_WORDS:
-            written = [word.text for word in self.words]
-            self.omission = checks.omission_score(*checks.omission_signs(self.weights, words, written, leg.ratio))
+        if checks.may_omit(source, target, self.attempt.received, leg.ratio):
+            words, written = self.prompt.words_in(source), [word.text for word in self.words]
+            if sum(checks.word_sizes(words)) >= checks.FEWEST_WORDS:
+                self.omission = checks.omission_score(*checks.omission_signs(self.weights, words, written, leg.ratio))
         if not any(any(map(str.isalnum, word.text)) and not self._is_stand_in(word) for word in self.words):
             self.omission = 1.0
         if self.omission > checks.OMISSION_THRESHOLD:
@@ -91,7 +99,8 @@ class Draft:
         return [TranslationWarning(kind, message) for kind, message in self.faults.items() if message]
 
     def keep(self, indices: list[int]) -> None:
-        self.words, self.weights = [self.words[index] for index in indices], self.weights[indices]
+        if len(indices) < len(self.words):
+            self.words, self.weights = [self.words[index] for index in indices], self.weights[indices]
 
     def cut_loops(self) -> None:
         while "loop" in self.faults and (loop := checks.loop_in(self.prompt.text, spelt(self.words))):
@@ -107,18 +116,21 @@ class Draft:
     def settle_spans(self) -> list[int | Term]:
         """Afterwards each item and term stands exactly once. Gives those whose place is a guess."""
         prompt, guessed = self.prompt, list[int | Term]()
-        names = [prompt.text[start:end] for start, end in prompt.words]
+        if not (prompt.stand_ins or prompt.inline_terms):
+            return guessed
+        names = prompt.words_in(prompt.text)
         for term in prompt.inline_terms:  # as the glossary spells it, though the first word keeps its capital
             for use in self._uses(term.target):
                 for word, text in zip(self.words[use], prompt.words_in(term.target), strict=True):
                     word.text = word.text if word is self.words[0] and text.islower() else text
         chosen: dict[str, Word] = {}
         for name in prompt.stand_ins:
-            column = self.weights[:, names.index(name)]
-            if uses := [index for index, word in enumerate(self.words) if word.text == name]:
-                chosen[name] = self.words[max(uses, key=lambda index: column[index])]
-                if len(uses) > 1:
-                    guessed.append(prompt.stand_ins[name])
+            uses = [index for index, word in enumerate(self.words) if word.text == name]
+            if len(uses) > 1:
+                uses = [uses[self.weights[uses, names.index(name)].argmax()]]
+                guessed.append(prompt.stand_ins[name])
+            if uses:
+                chosen[name] = self.words[uses[0]]
         self.keep([n for n, w in enumerate(self.words) if not self._is_stand_in(w) or w is chosen.get(w.text)])
         for name, what in prompt.stand_ins.items():
             if name not in chosen:

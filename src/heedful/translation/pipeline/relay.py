@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.alignment.links import span_membership
 from heedful.translation.leg import Leg
-from heedful.translation.pipeline.rendering import Rendering, Word
+from heedful.translation.pipeline.rendering import Alignment, Rendering, Word
 from heedful.translation.pipeline.tries import Brief, best_rendering
 from heedful.translation.routing import Route
 
@@ -50,13 +51,17 @@ def _handed_over(words: list[Word], leg: Leg) -> tuple[str, list[Span], dict[int
 
 
 def _joined(middle: Rendering, spans: list[Span], hidden: dict[int, Word], final: Rendering) -> Rendering:
-    shares = span_membership(final.origins, spans)  # the two models may cut the same text into other words
-    by_middle = np.einsum("fo,om->fm", final.weights, shares / shares.sum(1, keepdims=True).clip(1))
+    @cache
+    def align() -> Alignment:
+        first, second = middle.align(), final.align()
+        shares = span_membership(second.origins, spans)  # the two models may cut the same text into other words
+        by_middle = np.einsum("fo,om->fm", second.weights, shares / shares.sum(1, keepdims=True).clip(1))
+        return Alignment(first.origins, np.einsum("fm,ms->fs", by_middle, first.weights))
+
     guessed = [item for place in final.guessed if (item := hidden[place].item) is not None]
     return Rendering(
         [word if word.item is None else replace(hidden[word.item], gap=word.gap) for word in final.words],
-        middle.origins,
-        np.einsum("fm,ms->fs", by_middle, middle.weights),
+        align,
         middle.score + final.score,
         middle.tokens + final.tokens,
         middle.gravity + final.gravity,

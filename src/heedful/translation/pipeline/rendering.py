@@ -1,8 +1,8 @@
 """A sentence's translation on its way from the model to its segment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, starmap
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -12,10 +12,10 @@ from heedful.core.language_rules import LanguageRules
 from heedful.core.results import TranslationWarning
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
-from heedful.text.scripts import word_pattern
+from heedful.text.scripts import gaps_and_words, word_pattern
 
 
-@dataclass
+@dataclass(slots=True)
 class Word:
     gap: str  # the white space before it
     text: str
@@ -24,7 +24,16 @@ class Word:
 
 
 def spelt(words: Sequence[Word]) -> str:
-    return "".join(word.gap + word.text for word in words)
+    return "".join([word.gap + word.text for word in words])
+
+
+def cut_into_words(text: str, stand_in: str) -> list[Word]:
+    return list(starmap(Word, gaps_and_words(text, stand_in)))
+
+
+class Alignment(NamedTuple):
+    origins: list[Span]  # the source's words
+    weights: Floats  # [words, origins]
 
 
 @dataclass
@@ -32,8 +41,7 @@ class Rendering:
     """Places count from the sentence's start."""
 
     words: list[Word]
-    origins: list[Span]  # the source's words
-    weights: Floats  # [words, origins]
+    align: Callable[[], Alignment]  # only tags and links need it, and it costs as much as all the rest
     score: float = 0.0
     tokens: int = 0
     gravity: float = 0.0
@@ -50,7 +58,7 @@ class Rendering:
             Word(text[done:start], text[start:end], start if text[start:end] == MASK else None)
             for (_, done), (start, end) in pairwise([(0, 0), *spans])
         ]
-        return cls(words, spans, np.eye(len(words), dtype=np.float32))
+        return cls(words, lambda: Alignment(spans, np.eye(len(spans), dtype=np.float32)))
 
 
 class Stretch(NamedTuple):

@@ -31,8 +31,7 @@ def repaired(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> Job[Rende
     _match_edges(draft, sentence, leg, is_whole)
     return Rendering(
         draft.words,
-        draft.prompt.origins,
-        draft.weights,
+        draft.align,
         draft.attempt.score,
         draft.attempt.tokens,
         draft.gravity,

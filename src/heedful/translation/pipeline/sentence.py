@@ -9,7 +9,7 @@ from heedful.text.masking import MASK, Masked
 from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
 from heedful.translation.pipeline.relay import relay
-from heedful.translation.pipeline.rendering import Stretch
+from heedful.translation.pipeline.rendering import Stretch, Word
 from heedful.translation.routing import Route
 
 CLAUSE_LOAD = 0.35  # a sentence that must be split is hard in other ways too, so its pieces are kept short
@@ -61,11 +61,16 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
             first, second = yield [translate_sentence(masked, *span, False, route) for span in spans]
             if sum(stretch.rendering.gravity for stretch in first + second) < rendering.gravity:
                 return first + second
-    for word, mark, following in zip(rendering.words, rendering.words[1:], rendering.words[2:], strict=False):
-        # A stand-in looks like a name, so the model may write "X1-Dateien" where a count is meant.
+    if MASK in text:
+        _free_counts(rendering.words, masked, start, text)
+    return [Stretch(start, end, rendering, route.legs[-1].target_rules if route.legs else None)]
+
+
+def _free_counts(words: list[Word], masked: Masked, start: int, text: str) -> None:
+    """A stand-in looks like a name, so the model may write "X1-Dateien" where a count is meant."""
+    for word, mark, following in zip(words, words[1:], words[2:], strict=False):
         is_count = (
             word.item is not None and masked.items[start + word.item].is_number and text[word.item + 1 :][:1] == " "
         )
         if is_count and mark.gap + mark.text + following.gap == "-":
             mark.text, following.gap = "", " "
-    return [Stretch(start, end, rendering, route.legs[-1].target_rules if route.legs else None)]

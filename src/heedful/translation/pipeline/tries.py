@@ -73,4 +73,4 @@ def _in_usual_case(sentence: str, leg: Leg) -> str:
     usual = casing.lower(sentence) if casing.is_shouted(sentence, leg.is_common) else sentence
     if usual != sentence or casing.is_fragment(sentence):
         usual = casing.capitalised(usual)
-    return usual if all(leg.knows(new) for old, new in zip(sentence, usual, strict=True) if new != old) else sentence
+    return usual if usual == sentence or all(map(leg.knows, set(usual) - set(sentence))) else sentence

@@ -1,7 +1,8 @@
 """All that a call does to a text in one language."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from heedful.core.languages import base_language
 from heedful.core.results import TranslationWarning
@@ -25,13 +26,14 @@ class Route:
     def models(self) -> list[str]:
         return [leg.model.name for leg in self.legs]
 
-    @property
+    @cached_property
     def language(self) -> str:
         """Whose rules cut the source into sentences."""
         return base_language(self.source) or "en"
 
-    def knows(self, character: str) -> bool:
-        return not self.legs or self.legs[0].knows(character)
+    @property
+    def knows(self) -> Callable[[str], bool]:
+        return self.legs[0].knows if self.legs else lambda _: True
 
     def load(self, text: str) -> float:
         return self.legs[0].load(text) if self.legs else 0

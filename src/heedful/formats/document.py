@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import base_language
@@ -48,9 +48,9 @@ class TextDocument:
     _warnings: dict[TranslationWarning, None] = field(default_factory=dict)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)
 
-    def segment(self, parts: Parts, offset: int, *, may_renumber: bool = False) -> int:
-        """Gives its index among the results."""
-        self.segments.append(Segment(parts, may_renumber))
+    def segment(self, parts: Parts, offset: int, **traits: Any) -> int:
+        """Gives its index among the results. `traits` are a Segment's other fields."""
+        self.segments.append(Segment(parts, **traits))
         self.offsets.append(offset)
         self.check_count(offset)
         return len(self.segments) - 1
@@ -62,10 +62,10 @@ class TextDocument:
     def edit(self, start: int, end: int, write: str | Callable[[Results], str]) -> None:
         self._edits.append((start, end, (lambda _: write) if isinstance(write, str) else write))
 
-    def in_place(self, parts: Parts, start: int, end: int, write: Callable[[Parts], str]) -> None:
+    def in_place(self, parts: Parts, start: int, end: int, write: Callable[[Parts], str], **traits: Any) -> None:
         """A segment whose translation takes its place. If it comes back the same, so do its very bytes."""
         if has_words(parts):
-            index = self.segment(parts, start)
+            index = self.segment(parts, start, **traits)
             self.edit(start, end, lambda done: self.text[start:end] if done[index] == parts else write(done[index]))
 
     @property

@@ -1,7 +1,7 @@
 """A segment: text with a document's inline markup in it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -27,6 +27,8 @@ class Segment:
     parts: Parts
     may_renumber: bool = False  # whether %s may become %2$s
     is_one_sentence: bool = False  # the caller has split the text already
+    count: int | None = None  # of a plural form: a number that it serves
+    key: str = field(default="", compare=False)  # its entry's name or context in a catalogue, with its plural form
 
 
 def joined(parts: Iterable[str | Tag]) -> Parts:

@@ -25,7 +25,7 @@ https://github.com/transmission/transmission)"""
 TURN = 190  # lines
 # All that is done to a document but the model: it is parsed, cut, protected, checked, tagged and written again.
 WITHOUT_A_MODEL = """
-import sys, time, numpy as np
+import sys, time, types, numpy as np
 from heedful.core.language_rules import rules_of
 from heedful.decoding.runner import in_order
 from heedful.formats.registry import open_document
@@ -35,6 +35,7 @@ from heedful.translation.routing import Route
 
 class Echo:
     target_rules, ratio = rules_of("de"), 1.0
+    model = types.SimpleNamespace(name="echo")
     knows = writes = is_common = staticmethod(lambda character: True)
     load = staticmethod(lambda text: len(text) / 500)
     def attempts(self, text, at_least):

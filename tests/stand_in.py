@@ -2,6 +2,7 @@
 
 import random
 import re
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class StandIn:
     """`write` turns a list of words into a list of (word, the place of the word that it came from)."""
 
     target_rules, ratio = rules_of("de"), 1.0
+    model = SimpleNamespace(name="stand-in")
 
     def __init__(self, write, glossary=None):
         self.write, self.glossary = write, Glossary(glossary or {})

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,9 @@ def folder(marian, tmp_path):
 
 
 def translations(model, **options):
-    return Translator.load(model, target="de", raw=True, **options).translate(SENTENCES[:2])
+    """Without the model's name, so that two folders can be compared."""
+    results = Translator.load(model, target="de", raw=True, **options).translate(SENTENCES[:2])
+    return [replace(result, models=[]) for result in results]
 
 
 def refusal(model):

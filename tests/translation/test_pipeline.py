@@ -68,7 +68,8 @@ def test_nothing_to_translate_comes_back_as_it_is(t5, text):
 
 def test_a_sentence_in_letters_that_the_model_lacks_is_a_warning(t5):
     results = t5.translate(["Это русский текст о погоде.", "你好，世界", "She lives in 北京 now."])
-    assert [[each.kind for each in result.warnings] for result in results] == [["untranslated"], ["untranslated"], []]
+    kinds = [[each.kind for each in result.warnings] for result in results]
+    assert kinds == [["untranslated", "wrong_language"], ["untranslated", "wrong_language"], []]
 
 
 def test_a_sentence_past_the_models_limit_keeps_all_its_clauses(t5):

@@ -27,7 +27,7 @@ class Segment:
     parts: Parts
     may_renumber: bool = False  # whether %s may become %2$s
     is_one_sentence: bool = False  # the caller has split the text already
-    count: int | None = None  # of a plural form: a number that it serves
+    count: float | None = None  # of a plural form: a number that it serves
     key: str = field(default="", compare=False)  # its entry's name or context in a catalogue, with its plural form
 
 

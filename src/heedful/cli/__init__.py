@@ -4,12 +4,13 @@ import logging
 import os
 import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from heedful.cli.terminal import say
+from heedful.cli.terminal import fill_closed_streams, say
 from heedful.core.errors import HeedfulError, UsageError
 
 COMMANDS = ["translate", "models", "evaluate", "train", "export", "align", "inspect", "serve", "run"]
@@ -35,8 +36,16 @@ class _Notes(logging.Handler):
 
 
 def _fail(message: str, status: int) -> NoReturn:
-    say(f"error: {message}")
+    with suppress(OSError):  # standard error may be what failed
+        say(f"error: {message}")
     sys.exit(status)
+
+
+def _exit_on_signals() -> None:
+    """So that partial files are removed. Under nohup, a hang-up stays ignored."""
+    for ending in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
 
 
 def main() -> NoReturn:
@@ -45,11 +54,12 @@ def main() -> NoReturn:
 
 def run_commands(commands: click.Group) -> NoReturn:
     """Every failure that a user can cure ends as one line and an exit status."""
+    fill_closed_streams()
     logging.getLogger("heedful").addHandler(_Notes())
     logging.getLogger("heedful").setLevel(logging.INFO)
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")  # its warnings would bury our one line
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")  # NumPy's threads would spin on our cores as we start
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
+    _exit_on_signals()
     try:
         with commands.make_context(commands.name, sys.argv[1:] or ["--help"]) as context:
             commands.invoke(context)

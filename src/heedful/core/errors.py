@@ -12,6 +12,10 @@ class UsageError(HeedfulError, ValueError):
     """A setting that can never be right, whatever the files hold."""
 
 
+class ReadOnlyError(HeedfulError, PermissionError):
+    """A file that its owner has protected would be replaced."""
+
+
 class UntranslatableError(HeedfulError):
     """The text's fault, and not the model's. Whoever knows the text's place adds that."""
 

@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from xml.parsers import expat
 
-from heedful.core.errors import HeedfulError
+from heedful.core.errors import HeedfulError, UsageError
 
 Declaration = Callable[[bytes], str | None]  # the charset that a file's opening names
 
 OPENING = 1 << 16  # bytes
+UNNAMED = ""  # as an encoding: the user could have named one, so an error says how. With None there is no way to
 PO_CHARSET = r'(Content-Type:[^"]*charset=)(?!CHARSET)([\w.:-]+)'  # CHARSET is a template's blank
 NOT_CHARSETS = ("undefined", "idna", "punycode", "unicode-escape", "raw-unicode-escape")  # though Python has them
 
@@ -47,12 +48,38 @@ def encoding_of(content: bytes, name: str, declared: Declaration | None = None) 
     if shown != "utf-8" or not declared:
         return shown, b""
     said = declared(content[:OPENING]) or shown
-    try:
-        encoding = codecs.lookup(said).name
-        if encoding in NOT_CHARSETS:
-            raise LookupError
-        "".encode(encoding)  # refuses base64 and the like
-    except LookupError:
-        raise HeedfulError(f"{name}: its charset {said} is unknown. Convert the file to UTF-8") from None
+    if not (encoding := _codec(said)):
+        raise HeedfulError(f"{name}: its charset {said} is unknown. Convert the file to UTF-8")
     is_untrue = encoding.startswith(("utf-16", "utf-32")) or (encoding == "ascii" and not content.isascii())
     return shown if is_untrue else encoding, b""
+
+
+def _codec(said: str) -> str | None:
+    with suppress(LookupError, ValueError, TypeError):
+        if (encoding := codecs.lookup(said).name) not in NOT_CHARSETS:
+            "".encode(encoding)  # refuses base64 and the like
+            return encoding
+    return None
+
+
+def named_encoding(said: str | None) -> str:
+    """What the user gave as the encoding of the input."""
+    if said is None:
+        return UNNAMED
+    if not (encoding := _codec(said)):
+        raise UsageError(f"the encoding {said!r} is unknown. Give one like cp1252, latin-2, shift_jis or gb18030")
+    return f"{encoding}-le" if encoding in ("utf-16", "utf-32") else encoding
+
+
+def read_as(found: str, mark: bytes, named: str | None) -> str:
+    """The user's word outranks the file's declaration, but not its first bytes."""
+    return found if not named or mark or found.startswith(("utf-16", "utf-32")) else named
+
+
+def undecodable(place: str, error: UnicodeDecodeError, named: str | None) -> HeedfulError:
+    encoding = named if named and error.encoding == "charmap" else error.encoding
+    cure = "Check --encoding" if named else "Save it as UTF-8"
+    if named == UNNAMED:
+        cure += ", or name its encoding, as in --encoding cp1252 (in Python: encoding)"
+    label = "in its charset" if encoding == "charmap" else encoding.upper()
+    return HeedfulError(f"{place}: not valid {label} (byte 0x{error.object[error.start]:02X}). {cure}")

@@ -29,6 +29,7 @@ class Document(Protocol):
 
     name: str
     segments: list[Segment]
+    converted_to: str  # the extension of another format that it is to be written in, or ""
 
     @property
     def lines(self) -> Sequence[int]: ...  # of the segments
@@ -42,6 +43,8 @@ class TextDocument:
     source: str  # the languages, or "" if nobody said
     target: str
     most_segments: int | None = field(default=None, kw_only=True)
+    converted_to: str = field(default="", kw_only=True)
+    finish: Callable[[str], str] = field(default=str, kw_only=True)  # the last step on the whole translated text
     encode: Callable[[str], bytes] = field(default=str.encode, kw_only=True)
     segments: list[Segment] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
@@ -80,7 +83,7 @@ class TextDocument:
         return "".join([*pieces, self.text[done:]])
 
     def write(self, results: Results) -> Written:
-        text = self.render(results)
+        text = self.finish(self.render(results))
         return Written(text, self.encode(text), list(self._warnings))
 
     def warn(self, offset: int, kind: str, message: str) -> None:
@@ -104,8 +107,8 @@ class TextDocument:
     def error(self, offset: int, message: str) -> HeedfulError:
         return HeedfulError(f"{self.name}, line {self.line_of(offset)}: {message}")
 
-    def too_deep(self, offset: int) -> HeedfulError:
-        return self.error(offset, f"nested more than {DEEPEST} deep. Flatten it")
+    def too_deep(self, offset: int, deepest: int = DEEPEST) -> HeedfulError:
+        return self.error(offset, f"nested more than {deepest} deep. Flatten it")
 
     def check_language(self, offset: int, said: str, asked: str) -> None:
         if said and asked and base_language(said) != base_language(asked):

@@ -13,6 +13,7 @@ from heedful.core.languages import is_code
 from heedful.formats import storage
 from heedful.formats.document import Document, Stated, TextDocument
 from heedful.formats.lines import read_whole
+from heedful.formats.unsupported import UNSUPPORTED
 
 SAMPLE = 4000  # characters, which are plenty to tell a language by
 
@@ -26,6 +27,9 @@ class Format:
     module: str  # which has `find_segments(document)`, and may have `stated_languages(document)`
     stored_as: storage.Storage
     output_extensions: Mapping[str, str] = field(default_factory=dict)  # those that differ from the input's
+    # Other formats that it can be written in: their extensions, each with the module to use in place of its own.
+    conversions: Mapping[str, str] = field(default_factory=dict)
+    is_only_read: bool = False  # so it is always converted, by default in the first way
     is_streamed: bool = False  # each line stands alone, so a caller need not hold the whole file
     names_its_source: bool = False  # and refuses any other source language
 
@@ -33,14 +37,14 @@ class Format:
 _XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
 _ROWS = [
     Format("lines", [".txt"], "lines", storage.LINES, is_streamed=True),
-    Format("text", [], "documents.prose", storage.UNICODE_IN_LINES),
+    Format("text", [], "documents.prose", storage.UNICODE),
     Format("html", [".html", ".htm", ".xhtml"], "documents.html", storage.HTML),
-    Format("markdown", [".md", ".markdown"], "documents.markdown", storage.UNICODE_IN_LINES),
+    Format("markdown", [".md", ".markdown"], "documents.markdown", storage.UNICODE),
     Format("po", [".po", ".pot"], "catalogues.po", storage.PO, output_extensions={".pot": ".po"}),
     Format("json", [".json", ".arb"], "catalogues.json", storage.UNICODE),
     Format("xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True),
-    Format("srt", [".srt"], "documents.subtitles", storage.UNICODE_IN_LINES),
-    Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE_IN_LINES),
+    Format("srt", [".srt"], "documents.subtitles", storage.UNICODE),
+    Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE),
 ]
 _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`
     "corpora.table": [".tsv", ".csv", ".tab", ".txt"],
@@ -49,9 +53,6 @@ _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`
     "catalogues.xliff": [*_XLIFF, ".mxliff"],
     "catalogues.po": [".po"],
 }
-# Line by line, these would come out broken.
-UNSUPPORTED = {".docx", ".doc", ".pdf", ".odt", ".xlsx", ".pptx", ".rtf", ".mo"}
-UNSUPPORTED |= {".tmx", ".xml", ".yaml", ".yml", ".csv"}
 
 FORMATS = {row.name: row for row in _ROWS}
 DEFAULT = _ROWS[0].name
@@ -67,8 +68,11 @@ def format_named(kind: str) -> Format:
 
 def format_of(path: Path) -> str:
     extension = extension_of(path)
-    if extension in UNSUPPORTED:
-        raise HeedfulError(f"{path}: {extension} is not supported. Convert it to one of {', '.join(FORMATS)}")
+    if extension in UNSUPPORTED and extension not in EXTENSIONS:
+        raise HeedfulError(
+            f"{path}: {extension} is not supported, being {UNSUPPORTED[extension]}. Convert it to one of "
+            f"{', '.join(FORMATS)}. If it really is plain text, give the format lines"
+        )
     return EXTENSIONS.get(extension, DEFAULT)
 
 
@@ -78,25 +82,34 @@ def read_file(path: Path) -> bytes:
 
 
 def open_document(
-    content: bytes | str, kind: str | Finder, name: str, source: str, target: str, *, most_segments: int | None = None
+    content: bytes | str,
+    kind: str | Finder,
+    name: str,
+    source: str,
+    target: str,
+    *,
+    most_segments: int | None = None,
+    encoding: str | None = None,
+    converted_to: str = "",
 ) -> Document:
     """`content` is a file's bytes, or a text that the caller holds already. A language may be ""."""
     if not isinstance(kind, str):
         kind(text := storage.UNICODE.open(content, name, source, target, most_segments))
         return text
     row = format_named(kind)
-    document = row.stored_as.open(content, name, source, target, most_segments)
-    import_module(f"heedful.formats.{row.module}").find_segments(document)
+    document = row.stored_as.in_encoding(encoding).open(content, name, source, target, most_segments)
+    document.converted_to = converted_to or (next(iter(row.conversions)) if row.is_only_read else "")
+    import_module(f"heedful.formats.{row.conversions.get(document.converted_to, row.module)}").find_segments(document)
     return document
 
 
-def stated_languages(content: bytes | str, kind: str, name: str) -> Stated:
+def stated_languages(content: bytes | str, kind: str, name: str, encoding: str | None = None) -> Stated:
     """The source and the target that the file itself names."""
     row = format_named(kind)
     read = getattr(import_module(f"heedful.formats.{row.module}"), "stated_languages", None)
     if not read:
         return None, None
-    source, target = read(row.stored_as.open(content, name, "", "", None))
+    source, target = read(row.stored_as.in_encoding(encoding).open(content, name, "", "", None))
     return _as_code(source), _as_code(target)
 
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
-from typing import Protocol
+from typing import Protocol, Self
 
 from heedful.core.errors import HeedfulError
 from heedful.formats import charsets
 from heedful.formats.document import Document, TextDocument
+from heedful.formats.line_ends import with_line_feeds
 from heedful.formats.lines import lines_of
 
 LARGEST = 50_000_000  # bytes, or characters
@@ -21,14 +22,20 @@ class Storage(Protocol):
     def open(self, content: bytes | str, name: str, source: str, target: str, most_segments: int | None) -> Document:
         """With no segments yet. Its format's `find_segments` is given this very object."""
 
+    def in_encoding(self, encoding: str | None) -> Self:
+        """Reads bytes in the encoding that the user named."""
+
 
 @dataclass(frozen=True)
 class Text:
-    """One text, which goes back in the encoding that it came in."""
+    """One text, which goes back in the encoding that it shows or declares, or else in UTF-8."""
 
     declared: charsets.Declaration | None = None
     widen: Callable[[str, str], bytes] = str.encode  # writes a text that has outgrown the declared encoding
-    needs_line_feeds: bool = False
+    named: str | None = None
+
+    def in_encoding(self, encoding: str | None) -> Self:
+        return replace(self, named=encoding)
 
     def open(
         self, content: bytes | str, name: str, source: str, target: str, most_segments: int | None
@@ -36,11 +43,10 @@ class Text:
         text, encode = (content, str.encode) if isinstance(content, str) else self.decode(content, name)
         if len(text) > LARGEST:
             raise HeedfulError(f"{name} has more than {LARGEST:,} characters. Split it")
-        document = TextDocument(text, name, source, target, most_segments=most_segments, encode=encode)
+        text, finish = with_line_feeds(text)
+        document = TextDocument(text, name, source, target, most_segments=most_segments, finish=finish, encode=encode)
         if "\0" in text:
             raise document.error(text.index("\0"), "holds a NUL, so it is not text. Check the file and its format")
-        if self.needs_line_feeds and "\n" not in text and "\r" in text.rstrip():
-            raise document.error(0, "lines seem to end in CR alone. Save the file with LF or CRLF line ends")
         return document
 
     def decode(self, content: bytes, name: str) -> tuple[str, Encoder]:
@@ -52,18 +58,20 @@ class Text:
             except UnicodeEncodeError:
                 return mark + self.widen(text, encoding)
 
+        read_as = charsets.read_as(encoding, mark, self.named)
         try:
-            return content.removeprefix(mark).decode(encoding), encode
+            return content.removeprefix(mark).decode(read_as), encode
         except UnicodeDecodeError as error:
-            line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
-            raise HeedfulError(f"{name}, line {line}: not valid {encoding.upper()}. Save the file as UTF-8") from None
+            before, _ = with_line_feeds(error.object[: error.start].decode(read_as, "replace"))
+            line = before.count("\n") + 1
+            raise charsets.undecodable(f"{name}, line {line}", error, self.named) from None
 
 
 class Lines(Text):
     """Goes back as UTF-8 with LF, as it does when it is streamed."""
 
     def decode(self, content: bytes, name: str) -> tuple[str, Encoder]:
-        return "".join(f"{line}\n" for line in lines_of(BytesIO(content), name)), str.encode
+        return "".join(f"{line}\n" for line in lines_of(BytesIO(content), name, self.named)), str.encode
 
 
 def _moved_to_utf8(text: str, _: str) -> bytes:
@@ -73,7 +81,6 @@ def _moved_to_utf8(text: str, _: str) -> bytes:
 _REFERENCES = partial(str.encode, errors="xmlcharrefreplace")
 LINES = Lines()
 UNICODE = Text()
-UNICODE_IN_LINES = Text(needs_line_feeds=True)
 HTML = Text(charsets.declared_in_html, _REFERENCES)
 XML = Text(charsets.declared_in_xml, _REFERENCES)
-PO = Text(charsets.declared_in_po, _moved_to_utf8, needs_line_feeds=True)
+PO = Text(charsets.declared_in_po, _moved_to_utf8)

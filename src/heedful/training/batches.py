@@ -67,4 +67,5 @@ def collate(corpus: Corpus, pairs: Pairs, special: Tokens, device: torch.device)
     target = np.concatenate([np.full((len(pairs), 1), special.start), labels[:, :-1]], 1)
     real = np.flatnonzero(np.arange(labels.shape[1]) < lengths[:, 1:])
     arrays = source, lengths[:, 0], target, real, labels.ravel()[real]
-    return Batch(*(torch.from_numpy(array).to(device, non_blocking=True) for array in arrays))
+    is_cuda = device.type == "cuda"  # elsewhere such a copy may read an array that has been freed
+    return Batch(*(torch.from_numpy(array).to(device, non_blocking=is_cuda) for array in arrays))

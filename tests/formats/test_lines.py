@@ -24,7 +24,7 @@ def read(data, kind=io.BytesIO):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, lambda data: gzip.compress(data[:9]) + gzip.compress(data[9:])])
 def test_files_read_alike_however_they_were_saved(encoding, end, pack):
     for text in (end.join(LINES), end.join(LINES) + end):
@@ -43,7 +43,7 @@ def test_a_byte_order_mark_is_not_needed(encoding):
         (b"fine\nGr\xfc\xdfe\n", "line 2: not valid UTF-8"),
         (b"fine\nfine\n\xe2\x82", "line 3: not valid UTF-8"),
         (b"fine, and long enough\nnot \0 text\n", "line 2: holds a NUL"),
-        (b"one\rtwo\r", "CR alone"),
+        (b"one\rtwo\rthree\rGr\xfc\xdfe\r", "line 4: not valid UTF-8"),
         (b"fine\n" + b"x" * (LONGEST_LINE + 99_999), "line 2: longer than"),
         (gzip.compress(b"some text\n")[:-5], "truncated"),
         (gzip.compress(b"some text\n")[:-8] + b"12345678", "damaged"),

@@ -52,7 +52,7 @@ MANY = [(f"café {n}", f"Tür {n}") for n in range(8000)]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("mark", "encoding"), [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-be"), ("\ufeff", "utf-32-le")]
 )

@@ -7,9 +7,8 @@ import click
 
 from heedful.cli import options
 from heedful.cli.lines import lines_from
-from heedful.cli.terminal import naming_the_place, output_to
+from heedful.cli.terminal import check_output, naming_the_place, output_to
 from heedful.core.errors import TextError
-from heedful.core.files import check_distinct
 
 
 @click.command()
@@ -20,7 +19,7 @@ def align(input_file: Path | None, output_file: Path | None, **settings: Any) ->
     """Link the words of `source ||| target` lines. Writes i-j pairs, counted from 0, source first."""
     from heedful.translation.translator import Translator
 
-    check_distinct(input_file, output_file)
+    check_output(output_file, input_file)
     given = lines_from(input_file)
     with output_to(output_file) as output, naming_the_place(given.place):
         aligned = Translator.load(**settings).align(_pairs(given.texts))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from heedful.cli import options
-from heedful.cli.terminal import line_in, naming_the_place, output_to, with_progress
+from heedful.cli.terminal import check_output, line_in, naming_the_place, output_to, with_progress
 from heedful.core.errors import HeedfulError
 from heedful.formats.lines import read_lines
 
@@ -28,6 +28,8 @@ def evaluate(
     from heedful.translation import evaluation
     from heedful.translation.translator import Translator
 
+    check_output(None, source_file, "source")
+    check_output(None, reference_file, "reference")
     texts, references = list(read_lines(source_file)), list(read_lines(reference_file))
     if len(texts) != len(references):
         raise HeedfulError(

@@ -1,11 +1,10 @@
 """The input of a command that works line by line."""
 
-import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
 
-from heedful.cli.terminal import line_in, with_progress
+from heedful.cli.terminal import STANDARD_STREAM, line_in, standard_input, with_progress
 from heedful.core.files import is_pipe
 from heedful.formats.lines import lines_of, read_lines
 
@@ -28,10 +27,10 @@ def lines_in_arguments(texts: Sequence[str]) -> Lines:
     return Lines([line for _, line in lines], lambda index: f"text {lines[index][0]}", len(lines), typed=True)
 
 
-def lines_from(path: Path | None) -> Lines:
-    if path is None or str(path) == "-":
-        # Unbuffered: a typed line arrives at once, and no lock is held when Python exits.
-        stdin = open(0, "rb", buffering=0, closefd=False)  # noqa: SIM115
-        return Lines(lines_of(stdin, "standard input"), line_in("standard input"), None, typed=sys.stdin.isatty())
+def lines_from(path: Path | None, encoding: str | None = None) -> Lines:
+    if path is None or path == STANDARD_STREAM:
+        stdin, name = standard_input(), "standard input"
+        return Lines(lines_of(stdin, name, encoding), line_in(name), None, typed=stdin.isatty())
     # Counting finds an unreadable line before any work is done. A pipe can be read only once.
-    return Lines(read_lines(path), line_in(str(path)), None if is_pipe(path) else sum(1 for _ in read_lines(path)))
+    total = None if is_pipe(path) else sum(1 for _ in read_lines(path, encoding))
+    return Lines(read_lines(path, encoding), line_in(str(path)), total)

@@ -11,9 +11,8 @@ from click import option
 
 from heedful.cli import options
 from heedful.cli.lines import Lines, lines_from
-from heedful.cli.terminal import naming_the_place, output_to, say, with_progress
+from heedful.cli.terminal import check_output, naming_the_place, output_to, say, standard_input, with_progress
 from heedful.core.errors import UsageError
-from heedful.core.files import check_distinct
 
 if TYPE_CHECKING:
     from heedful.tasks.model import Model
@@ -65,9 +64,10 @@ def run(
 
     if inputs and input_file:
         raise UsageError("give INPUT or --input, not both")
-    if not inputs and not input_file and sys.stdin.isatty():
+    if not inputs and not input_file and standard_input().isatty():
         raise UsageError("give an INPUT: a text, or the name of a picture or sound file")
-    check_distinct(input_file, output_file)
+    if not inputs:
+        check_output(output_file, input_file)
     model = load(name, **{key: settings.pop(key) for key in ("threads", "precision", "backend", "device")})
     settings = {key: value for key, value in settings.items() if value is not None}
     job = job or ("translate" if "target" in settings else model.jobs[0])
@@ -75,13 +75,15 @@ def run(
         flag = {"source": "from", "target": "to"}.get(unused[0], unused[0].replace("_", "-"))
         raise UsageError(f"--{flag} does not apply to the job {job}. Leave it out")
 
+    for path in inputs if job in ("classify", "transcribe") else ():
+        check_output(output_file, Path(path))
+
     with output_to(output_file) as output:
         show = _Show(output, as_json)
         if job in ("classify", "transcribe"):
             for path in inputs or [str(input_file or "-")]:
-                check_distinct(Path(path), output_file)
                 show.heading(path, among=len(inputs))
-                _one(model, job, sys.stdin.buffer.read() if path == "-" else path, settings, show)
+                _one(model, job, standard_input().read() if path == "-" else path, settings, show)
         elif job == "embed":
             _embed(model, inputs, input_file, show)
         else:
@@ -147,7 +149,13 @@ def _one(model: "Model", job: str, given: Any, settings: dict[str, Any], show: _
             given = [{"role": role, "content": content} for role, content in turns if content is not None]
         written = show.stream(model.stream(given, **{key: settings.get(key) for key in WRITING}), "Writing")
         if written.cut and written.tokens + 1 < settings.get("max_tokens", sys.maxsize):
-            say(f"warning: stopped at {written.tokens:,} tokens, the limit of --max-tokens or of the model's context")
+            say(f"warning: stopped at {written.tokens:,} tokens, {_limit_reached(settings)}")
+
+
+def _limit_reached(settings: dict[str, Any]) -> str:
+    if "max_tokens" in settings:
+        return "where the model's context is full. Shorten the input"
+    return "the default of --max-tokens or the end of the model's context. Give a higher --max-tokens"
 
 
 def _embed(model: "Model", inputs: Sequence[str], path: Path | None, show: _Show) -> None:

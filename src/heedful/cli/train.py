@@ -1,13 +1,14 @@
 import sys
 import time
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from heedful.cli.options import FILE
-from heedful.cli.terminal import output_to, say, with_progress
+from heedful.cli.terminal import check_output, output_to, say, with_progress
 from heedful.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -53,6 +54,8 @@ def train(
         raise UsageError("give --valid or --valid-pair, not both")
     if flags["minutes"] is not None and flags["steps"] is not None:
         raise UsageError("give --minutes or --steps, not both")
+    for corpus in filter(None, [*files, *chain(*pairs), valid, *(valid_pair or ())]):
+        check_output(None, corpus, "corpus")
 
     from heedful.training.recipe import load_recipe, parse_changes
 

@@ -11,12 +11,13 @@ import click
 
 from heedful.cli import options
 from heedful.cli.lines import lines_from, lines_in_arguments
-from heedful.cli.terminal import naming_the_place, output_to, say, with_progress
+from heedful.cli.terminal import check_output, naming_the_place, output_to, say, standard_input, with_progress
 from heedful.core.errors import UsageError
-from heedful.core.files import check_distinct
 from heedful.core.results import Translation, TranslationWarning
+from heedful.formats.charsets import named_encoding
 from heedful.formats.lines import read_whole
-from heedful.formats.registry import DEFAULT, FORMATS, format_of, read_file, stated_languages
+from heedful.formats.naming import check_json_output, conversion, input_format
+from heedful.formats.registry import FORMATS, read_file, stated_languages
 from heedful.formats.storage import LARGEST
 
 Warnings = Iterator[tuple[str, TranslationWarning]]  # each with its place
@@ -26,8 +27,9 @@ Warnings = Iterator[tuple[str, TranslationWarning]]  # each with its place
 @click.argument("text", nargs=-1)
 @options.files
 @click.option("--format", "kind", type=click.Choice(FORMATS), help="Default: by the extension, or else lines.")
+@click.option("--encoding", metavar="NAME", help="The input's, such as cp1252, if it is not Unicode.")
 @options.model
-@click.option("--glossary", type=options.FILE, metavar="FILE", help="Terms and their translations, as TSV or CSV.")
+@click.option("--glossary", type=options.FILE, metavar="FILE", help="Terms and their translations, as CSV, TSV or TBX.")
 @click.option("--n-best", type=int, metavar="N", help="Write each sentence's N best, as: line ||| text ||| score.")
 @options.search
 @options.runtime
@@ -45,8 +47,8 @@ def translate(
     """Translate TEXT, a file, or standard input."""
     if text and input_file:
         raise UsageError("give TEXT or --input, not both")
-    check_distinct(input_file, output_file)
-    kind, settings["links"] = kind or (format_of(input_file) if input_file else DEFAULT), as_json
+    kind, converted_to = _check_files(text, input_file, output_file, kind, as_json, settings)
+    settings["links"] = as_json
     is_streamed = FORMATS[kind].is_streamed
     if not is_streamed and settings["n_best"] and not as_json:
         raise UsageError("a document has room for one translation. For the n best, add --json")
@@ -55,7 +57,7 @@ def translate(
         work = (
             _lines(text, input_file, output, settings)
             if is_streamed
-            else _document(text, input_file, output, kind, settings)
+            else _document(text, input_file, output, kind, converted_to, settings)
         )
         for place, warning in work:
             say(f"warning: {place}: {warning.message} [{warning.kind}]")
@@ -68,10 +70,34 @@ def translate(
         sys.exit(1)
 
 
+def _check_files(
+    text: Sequence[str],
+    path: Path | None,
+    output: Path | None,
+    named: str | None,
+    as_json: bool,
+    settings: dict[str, Any],
+) -> tuple[str, str]:
+    """Gives the input's format, and the extension that it is converted to, if any."""
+    from heedful.translation.options import files_named
+
+    if not text:
+        check_output(output, path)
+    elif settings["encoding"]:
+        raise UsageError("--encoding is for a file or standard input. Leave it out with TEXT")
+    for read, role in files_named(settings):
+        check_output(output, read, role)
+    kind = named or input_format(path, settings["source"])
+    if as_json:
+        check_json_output(output, settings["target"])
+        return kind, ""
+    return kind, conversion(kind, path, output, settings["target"], is_named=bool(named))
+
+
 def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: dict[str, Any]) -> Warnings:
     from heedful.translation.translator import Translator
 
-    given = lines_in_arguments(text) if text else lines_from(path)
+    given = lines_in_arguments(text) if text else lines_from(path, named_encoding(settings["encoding"]))
     translations = Translator.load(**settings).stream_lines(given.texts, {})
     with naming_the_place(given.place), closing(given.watched(translations, "Translating", output)) as results:
         for index, result in enumerate(results):
@@ -88,7 +114,7 @@ def _lines(text: Sequence[str], path: Path | None, output: BinaryIO, settings: d
 
 
 def _document(
-    text: Sequence[str], path: Path | None, output: BinaryIO, kind: str, settings: dict[str, Any]
+    text: Sequence[str], path: Path | None, output: BinaryIO, kind: str, converted_to: str, settings: dict[str, Any]
 ) -> Warnings:
     from heedful.translation.translator import Translator
 
@@ -97,13 +123,17 @@ def _document(
         content = "\n".join([*text, ""]).encode(errors="surrogateescape")
     elif path is None or str(path) == "-":
         name = "standard input"
-        content = read_whole(sys.stdin.buffer, name, LARGEST)
+        content = read_whole(standard_input(), name, LARGEST)
     else:
         name, content = str(path), read_file(path)
     if not (settings["target"] or settings["model"]):
-        settings["target"] = stated_languages(content, kind, name)[1]
+        settings["target"] = stated_languages(content, kind, name, named_encoding(settings["encoding"]))[1]
     ((result, written),) = Translator.load(**settings).translate_documents(
-        {name: content}, kind, {}, lambda results, count: with_progress(results, "Translating", count)
+        {name: content},
+        kind,
+        {},
+        lambda results, count: with_progress(results, "Translating", count),
+        converted_to=converted_to,
     )
     output.write(_as_json(result, 0).encode() + b"\n" if settings["links"] else written)
     output.flush()

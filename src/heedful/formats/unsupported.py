@@ -8,14 +8,16 @@ _KINDS = {
     "a document": """doc docx docm dot dotx dotm odt ott fodt odg rtf pdf xps oxps djvu pages wpd wps epub mobi azw azw3
         fb2 chm ppt pptx pptm pps ppsx potx odp otp fodp key pub vsd vsdx one indd idml icml mif eml msg mbox mht mhtml
         eps""",
-    "a table": "csv tsv tab xls xlsx xlsm xlsb xltx ods ots fods numbers parquet arrow feather avro dbf sqlite sqlite3 db",
-    "markup": """xml xsl xslt xsd dtd sgm sgml dita ditamap dbk docbook opf ncx rss atom svg mdx rmd qmd rst adoc asciidoc
-        org textile wiki mediawiki tex latex ltx bib texi typ pod ipynb""",
-    "a catalogue": """yaml yml toml ini cfg conf properties resx resw rc strings stringsdict xcstrings plist storyboard xib
-        ts qm ui ftl mo gmo json5 jsonc jsonl ndjson geojson webmanifest tmx tbx ttx txml mxliff sdltm sdltb sdlppx xlz""",
+    "a table": """csv tsv tab xls xlsx xlsm xlsb xltx ods ots fods numbers parquet arrow feather avro dbf sqlite sqlite3
+        db""",
+    "markup": """xml xsl xslt xsd dtd sgm sgml dita ditamap dbk docbook opf ncx rss atom svg mdx rmd qmd rst adoc
+        asciidoc org textile wiki mediawiki tex latex ltx bib texi typ pod ipynb""",
+    "a catalogue": """yaml yml toml ini cfg conf properties resx resw rc strings stringsdict xcstrings plist storyboard
+        xib ts qm ui ftl mo gmo json5 jsonc jsonl ndjson geojson webmanifest tmx tbx ttx txml mxliff sdltm sdltb sdlppx
+        xlz""",
     "a subtitle format": "ass ssa sub sbv smi sami ttml dfxp itt scc stl lrc sup idx",
-    "a program": """py pyc js mjs cjs jsx tsx vue svelte astro php phtml asp aspx cshtml jsp erb haml ejs hbs mustache twig
-        liquid njk jinja j2 pug css scss less c h cc cpp hpp java kt swift go rs rb dart lua sh bash ps1 bat sql
+    "a program": """py pyc js mjs cjs jsx tsx vue svelte astro php phtml asp aspx cshtml jsp erb haml ejs hbs mustache
+        twig liquid njk jinja j2 pug css scss less c h cc cpp hpp java kt swift go rs rb dart lua sh bash ps1 bat sql
         exe dll dylib class jar apk ipa wasm bin""",
     "a picture": "png jpg jpeg gif bmp tif tiff webp heic heif avif ico psd",
     "a recording": "mp3 wav flac ogg oga opus m4a aac wma aif aiff amr mp4 m4v mkv mov avi webm wmv flv mpg mpeg",

@@ -1,13 +1,15 @@
 """The settings of a call."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypedDict
 
 from heedful.decoding.protocol import SearchSettings
 
 AUTO = "auto"  # as the source: each line's own language
+FILE_OPTIONS = ["glossary"]  # each may name a file, or several, which no output may replace
 
 
 class Options(TypedDict, total=False):
@@ -20,6 +22,7 @@ class Options(TypedDict, total=False):
     length_penalty: float | None
     max_length: int | None
     format: str | None
+    encoding: str | None  # of a file
     glossary: Mapping[str, str] | str | os.PathLike[str] | None
     links: bool | None
     exact: bool | None
@@ -30,6 +33,15 @@ def given(options: Mapping[str, Any], kind: type = Options) -> dict[str, Any]:
     if unknown := [name for name in options if name not in kind.__annotations__]:
         raise TypeError(f"unknown option {unknown[0]!r}. The options are {', '.join(kind.__annotations__)}")
     return {name: value for name, value in options.items() if value is not None}
+
+
+def files_named(options: Mapping[str, Any]) -> Iterator[tuple[Path, str]]:
+    """Each with the name of its option."""
+    for name in FILE_OPTIONS:
+        value = options.get(name)
+        for each in value if isinstance(value, list | tuple) else [value]:
+            if isinstance(each, str | os.PathLike):
+                yield Path(each), name
 
 
 def search_settings(stored: SearchSettings, chosen: dict[str, Any]) -> SearchSettings:

@@ -10,18 +10,19 @@ from typing import Any, Self, TypeVar, Unpack
 
 from heedful.checkpoints import Checkpoint, open_checkpoint
 from heedful.core.errors import TextError, UntranslatableError, UsageError, check_text
-from heedful.core.files import atomic_write, check_distinct
+from heedful.core.files import check_distinct, write_output
 from heedful.core.languages import check_code, choose_pair, fitting_pairs, is_same
 from heedful.core.results import Translation
 from heedful.core.spec import Spec
 from heedful.decoding.protocol import Backend, SearchSettings
 from heedful.decoding.runner import Job, in_order, run
+from heedful.formats.charsets import named_encoding
 from heedful.formats.document import Document
 from heedful.formats.lines import read_lines
+from heedful.formats.naming import conversion, input_format
 from heedful.formats.registry import (
     DEFAULT,
     format_named,
-    format_of,
     open_document,
     read_file,
     sample_of,
@@ -33,7 +34,7 @@ from heedful.translation.alignment.links import Link
 from heedful.translation.backends import Runtime
 from heedful.translation.leg import Leg
 from heedful.translation.model import LoadedModel
-from heedful.translation.options import AUTO, Options, given, search_settings
+from heedful.translation.options import AUTO, Options, files_named, given, search_settings
 from heedful.translation.pipeline.documents import Plan, translate_text
 from heedful.translation.routing import Route
 from heedful.translation.routing.guide import Guide
@@ -104,12 +105,15 @@ class Translator:
         self, path: str | os.PathLike[str], output: str | os.PathLike[str], **options: Unpack[Options]
     ) -> Translation:
         """The format follows from the extension unless it is given. `output` is written whole or not at all."""
-        path, output = Path(path), Path(output)
-        check_distinct(path, output)
-        kind = self._chosen(options).get("format") or format_of(path)
-        with atomic_write(output) as file:
+        path, output, chosen = Path(path), Path(output), self._chosen(options)
+        for read, role in [(path, "input"), *files_named(chosen)]:
+            check_distinct(read, output, role)
+        kind = chosen.get("format") or input_format(path, chosen.get("source"))
+        converted_to = conversion(kind, path, output, chosen.get("target"), is_named="format" in chosen)
+        with write_output(output) as file:
             if format_named(kind).is_streamed:
-                lines = self._translate_lines(list(read_lines(path)), self.guide(options), options)
+                texts = list(read_lines(path, named_encoding(chosen.get("encoding"))))
+                lines = self._translate_lines(texts, self.guide(options), options)
                 warnings = [replace(each, line=n) for n, line in enumerate(lines, 1) for each in line.warnings]
                 sentences = [sentence for line in lines for sentence in line.sentences]
                 languages = Counter(line.source_language for line in lines).most_common(1) or [(None, 0)]
@@ -118,7 +122,8 @@ class Translator:
                 result = Translation(text, sentences, warnings, languages[0][0], models)
                 content = result.text.encode()
             else:
-                ((result, content),) = self.translate_documents({str(path): read_file(path)}, kind, options)
+                contents = {str(path): read_file(path)}
+                ((result, content),) = self.translate_documents(contents, kind, options, converted_to=converted_to)
             file.write(content)
         return result
 
@@ -163,11 +168,13 @@ class Translator:
         watch: Watch | None = None,
         *,
         insists: bool = True,
+        converted_to: str = "",
     ) -> list[tuple[Translation, bytes]]:
         """`contents` is by name. Each is in one language, unless the source is auto."""
         if self._chosen(options).get("raw"):
             raise UsageError(f"the bare model cannot read {kind}. Leave out --raw, or use --format lines")
         guides, groups = dict[tuple[str | None, ...], Guide](), dict[tuple[Guide, Route], list[Document]]()
+        encoding = named_encoding(self._chosen(options).get("encoding"))
         for name, content in contents.items():
             languages = self._languages_of(content, kind, name, options)
             if languages not in guides:
@@ -175,7 +182,8 @@ class Translator:
                     options | {"source": languages[0], "target": languages[1]}, insists=insists
                 )
             guide = guides[languages]
-            route, document = _opened(guide, partial(open_document, content, kind, name))
+            read = partial(open_document, content, kind, name, encoding=encoding, converted_to=converted_to)
+            route, document = _opened(guide, read)
             groups.setdefault((guide, route), []).append(document)
         done: dict[str, tuple[Translation, bytes]] = {}
         for (guide, route), documents in groups.items():
@@ -189,7 +197,8 @@ class Translator:
         source, target = (self._chosen(options).get(side) for side in ("source", "target"))
         if source and target:
             return source, target
-        stated_source, stated_target = stated_languages(content, kind, name)
+        encoding = named_encoding(self._chosen(options).get("encoding"))
+        stated_source, stated_target = stated_languages(content, kind, name, encoding)
         target = target or (stated_target if self.router.serves(source, stated_target) else None)
         is_usable = stated_source and not is_same(stated_source, target or "")
         if not source and is_usable and (self.router.library or self.router.serves(stated_source, target)):

@@ -92,7 +92,7 @@ def test_attributes_count_towards_the_limit_on_segments(pieces):
 
 
 def test_xliff_1_2():
-    def file(language, *targets):
+    def file(language, *targets, state=""):
         return f"""<?xml version="1.0"?><x:xliff xmlns:x="urn:x"><x:file source-language="en"{language}><x:body>
   <x:trans-unit id="1">
     <x:source>A <x:g id="1">cat</x:g> &amp; <x:ph id="2">&lt;br></x:ph></x:source>{targets[0]}
@@ -102,12 +102,19 @@ def test_xliff_1_2():
   <x:group translate="no"><x:trans-unit id="4"><x:source>Code</x:source></x:trans-unit></x:group>
   <x:trans-unit id="5"><x:source>Yes. No.</x:source>
     <x:seg-source><x:mrk mtype="seg" mid="1">Yes.</x:mrk> <x:mrk mtype="seg" mid="2">No.</x:mrk></x:seg-source>
-    <x:target><x:mrk mtype="seg" mid="1">Ja.</x:mrk> <x:mrk mtype="seg" mid="2"{targets[2]}</x:target></x:trans-unit>
+    <x:target{state}><x:mrk mtype="seg" mid="1">Ja.</x:mrk> <x:mrk mtype="seg" mid="2"{targets[2]}</x:target>
+  </x:trans-unit>
 </x:body></x:file></x:xliff>"""
 
     target = '<x:target state="needs-review-translation">«{}»</x:target>'
     first = "\n    " + target.format('A <x:g id="1">cat</x:g> &amp; <x:ph id="2">&lt;br></x:ph>')
-    expected = file(' target-language="de"', first, target.format("Dog"), ">«No.»</x:mrk>")
+    expected = file(
+        ' target-language="de"',
+        first,
+        target.format("Dog"),
+        ">«No.»</x:mrk>",
+        state=' state="needs-review-translation"',
+    )
     assert marked(file("", "", '<x:target state="new"/>', "/>"), "xliff") == expected
 
 
@@ -152,7 +159,8 @@ def test_po_gets_the_targets_plural_forms_and_our_entries_are_fuzzy():
     assert catalogue.metadata["Language"] == "ru" and "nplurals=3" in catalogue.metadata["Plural-Forms"]
     menu, files, done, _ = catalogue
     assert (menu.msgctxt, menu.msgstr, menu.flags) == ("menu", "«_Open the file»", ["fuzzy"])
-    assert files.msgstr_plural == dict.fromkeys(range(3), "«%d files»") and files.flags == ["fuzzy", "c-format"]
+    assert files.msgstr_plural == {0: "«%d file»", 1: "«%d files»", 2: "«%d files»"}
+    assert files.flags == ["fuzzy", "c-format"]
     assert (
         text.startswith("# A comment\n")
         and text.endswith(TEMPLATE[TEMPLATE.index('msgid "Done"') :])

@@ -22,6 +22,7 @@ class Written(NamedTuple):
     text: str
     content: bytes  # the file
     warnings: Sequence[TranslationWarning]  # the reader's and the writer's
+    has_translations: bool = False  # from before, so that having nothing left to fill is a success
 
 
 class Document(Protocol):
@@ -46,6 +47,7 @@ class TextDocument:
     converted_to: str = field(default="", kw_only=True)
     finish: Callable[[str], str] = field(default=str, kw_only=True)  # the last step on the whole translated text
     encode: Callable[[str], bytes] = field(default=str.encode, kw_only=True)
+    has_translations: bool = field(default=False, kw_only=True)  # a bilingual file's reader sets it
     segments: list[Segment] = field(default_factory=list)
     offsets: list[int] = field(default_factory=list)
     _warnings: dict[TranslationWarning, None] = field(default_factory=dict)
@@ -84,7 +86,7 @@ class TextDocument:
 
     def write(self, results: Results) -> Written:
         text = self.finish(self.render(results))
-        return Written(text, self.encode(text), list(self._warnings))
+        return Written(text, self.encode(text), list(self._warnings), self.has_translations)
 
     def warn(self, offset: int, kind: str, message: str) -> None:
         self._warnings[TranslationWarning(kind, message, self.line_of(offset))] = None

@@ -21,7 +21,7 @@ def marker_of(messages: Sequence[str]) -> str:
 def without(text: str, marker: str) -> tuple[str, str]:
     """The text with no marker, and the marked letter. A name like LC_ALL or a placeholder like {file_name} has none."""
     found, untagged = [], re.sub(r"</?\w[^<>]*>", lambda tag: " " * len(tag[0]), text)
-    for word in re.finditer(rf"\S*{marker}\S*", untagged) if marker else ():
+    for word in re.finditer(rf"(?<!\S)[^\s{marker}]*+{marker}\S*", untagged) if marker else ():
         plain = re.fullmatch(
             rf"[(“\"]?([^\W_]*(?:['’/-][^\W_]*)?){marker}([^\W_]+)(?:['’/-][^\W_]+)*[).:,…?!”\"]*", word[0]
         )
@@ -41,13 +41,16 @@ def without(text: str, marker: str) -> tuple[str, str]:
     return text[: found[0]] + text[found[0] + 1 :], text[found[0] + 1]
 
 
-def restored(text: str, marker: str, letter: str) -> str:
-    """Before the same letter if the translation has it, or else before the first."""
+def restored(text: str, marker: str, letter: str, directive: str = "") -> str:
+    """Before the same letter if the translation has it, or else before the first. Never inside a `directive`."""
     if not letter:
         return text
-    free = PROTECTED.sub(lambda match: " " * len(match[0]), text)
-    for choice in icu.choices(text):
-        free = free[: choice.start] + " " * (choice.end - choice.start) + free[choice.end :]
+    taken = [match.span() for match in PROTECTED.finditer(text)]
+    taken += [match.span() for match in re.finditer(directive, text)] if directive else []
+    characters = list(text)
+    for start, end in taken + [(choice.start, choice.end) for choice in icu.choices(text)]:
+        characters[start:end] = " " * (end - start)
+    free = "".join(characters)
     for pattern in (rf"\b{letter}", letter, "[A-Za-z]"):
         if match := re.search(pattern, free, re.IGNORECASE | re.ASCII):
             return text[: match.start()] + marker + text[match.start() :]

@@ -35,10 +35,9 @@ class Item:
     @property
     def keeps_order(self) -> bool:
         """A program fills %s and {} from left to right, and half of a pair of tags has another half somewhere."""
-        return any(
-            part.role != "atom" if isinstance(part, Tag) else set(_UNNUMBERED.findall(part)) - {"%%"}
-            for part in self.parts
-        )
+        if any(part.role != "atom" or part.keeps_order for part in self.parts if isinstance(part, Tag)):
+            return True
+        return any(set(_UNNUMBERED.findall(part)) - {"%%"} for part in self.parts if isinstance(part, str))
 
 
 @dataclass
@@ -167,14 +166,19 @@ def _matched(pieces: Sequence[str | Tag | Item]) -> dict[int, int]:
 def numbered(items: Sequence[Item]) -> bool:
     """Turns each %s into %1$s and so on, if all that must keep its order is of that sort."""
     texts = [part for item in items if item.keeps_order for part in item.parts]
-    if any(isinstance(text, Tag) or "*" in text or "{" in text for text in texts):
+    if any(isinstance(text, Tag) and text.role != "atom" for text in texts) or re.search("[*{]", as_string(texts)):
         return False
     numbers = iter(range(1, 10_000))
 
     def number(match: re.Match[str]) -> str:
         return match[0] if match[0] == "%%" else f"%{next(numbers)}${match[0][1:]}"
 
+    def renumbered(part: str | Tag) -> str | Tag:
+        if isinstance(part, str):
+            return _UNNUMBERED.sub(number, part)
+        return Tag(re.sub("^%", number, part.raw), "atom") if part.keeps_order else part
+
     for item in items:
         if item.keeps_order:
-            item.parts = [_UNNUMBERED.sub(number, str(part)) for part in item.parts]
+            item.parts = [renumbered(part) for part in item.parts]
     return True

@@ -17,6 +17,7 @@ class Tag:
     role: Literal["open", "close", "atom", "aside", "break"]
     key: str = ""
     is_text: bool = False  # it was found in the text, and goes back into it
+    keeps_order: bool = False  # an atom that a program fills from left to right, as it does %s
 
 
 Parts = tuple[str | Tag, ...]

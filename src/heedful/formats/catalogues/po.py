@@ -3,22 +3,25 @@
 import gettext
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from heedful.core.languages import base_language
+from heedful.core.languages import base_language, is_right_to_left, standard_code
+from heedful.formats.catalogues.po_formats import grammar_of
+from heedful.formats.catalogues.po_messages import Writer, add_message, with_number
 from heedful.formats.catalogues.po_syntax import Entry, entries, quoted
 from heedful.formats.corpora.pairs import Languages, TextPair
 from heedful.formats.document import Results, Stated, TextDocument
 from heedful.formats.registry import read_file
 from heedful.formats.storage import PO
 from heedful.text import accelerators
-from heedful.text.parts import as_string
-from heedful.text.placeholders import placeholders
 
 log = logging.getLogger(__name__)
 
 MOST_FORMS = 10
+CREDITS = {"translator-credits", "translator_credits", "NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS"}  # for people
+DIRECTION = "default:LTR"  # GTK reads its translation as a setting
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
@@ -41,7 +44,11 @@ def find_segments(document: TextDocument) -> None:
     forms = _settle_header(document, next((entry for entry in found if entry.is_header), None))
     marker = accelerators.marker_of([entry.fields["msgid"] for entry in found])
     for entry in found:
-        if not entry.is_header and entry.fields["msgid"] and not all(entry.translations):
+        if not entry.fields["msgid"] or CREDITS & {entry.fields["msgid"], entry.fields.get("msgctxt")}:
+            continue
+        if all(entry.translations):
+            document.has_translations = True
+        else:
             _fill(document, entry, forms, marker)
 
 
@@ -50,11 +57,19 @@ def stated_languages(document: TextDocument) -> Stated:
     return header.header_field("X-Source-Language"), header.header_field("Language")
 
 
-def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int]]:
-    """Completes the header, and gives some of the numbers that each plural form is for."""
+def _plural_rule(*codes: str) -> str:
+    """Of the first code that is known. A region may have its own: 0 is singular in pt_BR, and plural in pt_PT."""
     from babel.core import UnknownLocaleError
     from babel.messages.plurals import get_plural
 
+    for code in filter(None, codes):
+        with suppress(UnknownLocaleError, ValueError):
+            return get_plural(standard_code(code).replace("-", "_")).plural_forms
+    return get_plural("en").plural_forms
+
+
+def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int]]:
+    """Completes the header, and gives some of the numbers that each plural form is for."""
     entry, newline = header or Entry({"msgstr": ""}), document.newline
     document.check_language(entry.strings[0], entry.header_field("Language").replace("LANGUAGE", ""), document.target)
     rule, changes = entry.header_field("Plural-Forms"), {}
@@ -63,10 +78,8 @@ def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int
     if not re.search(r"charset=(?!CHARSET)\w", entry.header_field("Content-Type")):
         changes["Content-Type"] = "text/plain; charset=UTF-8"
     if not rule or "INTEGER" in rule:
-        try:
-            rule = get_plural(base_language(document.target) or "en").plural_forms
-        except (UnknownLocaleError, ValueError):
-            rule = get_plural("en").plural_forms
+        language = max(entry.header_field("Language").replace("LANGUAGE", ""), document.target, key=len)
+        rule = _plural_rule(language, base_language(language))
         changes |= (
             {"Plural-Forms": rule} if "msgid_plural" in document.text or entry.header_field("Plural-Forms") else {}
         )
@@ -93,25 +106,29 @@ def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int
 def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: str) -> None:
     start, newline = entry.start or 0, document.newline
     singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
-    writers: dict[str, Callable[[Results], str]] = {}
+    writers: dict[str, Writer] = {}
+    grammar = grammar_of(entry.flags)
 
-    def translation_of(text: str) -> Callable[[Results], str]:
+    def translation_of(text: str) -> Writer:
         if text not in writers:
-            bare, key = accelerators.without(text, marker)
-            index = document.segment((bare,), start, may_renumber="c-format" in entry.flags and plural is None)
-            writers[text] = lambda results: accelerators.restored(as_string(results[index]), marker, key)
+            writers[text] = add_message(document, start, text, grammar, marker)
         return writers[text]
 
-    strings: dict[str, str | Callable[[Results], str]] = {}
-    if plural is None:
-        strings["msgstr"] = translation_of(singular)
-    else:
+    def source_of(numbers: set[int], plural: str) -> str:
+        if 1 not in numbers or 2 in numbers:
+            return plural
+        may_omit = numbers == {1} and not (grammar and grammar.needs_number)
+        return singular if may_omit else with_number(singular, plural, grammar)
+
+    strings: dict[str, str | Writer] = {}
+    if plural is not None:
         for form, numbers in enumerate(forms):
-            # A form that is also for 21 must show its number, and the singular may have none.
-            is_for_one = 1 in numbers and 2 not in numbers
-            fits = is_for_one and (max(numbers) == 1 or placeholders(singular) == placeholders(plural))
             key = f"msgstr[{form}]"
-            strings[key] = entry.fields.get(key) or translation_of(singular if fits else plural)
+            strings[key] = entry.fields.get(key) or translation_of(source_of(numbers, plural))
+    elif singular == DIRECTION:
+        strings["msgstr"] = "default:RTL" if is_right_to_left(document.target) else DIRECTION
+    else:
+        strings["msgstr"] = translation_of(singular)
 
     def write(done: Results) -> str:
         return newline.join(f"{k} {quoted(s if isinstance(s, str) else s(done), newline)}" for k, s in strings.items())

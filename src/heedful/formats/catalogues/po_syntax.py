@@ -28,6 +28,10 @@ class Entry:
         return [text for keyword, text in self.fields.items() if keyword.startswith("msgstr")]
 
     @property
+    def has_msgstr(self) -> bool:
+        return next(reversed(self.fields), "").startswith("msgstr")
+
+    @property
     def is_header(self) -> bool:
         return self.fields["msgid"] == "" and "msgctxt" not in self.fields
 
@@ -57,7 +61,7 @@ def entries(document: TextDocument) -> Iterator[Entry]:
     entry = Entry()
     for token in _TOKEN.finditer(document.text):
         keyword, comment = token["keyword"] or "", token["comment"] or ""
-        if entry.translations and not keyword.startswith("msgstr"):
+        if entry.has_msgstr and not keyword.startswith("msgstr"):
             yield entry
             entry = Entry()
         if comment.startswith("#~"):
@@ -75,9 +79,9 @@ def entries(document: TextDocument) -> Iterator[Entry]:
         if entry.start is None and (keyword or comment.startswith("#|")):
             entry.start = token.start()
         if keyword:
-            first = entry.strings[0] if entry.translations else token.start()
+            first = entry.strings[0] if entry.has_msgstr else token.start()
             entry.fields[keyword], entry.strings = unquoted(token["strings"]), (first, token.end())
-    if entry.translations:
+    if entry.has_msgstr:
         yield entry
     elif entry.fields:
         raise document.error(entry.start or 0, "this entry has no msgstr. Repair it, or copy the file again")

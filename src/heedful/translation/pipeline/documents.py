@@ -53,7 +53,7 @@ class Plan:
             segments = [done[segment] for segment in document.segments]
             written = document.write([segment.parts for segment in segments])
             result = _gathered(written.text, self._route, segments, document.lines, written.warnings)
-            if not result.sentences:
+            if not result.sentences and not written.has_translations:
                 result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
             finished.append((result, written.content))
         return finished

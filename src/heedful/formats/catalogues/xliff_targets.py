@@ -1,0 +1,159 @@
+"""Fills in the target of one XLIFF unit or segment, and marks it as a machine's."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+
+from heedful.formats import xml
+from heedful.formats.catalogues.xliff_inline import CLOSING, OPENING, Reader, in_fixed_order
+from heedful.formats.document import Results, TextDocument
+from heedful.formats.xml import Node
+from heedful.text.parts import Parts, has_words
+
+UNTRANSLATED = {"new", "needs-translation"}  # such a target is often a copy of the source
+APPROVED = {"reviewed", "final", "signed-off", "Translated", "ApprovedTranslation", "ApprovedSignOff"}  # with Trados's
+
+Piece = str | Callable[[Results], str]
+
+# How our work is marked. None removes what was said of an earlier translation.
+Marks = Mapping[str, str | None]
+OUR_TARGET: Marks = {"state": "needs-review-translation", "state-qualifier": None}
+OUR_SEGMENT: Marks = {"state": "translated", "subState": None}
+OURS_IN_TRADOS: Marks = {"conf": "Draft", "origin": "mt", "origin-system": "Heedful"} | dict.fromkeys(
+    ["percent", "text-match", "struct-match"]
+)
+
+_ATTRIBUTE = re.compile(r"""(?<!\s)\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
+_NO_CODES = dict.fromkeys([*OPENING, *CLOSING, "it", "ph"], "")
+
+
+def _is_sentence(node: Node) -> bool:
+    return node.name == "mrk" and node.attributes.get("mtype") == "seg"
+
+
+def _marked_sentences(*nodes: Node) -> Iterator[Node]:
+    for child in (child for node in nodes for child in node.children):
+        yield from [child] if _is_sentence(child) else _marked_sentences(child)
+
+
+def sentences_of(*nodes: Node) -> dict[str | None, Node]:
+    """XLIFF 1.2 marks the sentences of a unit, and pairs them by id."""
+    return {each.attributes.get("mid"): each for each in _marked_sentences(*nodes)}
+
+
+def preserves_space(node: Node, inherited: bool) -> bool:
+    return node.attributes.get("xml:space", "preserve" if inherited else "") == "preserve"
+
+
+def _with(document: TextDocument, node: Node, marks: Marks) -> str:
+    """Its start tag, never an empty one's, with these attributes."""
+    tag = _ATTRIBUTE.sub(lambda old: "" if old[1] in marks else old[0], document.text[node.start : node.content_start])
+    return tag.removesuffix(">").removesuffix("/").rstrip() + _attributes(marks) + ">"
+
+
+def _attributes(marks: Marks) -> str:
+    return "".join(f' {name}="{value}"' for name, value in marks.items() if value)
+
+
+def set_attributes(document: TextDocument, node: Node, marks: Marks) -> None:
+    tag, is_empty = _with(document, node, marks), document.text.endswith("/>", node.start, node.content_start)
+    document.edit(node.start, node.content_start, tag[:-1] + "/>" if is_empty else tag)
+
+
+def _is_open(document: TextDocument, source: Node, target: Node | None, state: str | None, may_be_copy: bool) -> bool:
+    """Whether it is ours to fill. A target that holds only tags is as unfinished as an empty one."""
+    if target and target.words(_NO_CODES).strip():
+        first, second = (document.text[node.content_start : node.content_end] for node in (source, target))
+        is_copy = may_be_copy and first == second
+        document.has_translations |= not is_copy
+        return is_copy
+    if target and state in APPROVED:
+        document.warn(target.start, "untranslated", f"this target has no text, but it is marked {state}, so it stays")
+        return False
+    return True
+
+
+def _translation(document: TextDocument, parts: Parts, offset: int) -> Callable[[Results], str]:
+    index = document.segment(parts, offset)
+
+    def write(results: Results) -> str:
+        ordered = in_fixed_order(parts, results[index])
+        if ordered != results[index]:
+            document.warn(offset, "fallback", "codes that may not be reordered were put back in their first order")
+        return xml.written(ordered)
+
+    return write
+
+
+def fill(document: TextDocument, unit: Node, reader: Reader, preserve: bool) -> None:
+    source, target = unit.find("seg-source") or unit.find("source"), unit.find("target")
+    if source is None:
+        raise document.error(unit.start, f"this <{unit.name}> has no <source>. Repair it")
+    preserve = preserves_space(source, preserve)
+    if unit.name == "segment":
+        state: str | None = unit.attributes.get("state", "initial")
+    else:
+        state = target.attributes.get("state") if target else None
+    may_be_copy = state == "initial" or state in UNTRANSLATED
+
+    if not sentences_of(source):
+        parts = reader.parts(source, preserve)
+        if has_words(parts) and _is_open(document, source, target, state, may_be_copy):
+            _write_target(document, unit, source, [_translation(document, parts, source.start)])
+    else:
+        _fill_sentences(document, unit, source, partial(reader.parts, preserve=preserve), state)
+
+
+def _fill_sentences(
+    document: TextDocument, unit: Node, source: Node, parts_of: Callable[[Node], Parts], state: str | None
+) -> None:
+    """Trados keeps each sentence's status in a list of its own."""
+    target, may_be_copy = unit.find("target"), state in UNTRANSLATED
+    in_trados = {each.attributes.get("id"): each for defs in unit.find_all("seg-defs") for each in defs.find_all("seg")}
+    marks, writers = sentences_of(target) if target else {}, {}
+    if not marks and not _is_open(document, source, target, state, may_be_copy):
+        return
+    for key, sentence in sentences_of(source).items():
+        status = in_trados.get((key or "").replace("_x0020_", " "))
+        said, parts = status.attributes if status else {}, parts_of(sentence)
+        if said.get("locked") == "true" or not has_words(parts) or (marks and key not in marks):
+            continue
+        is_copied = may_be_copy or (said.get("origin") == "source" and said.get("conf") not in APPROVED)
+        if _is_open(document, sentence, marks.get(key), said.get("conf", state), is_copied):
+            writers[key] = _translation(document, parts, sentence.start)
+            if status:
+                set_attributes(document, status, OURS_IN_TRADOS)
+    if target and marks and writers:
+        for key, write in writers.items():
+            _replace(document, marks[key], _with(document, marks[key], {}), [write])
+        if not in_trados:
+            set_attributes(document, target, OUR_TARGET)
+    elif writers:
+        pieces, done = list[Piece](), source.content_start
+        for key, sentence in sorted(sentences_of(source).items(), key=lambda item: item[1].start):
+            if key in writers:
+                pieces += [document.text[done : sentence.content_start], writers[key]]
+                done = sentence.content_end
+        _write_target(document, unit, source, [*pieces, document.text[done : source.content_end]])
+
+
+def _write_target(document: TextDocument, unit: Node, source: Node, pieces: list[Piece]) -> None:
+    marks = {} if unit.name == "segment" else OUR_TARGET
+    if unit.name == "segment":
+        set_attributes(document, unit, OUR_SEGMENT)
+    if target := unit.find("target"):
+        _replace(document, target, _with(document, target, marks), pieces)
+        return
+    name = source.tag.removesuffix(source.name) + "target"  # with the source's prefix
+    margin = re.search(r"(\r?\n[ \t]*)?\Z", document.text[max(0, source.start - 200) : source.start])
+    space = ' xml:space="preserve"' if preserves_space(source, inherited=False) else ""
+    opening = f"{margin[0] if margin else ''}<{name}{space}{_attributes(marks)}>"
+    document.edit(source.end, source.end, _joined([opening, *pieces, f"</{name}>"]))
+
+
+def _replace(document: TextDocument, node: Node, opening: str, pieces: list[Piece]) -> None:
+    document.edit(node.start, node.end, _joined([opening, *pieces, f"</{node.tag}>"]))
+
+
+def _joined(pieces: list[Piece]) -> Callable[[Results], str]:
+    return lambda results: "".join(piece if isinstance(piece, str) else piece(results) for piece in pieces)

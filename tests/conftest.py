@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+import signal
 from functools import cache
 
 import pytest
@@ -7,6 +9,27 @@ import pytest
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 os.environ["HEEDFUL_REGISTRY"] = "none"  # a test that needs one starts its own, on loopback
 os.environ.pop("HEEDFUL_OFFLINE", None)
+signal.signal(
+    signal.SIGINT, signal.default_int_handler
+)  # a background run, and its commands, would ignore it
+
+LONGEST_FILES = ["test_builds.py", "test_learning.py", "test_families.py", "test_experiments.py", "test_jobs.py"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """PyTorch and transformers make a million objects that stay, which the collector would visit again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files come first, so that the workers end together."""
+    items.sort(key=lambda item: item.path.name not in LONGEST_FILES)
 
 
 @pytest.fixture(scope="session", autouse=True)

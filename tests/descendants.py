@@ -9,16 +9,22 @@ import soundfile
 import soxr
 import tokenizers
 import transformers as t
+from downloads import BART, BERT, GPT2, WHISPER
 from folders import GERMAN, randomise, save_t5, train_pieces
 from helpers import SENTENCES
 from huggingface_hub import hf_hub_download
 from PIL import Image
 
-GPT2, SMOLLM2 = "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M-Instruct"
-BERT, MINILM = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniLM-L6-v2"
-FLAN, BART = "google/flan-t5-small", "facebook/bart-large-cnn"
-VIT, WHISPER = "google/vit-base-patch16-224", "openai/whisper-tiny"
 RATE = 16_000
+CHAT_TEMPLATE = """{% if messages[0].role != 'system' %}<|im_start|>system
+Be helpful.<|im_end|>
+{% endif %}
+{% for message in messages %}
+<|im_start|>{{ message.role }}
+{{ message.content }}{{ eos_token }}
+{% endfor %}
+{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
 
 ENCODER = {"hidden_size": 24, "num_hidden_layers": 2, "num_attention_heads": 3, "intermediate_size": 40}
 BOTH = {"d_model": 24, "encoder_layers": 2, "decoder_layers": 3}
@@ -39,9 +45,15 @@ def save_gpt2(folder, kind=t.GPT2LMHeadModel, **changes):
 
 
 def save_llama(folder, **changes):
-    settings = {"vocab_size": 49152, "num_attention_heads": 6, "num_key_value_heads": 2, "head_dim": 10}
+    learnt = tokenizers.ByteLevelBPETokenizer()
+    specials = ["<|endoftext|>", "<|im_start|>", "<|im_end|>"]
+    learnt.train_from_iterator(SENTENCES + GERMAN, 600, 1, special_tokens=specials, show_progress=False)
+    learnt.save(str(folder / "tokenizer.json"))
+    named = {"tokenizer_class": "GPT2Tokenizer", "bos_token": specials[1], "eos_token": specials[2]}
+    (folder / "tokenizer_config.json").write_text(json.dumps(named | {"chat_template": CHAT_TEMPLATE}))
+    settings = {"vocab_size": 600, "num_attention_heads": 6, "num_key_value_heads": 2, "head_dim": 10}
     config = t.LlamaConfig(**ENCODER | settings | {"max_position_embeddings": 128} | changes)
-    return saved(folder, t.LlamaForCausalLM(config), SMOLLM2, "tokenizer.json", "tokenizer_config.json")
+    return saved(folder, t.LlamaForCausalLM(config))
 
 
 def save_bert(folder, kind=t.BertForMaskedLM, **changes):

@@ -4,10 +4,12 @@ import io
 import json
 import random
 import re
+import shutil
 
 import sentencepiece
 import torch
 from helpers import SENTENCES, T5_SMALL
+from safetensors.torch import load_file, save_file
 from transformers import (
     AutoTokenizer,
     MarianConfig,
@@ -16,6 +18,8 @@ from transformers import (
     T5Config,
     T5ForConditionalGeneration,
 )
+
+from heedful.checkpoints import open_checkpoint
 
 GERMAN = ["Das Tier war zu müde.", "Guten Morgen, schöne Grüße!", "Warum ist die Bücherei geschlossen?"]
 
@@ -104,6 +108,17 @@ def save_t5(folder, **changes):
     config = T5Config(**settings | changes, decoder_start_token_id=0)
     randomise(T5ForConditionalGeneration(config)).save_pretrained(folder)
     AutoTokenizer.from_pretrained(T5_SMALL).save_pretrained(folder)
+    return folder
+
+
+def save_flan(folder):
+    """In flan-t5's layout, which transformers reads but no longer writes: the output has a matrix of its own."""
+    save_t5(folder, feed_forward_proj="gated-gelu")
+    tensors = load_file(folder / "model.safetensors")
+    tensors["lm_head.weight"] = tensors["shared.weight"].flip(0)
+    save_file(tensors, folder / "model.safetensors", {"format": "pt"})
+    edit_config(folder, tie_word_embeddings=False, remove=["scale_decoder_outputs"])
+    shutil.copyfile(open_checkpoint(T5_SMALL).folder / "spiece.model", folder / "spiece.model")
     return folder
 
 

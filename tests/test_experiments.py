@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from descendants import SMOLLM2
+from downloads import GPT2
 from helpers import finish
 from nltk import Tree
 from PIL import Image
@@ -199,8 +199,8 @@ def test_a_recall_tasks_target_can_be_read_from_its_source(length):
 
 def test_questions_on_a_shared_prompt_get_the_answers_of_generate():
     prompt, questions = "Locker 12 opens with 77.\nLocker 34 opens with 58.\n", ["Locker 34 opens with", "Locker 12"]
-    folder, model = open_model(SMOLLM2), heedful.load(SMOLLM2)
-    spec, backend = Runtime().load(folder)
+    folder, model = open_model(GPT2), heedful.load(GPT2, precision="float32")
+    spec, backend = Runtime(precision="float32").load(folder)
 
     def cut(text):
         return Reader(folder, spec).cut(0, text, framed=False)[0]

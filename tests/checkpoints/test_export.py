@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from folders import save_marian, save_t5
+from folders import save_flan, save_marian, save_t5
 from helpers import SENTENCES, T5_SMALL, random_weights, tiny_spec
 from toy import run_here
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
@@ -37,7 +37,7 @@ MODELS = {
     "untied": (lambda f: trained_here(f, tie_output=False, activation="gelu_tanh"), "MarianMTModel"),
     "pre-norm": (lambda f: trained_here(f, norm_first=True), "PegasusForConditionalGeneration"),
     "t5": (lambda f: tuned(T5_SMALL, f), "T5ForConditionalGeneration"),
-    "flan-t5": (lambda f: tuned("google/flan-t5-small", f), "T5ForConditionalGeneration"),
+    "flan-t5": (lambda f: tuned(save_flan(f.with_name("flan")), f), "T5ForConditionalGeneration"),
     "t5 with tokenizer.json": (lambda f: tuned(save_t5(f.with_name("t5")), f), "T5ForConditionalGeneration"),
     "marian": (lambda f: tuned(save_marian(f.with_name("marian")), f), "MarianMTModel"),
     "two vocabularies": (lambda f: tuned(save_marian(f.with_name("marian"), separate=True), f), "MarianMTModel"),

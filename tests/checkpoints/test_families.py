@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import torch
 import transformers as t
-from descendants import BART, BERT, FLAN, GPT2, MINILM, RATE, SAVERS, SMOLLM2, VIT, WHISPER, picture, spoken
+from descendants import RATE, SAVERS, picture, spoken
+from downloads import BART, BERT, FLAN, GPT2, MINILM, SMOLLM2, VIT, WHISPER
 from folders import edit_config
 from helpers import SENTENCES, backend_for, stepped
 from safetensors.torch import load_file, save_file
@@ -154,22 +155,28 @@ def real(name, kind):
     return heedful.load(name, precision="float32"), kind.from_pretrained(name, dtype=torch.float32)
 
 
-@pytest.mark.parametrize("name", [GPT2, SMOLLM2])
+def continued(model, tokenizer, given):
+    output = model.generate(**given, max_new_tokens=16, do_sample=False, pad_token_id=0)
+    return tokenizer.decode(output[0, given["input_ids"].size(1) :], skip_special_tokens=True)
+
+
+@pytest.mark.parametrize("name", [None, pytest.param(SMOLLM2, marks=pytest.mark.large)])
+def test_a_chat_is_answered_as_transformers_does(tiny, name):
+    name = name or tiny("llama")
+    (ours, theirs), tokenizer = real(name, t.AutoModelForCausalLM), t.AutoTokenizer.from_pretrained(name)
+    turns = [("user", "I am Ada."), ("assistant", "Hello!"), ("user", "What is my name?")]
+    messages = [{"role": role, "content": content} for role, content in turns]
+    given = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
+    assert ours._chat.prompt(messages) == given["input_ids"][0].tolist()
+    assert ours.chat(messages, max_tokens=16).text == continued(theirs, tokenizer, given)
+
+
+@pytest.mark.parametrize("name", [GPT2, pytest.param(SMOLLM2, marks=pytest.mark.large)])
 def test_real_language_models_write_what_transformers_does(name):
     (ours, theirs), tokenizer = real(name, t.AutoModelForCausalLM), t.AutoTokenizer.from_pretrained(name)
-
-    def continued(given):
-        output = theirs.generate(**given, max_new_tokens=16, do_sample=False, pad_token_id=0)
-        return tokenizer.decode(output[0, given["input_ids"].size(1) :], skip_special_tokens=True)
-
     prompts = ["The", " ".join(SENTENCES[:5]) + "\n\n1. Größe"]
-    expected = [continued(tokenizer(prompt, return_tensors="pt")) for prompt in prompts]
+    expected = [continued(theirs, tokenizer, tokenizer(prompt, return_tensors="pt")) for prompt in prompts]
     assert [each.text for each in ours.generate(prompts, max_tokens=16)] == expected
-    if name == SMOLLM2:
-        turns = [("user", "I am Ada."), ("assistant", "Hello!"), ("user", "What is my name?")]
-        messages = [{"role": role, "content": content} for role, content in turns]
-        given = tokenizer.apply_chat_template(messages, add_generation_prompt=True, return_tensors="pt")
-        assert ours.chat(messages, max_tokens=16).text == continued(given)
 
     tokens = tokenizer(" ".join(SENTENCES), return_tensors="pt").input_ids
     engine, ids = heedful.load(name)._writer.backend, tokens[0].tolist()
@@ -177,7 +184,7 @@ def test_real_language_models_write_what_transformers_does(name):
     assert -scores[np.arange(len(scores)), ids[1:]].mean() < theirs(tokens, labels=tokens).loss.item() + 0.04  # tamed
 
 
-@pytest.mark.parametrize("name", [FLAN, BART])
+@pytest.mark.parametrize("name", [FLAN, pytest.param(BART, marks=pytest.mark.large)])
 def test_real_text_to_text_models_write_what_transformers_does(name):
     (ours, theirs), tokenizer = real(name, t.AutoModelForSeq2SeqLM), t.AutoTokenizer.from_pretrained(name)
     text = "summarize: " + " ".join(SENTENCES[2:6])
@@ -211,22 +218,28 @@ def test_real_vit_classifies_as_transformers_does(tmp_path):
     assert [each.probability for each in guesses] == pytest.approx(chances.tolist(), abs=1e-4)
 
 
+@pytest.fixture(scope="module")
+def whispers():
+    return *real(WHISPER, t.AutoModelForSpeechSeq2Seq), t.AutoProcessor.from_pretrained(WHISPER)
+
+
 @pytest.mark.parametrize(
     ("text", "voice"),
     [(SENTENCES[2], "en-us"), ("Guten Morgen, wie geht es dir heute?", "de"), (" ".join(SENTENCES), "en-us")],
     ids=["short", "German", "past 30 seconds"],
 )
-def test_real_whisper_transcribes_as_transformers_does(tmp_path, text, voice):
-    (ours, theirs), processor = real(WHISPER, t.AutoModelForSpeechSeq2Seq), t.AutoProcessor.from_pretrained(WHISPER)
+def test_real_whisper_transcribes_as_transformers_does(tmp_path, whispers, text, voice):
+    ours, theirs, processor = whispers
     sound = spoken(text, tmp_path, voice)
     is_long = len(sound) > 30 * RATE
     assert is_long == (len(text) > 100)
     whole = {"truncation": False, "padding": "longest", "return_attention_mask": True} if is_long else {}
     given = processor(sound, sampling_rate=RATE, return_tensors="pt", **whole)
-    output = theirs.generate(**given, return_timestamps=is_long, return_segments=True)
+    language = processor.decode(theirs.detect_language(given.input_features))
+    output = theirs.generate(**given, language=language, return_timestamps=is_long, return_segments=True)
     transcript = ours.transcribe((sound, RATE))
     assert transcript.text == processor.decode(output["sequences"][0], skip_special_tokens=True).strip()
-    assert f"<|{transcript.language}|>" == processor.decode(theirs.detect_language(given.input_features))
+    assert f"<|{transcript.language}|>" == language
     if is_long:
         starts = [float(segment["start"]) for segment in output["segments"][0]]
         assert [segment.start for segment in transcript.segments] == pytest.approx(starts)

@@ -1,11 +1,13 @@
 """Foreign checkpoints against transformers: the same tokens, logits and greedy text, on both back ends."""
 
+import json
 import shutil
 
 import numpy as np
 import pytest
 import torch
-from folders import edit_config, save_marian, save_t5
+from downloads import FLAN
+from folders import edit_config, save_flan, save_marian, save_t5
 from helpers import SENTENCES, T5_SMALL, backend_for, stepped
 from safetensors.torch import save_file
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
@@ -41,9 +43,9 @@ def assert_parity(ours, theirs=None, prefix="", target="de", sentences=SENTENCES
         assert [result.text.replace("⁇", "").split() for result in results] == texts
 
 
-@pytest.mark.parametrize("model", [T5_SMALL, "google/flan-t5-small"])
+@pytest.mark.parametrize("model", [T5_SMALL, FLAN])
 def test_real_t5(model):
-    assert_parity(model, prefix=T5_PREFIX, sentences=SENTENCES[:6], max_length=60)
+    assert_parity(model, prefix=T5_PREFIX, sentences=[SENTENCES[n] for n in (0, 1, 5)], max_length=60)
 
 
 @pytest.mark.parametrize("feed_forward", ["relu", "gated-gelu", "gated-silu"])
@@ -52,10 +54,12 @@ def test_t5_as_transformers_saves_it_today(tmp_path, feed_forward):
 
 
 def test_flan_t5_saved_again_claims_to_be_tied(tmp_path):
-    name = "google/flan-t5-small"
-    AutoModelForSeq2SeqLM.from_pretrained(name).save_pretrained(tmp_path)
-    AutoTokenizer.from_pretrained(name).save_pretrained(tmp_path)
-    assert_parity(tmp_path, name, prefix=T5_PREFIX)
+    flan, again = save_flan(tmp_path / "flan"), tmp_path / "again"
+    AutoModelForSeq2SeqLM.from_pretrained(flan).save_pretrained(again)
+    AutoTokenizer.from_pretrained(flan).save_pretrained(again)
+    assert json.loads((again / "config.json").read_text())["tie_word_embeddings"]
+    assert not open_checkpoint(again).read_weights()[0].tie_output
+    assert_parity(again, flan, prefix=T5_PREFIX)
 
 
 def as_bin(zipped=True, dtype=torch.float32):

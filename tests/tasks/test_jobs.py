@@ -9,7 +9,8 @@ import soundfile
 import soxr
 import torch
 import transformers as t
-from descendants import FLAN, MINILM, RATE, SMOLLM2, WHISPER, picture, save_bart, spoken
+from descendants import RATE, picture, save_bart, save_llama, spoken
+from downloads import FLAN, MINILM, WHISPER
 from helpers import SENTENCES, assert_refused
 from helpers import heedful as command
 from serving import Server
@@ -231,8 +232,9 @@ def test_embedding_more_than_the_model_is_meant_for_is_a_warning(caplog):
 
 
 def test_inspect_refuses_before_it_fills_the_memory_or_replaces_its_input(tmp_path, tiny, run):
+    model = heedful.load(save_llama(tmp_path, num_hidden_layers=30, max_position_embeddings=8192), precision="float32")
     with pytest.raises(HeedfulError, match="Inspect a shorter text"):
-        heedful.load(SMOLLM2).inspect("word " * 4000)
+        model.inspect(" the" * 4000)
     picture().save(path := tmp_path / "rings.png")
     before = path.read_bytes()
     run("inspect", "-m", tiny("vit"), path, "-o", path, status=2)

@@ -116,7 +116,7 @@ def markdown_structure(text):
 # What translating must leave as it was.
 STRUCTURES = {
     "json": lambda text: shape(json.loads(text, parse_int=str)),
-    "vtt": lambda text: (subtitles._TIMING.findall(text), len(subtitles._BLOCK.findall(text))),
+    "vtt": lambda text: [cue[0] for cue in map(subtitles._TIMING.match, text.split("\n")) if cue],
     "markdown": markdown_structure,
     "html": html_tags,
     "po": lambda text: [each.fields["msgid"] for each in entries(TextDocument(text, "", "", "")) if not each.is_header],

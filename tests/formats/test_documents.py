@@ -213,7 +213,7 @@ def test_a_repeated_segment_is_translated_once(t5, monkeypatch):
         ("xliff", '<xliff srcLang="en" trgLang="fr"/>', "is for fr, not de"),
         ("po", 'msgid "a"\nmsgstr ""\n\nmsgid "b"\n', "line 4: this entry has no msgstr"),
         ("srt", "1\n00:00:01,000 --> 00:00:02,000\nHi\n\n2\n00:00:03 -> 4\nHo\n", "line 5: expected a cue's timing"),
-        ("vtt", "WEBVTT\n00:01.000 --> 00:02.000\nHi\n", "line 2: a cue begins with no blank line"),
+        ("vtt", "WEBVTT\n\nHi\n", "line 3: expected a cue's timing"),
         ("text", "a\n\0", "line 2: holds a NUL"),
     ],
     ids=lambda value: value[:20],

@@ -36,6 +36,7 @@ SAMPLES = {
     ),
     "srt": in_place("1\n00:00:01,000 --> 00:00:02,000\n<i>{}</i>\n"),
     "vtt": in_place("\n00:01.000 --> 00:02.000\n<v Ann>{}\n"),
+    "ass": in_place("[Events]\nFormat: Start, End, Text\nDialogue: 0:00:01.00,0:00:02.00,{\\an8}{}\n"),
 }
 CORPORA = {
     "corpora.table": lambda pairs: "".join(f"{s}\t{t}\n" for s, t in pairs),

@@ -45,6 +45,7 @@ _ROWS = [
     Format("xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True),
     Format("srt", [".srt"], "documents.subtitles", storage.UNICODE),
     Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE),
+    Format("ass", [".ass", ".ssa"], "documents.substation", storage.UNICODE),
 ]
 _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`
     "corpora.table": [".tsv", ".csv", ".tab", ".txt"],

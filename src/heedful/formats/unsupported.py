@@ -15,7 +15,7 @@ _KINDS = {
     "a catalogue": """yaml yml toml ini cfg conf properties resx resw rc strings stringsdict xcstrings plist storyboard
         xib ts qm ui ftl mo gmo json5 jsonc jsonl ndjson geojson webmanifest tmx tbx ttx txml mxliff sdltm sdltb sdlppx
         xlz""",
-    "a subtitle format": "ass ssa sub sbv smi sami ttml dfxp itt scc stl lrc sup idx",
+    "a subtitle format": "sub sbv smi sami ttml dfxp itt scc stl lrc sup idx",
     "a program": """py pyc js mjs cjs jsx tsx vue svelte astro php phtml asp aspx cshtml jsp erb haml ejs hbs mustache
         twig liquid njk jinja j2 pug css scss less c h cc cpp hpp java kt swift go rs rb dart lua sh bash ps1 bat sql
         exe dll dylib class jar apk ipa wasm bin""",

@@ -1,152 +1,101 @@
-"""SRT and WebVTT. A sentence that runs across cues is translated whole, and shared out again."""
+"""SRT and WebVTT, also as people type them."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import accumulate, pairwise
+from dataclasses import replace
 
-from heedful.formats.document import Results, Stated, TextDocument
-from heedful.text import scripts
-from heedful.text.parts import Parts, Tag, as_string, has_words, joined
+from heedful.formats.document import Stated, TextDocument
+from heedful.formats.documents.cue_sentences import add_cues
+from heedful.formats.documents.cues import LINE_END, Cue, Dialect
+from heedful.text.parts import Parts, Tag, as_string
 
-LONGEST_PAUSE = 3.0  # seconds between two cues of one sentence
-MOST_CUES = 8  # in one sentence
-
-_MARKS = ",;:.!?，、；：。！？،؛؟।"
-_TIME = r"(?:(\d{1,3}):)?(\d{1,2}):(\d{1,2})[,.](\d{1,3})"
-_TIMING = re.compile(rf"[ \t]*{_TIME}\s*-->\s*{_TIME}")
-_BLOCK = re.compile(r"(?:^[^\S\n]*\S[^\n]*(?:\n|\Z))+", re.MULTILINE)
+_TIME = r"(?:(\d{1,3}): ?)?(\d{1,2}): ?(\d{1,2})(?: ?[,.:，] ?(\d{1,6}))?"
+_ARROW = r"[-–—=]{1,4} ?(?:>|&gt;)|→"
+_TIMING = re.compile(rf"[\s\ufeff]*+(?:\d++\s++)?{_TIME}\s*+(?:{_ARROW})\s*+{_TIME}(?![\d:])")
+_MEANT_AS_TIMING = re.compile(rf"[\s\ufeff]*+-?\d++:\w++[:.,][\w:., ]{{0,20}}(?:{_ARROW}|-+ ?\d+:\d+:)")
+_NUMBER = re.compile(r"[\s\ufeff]*+#?\d++[.):]?\s*+")
+_NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?!\S)")
 _LANGUAGE = re.compile(r"^Language:[ \t]*([\w-]+)", re.MULTILINE | re.IGNORECASE)
-_MARKUP = r"<(/?)([A-Za-z]+|[\d:.]+)[^<>\n]*>|\{\\[^{}\n]*\}|\\[Nnh]"
-_TURN = re.compile(r"^(?=(?:<[^<>\n]*>|\{\\[^{}\n]*\})*(?:[-–—]|<v[ .]|>>|&gt;&gt;))", re.MULTILINE)
-_LEADING = re.compile(r"(?:\s|[-–—]|>>|&gt;&gt;|<v[ .][^<>\n]*>|\{\\[^{}\n]*\})*")
-_WRAPPED = re.compile(r"<([A-Za-z]+)[^<>\n]*>(?P<inside>(?:(?!</?\1\b).)*)</\1>", re.DOTALL)
+_STAMP = r"<\d[\d:.]*+>"
+_ELEMENT = re.compile(r"<(/?)([A-Za-z]++)[^<>\n]*+>")
 
 
-@dataclass
-class _Speech:
-    """What one speaker says in one cue, without the dash or the styling around all of it."""
+def _tag_of(raw: str) -> Tag:
+    if element := _ELEMENT.fullmatch(raw):
+        return Tag(raw, "close" if element[1] else "open", element[2].lower())
+    return Tag(raw, "break" if raw in ("\\N", "\\n") else "aside")
 
-    start: int
-    end: int
-    text: str
-    begins: float
-    ends: float
-    is_turn: bool
+
+def _for_srt(parts: Parts) -> str:
+    """An arrow after a time would begin a new cue."""
+    text = re.sub(LINE_END, " ", as_string(parts))
+    return re.sub(rf"(:\d[\d,.，]{{0,9}}\s{{0,9}})(?:{_ARROW})", r"\1–", text)
+
+
+def _for_vtt(parts: Parts) -> str:
+    return re.sub(r"&(?![#\w]++;)", "&amp;", _for_srt(parts)).replace("-->", "--&gt;")
+
+
+SRT = Dialect(
+    markup=re.compile(rf"{_ELEMENT.pattern}|{_STAMP}|\{{(?:\\|[A-Za-z]:)[^{{}}\n]*+\}}|\\[Nnh]"),
+    tag_of=_tag_of,
+    line_break=re.compile(LINE_END),
+    stamp=re.compile(_STAMP),
+    escaped=_for_srt,
+)
+VTT = replace(SRT, escaped=_for_vtt)
 
 
 def find_segments(document: TextDocument) -> None:
-    group, speeches = list[_Speech](), list(_speeches(document))
-    is_punctuated = 2 * sum(not scripts.is_in_word(speech.text[-1]) for speech in speeches) >= len(speeches)
-    for speech in speeches:
-        if group and not (len(group) < MOST_CUES and _goes_on(group[-1], speech, is_punctuated)):
-            _add(document, group)
-            group = []
-        group.append(speech)
-    _add(document, group)
+    is_vtt = document.text.lstrip().startswith("WEBVTT")
+    add_cues(document, _cues(document, is_vtt), VTT if is_vtt else SRT)
 
 
 def stated_languages(document: TextDocument) -> Stated:
-    header = _BLOCK.match(document.text) if document.text.startswith("WEBVTT") else None
-    said = _LANGUAGE.search(header[0]) if header else None
+    header = re.split(r"\n\r?\n|-->", document.text, maxsplit=1)[0] if document.text.startswith("WEBVTT") else ""
+    said = _LANGUAGE.search(header)
     return said[1] if said else None, None
 
 
-def _speeches(document: TextDocument) -> Iterator[_Speech]:
-    text, times = document.text, None
-    for block in _BLOCK.finditer(text):
-        if re.match(r"WEBVTT|NOTE\b|STYLE\s|REGION\s", block[0]):
-            _check_no_cue(document, *block.span())
+def _cues(document: TextDocument, is_vtt: bool) -> Iterator[Cue]:
+    """A timing begins a cue wherever it stands. Text after a blank line is still the last cue's."""
+    text = document.text
+    lines = [line for line in re.finditer(r"[^\n]+", text) if line[0].strip("\ufeff").strip()]
+    timings = [_TIMING.match(line[0]) for line in lines]
+    begins_block = [n == 0 or text.count("\n", lines[n - 1].end(), line.start()) > 1 for n, line in enumerate(lines)]
+    has_cues = any(timings)
+    times, body, is_comment = None, list[re.Match[str]](), False
+    for n, line in enumerate(lines):
+        is_last = n + 1 == len(lines)
+        is_followed = not is_last and not begins_block[n + 1]
+        is_number = bool(_NUMBER.fullmatch(line[0]))
+        is_name = not is_last and timings[n + 1] and (is_number or (begins_block[n] and is_followed))
+        if timing := timings[n]:
+            yield from _cue(body, times)
+            times, body, is_comment = (_seconds(timing.groups()[:4]), _seconds(timing.groups()[4:])), [], False
             continue
-        start = block.start()
-        for line in list(re.finditer(r"[^\n]*\n?", block[0]))[:2]:
-            if timing := _TIMING.match(line[0]):
-                numbers = [int(number or 0) for number in timing.groups()]
-                times = [
-                    h * 3600 + m * 60 + s + thousandths / 1000 for h, m, s, thousandths in (numbers[:4], numbers[4:])
-                ]
-                start += line.end()
-                break
-        else:  # text after a blank line inside a cue is still that cue's
-            if times is None or "->" in block[0] or re.match(r"\d+\s*\n", block[0]):
-                raise document.error(block.start(), "expected a cue's timing, like 00:00:01,000 --> 00:00:02,500")
-        assert times
-        _check_no_cue(document, start, block.end())
-        cuts = sorted({start, block.end(), *(match.start() for match in _TURN.finditer(text, start, block.end()))})
-        for first, last in pairwise(cuts):
-            is_turn, last = bool(_TURN.match(text, first, last)), first + len(text[first:last].rstrip())
-            while True:
-                first += len(_LEADING.match(text, first, last)[0])  # type: ignore[index]
-                if not (wrapped := _WRAPPED.fullmatch(text, first, last)):
-                    break
-                first, last = wrapped.start("inside"), wrapped.start("inside") + len(wrapped["inside"].rstrip())
-            if has_words(_parts(text[first:last])):
-                yield _Speech(first, last, text[first:last], times[0], times[1], is_turn)
+        # Where every line is followed by a blank one, or none is, a cue's only line is no name.
+        if is_name and (is_number or is_vtt or n == 0 or not timings[n - 1]):
+            continue
+        if begins_block[n] and (is_comment := bool((is_vtt or not times) and _NO_CUE.match(line[0]))):
+            yield from _cue(body, times)
+            body = []
+        if is_comment and "-->" not in line[0]:
+            continue
+        lacks_timing = is_number and begins_block[n] and is_followed and not timings[n - 1]
+        if lacks_timing or _MEANT_AS_TIMING.match(line[0]) or not (times or is_comment or has_cues):
+            raise document.error(line.start(), "expected a cue's timing, like 00:00:01,000 --> 00:00:02,500")
+        if times and not is_comment:
+            body.append(line)
+        elif not is_comment:
+            document.warn(lines[0].start(), "untranslated", "text before the first cue was left as it is")
+    yield from _cue(body, times)
 
 
-def _check_no_cue(document: TextDocument, start: int, end: int) -> None:
-    if stray := _TIMING.search(document.text, start, end):
-        raise document.error(stray.start(), "a cue begins with no blank line before it. Add one")
+def _cue(body: Sequence[re.Match[str]], times: tuple[float, float] | None) -> list[Cue]:
+    return [Cue(body[0].start(), body[-1].end(), *times)] if body and times else []
 
 
-def _goes_on(before: _Speech, after: _Speech, is_punctuated: bool) -> bool:
-    """Where sentences have no full stops, only a small letter shows that one goes on."""
-    is_soon = -0.5 < after.begins - before.ends < LONGEST_PAUSE
-    if after.is_turn or not is_soon or re.search(_MARKUP, before.text + after.text):
-        return False
-    is_open = scripts.is_in_word(before.text[-1]) or before.text[-1] in ",;，、；،؛"
-    return is_open and (after.text[0].islower() or (is_punctuated and after.text[0].isalnum()))
-
-
-def _parts(text: str) -> Parts:
-    parts, done, text = list[str | Tag](), 0, re.sub(r"\s*\n\s*", " ", text)
-    for match in re.finditer(_MARKUP, text):
-        parts.append(text[done : match.start()])
-        if match[2]:
-            parts.append(Tag(match[0], "close" if match[1] else "open", match[2].lower()))
-        else:
-            parts.append(Tag(match[0], "break" if match[0] in ("\\N", "\\n") else "aside"))
-        done = match.end()
-    return joined([*parts, text[done:]])
-
-
-def _add(document: TextDocument, group: Sequence[_Speech]) -> None:
-    if group:
-        parts = _parts(" ".join(speech.text for speech in group))
-        index = document.segment(parts, group[0].start)
-        for place, speech in enumerate(group):
-            document.edit(speech.start, speech.end, partial(_written, document, group, place, parts, index))
-
-
-def _written(
-    document: TextDocument, group: Sequence[_Speech], place: int, source: Parts, index: int, results: Results
-) -> str:
-    speech = group[place]
-    if results[index] == source:
-        return speech.text
-    text = _TIMING.sub(lambda timing: timing[0].replace("-->", "–"), as_string(results[index]))  # or it is a new cue
-    if document.text.startswith("WEBVTT"):
-        text = re.sub(r"&(?![#\w]+;)", "&amp;", text)
-    share = _shared(text, [" ".join(each.text.split()) for each in group], repeat=True)[place]
-    lines = _shared(share, [line.strip() for line in speech.text.split("\n")], repeat=False)
-    return "".join(gap + line for gap, line in zip(["", *re.findall(r"\s*\n\s*", speech.text)], lines, strict=False))
-
-
-def _shared(text: str, originals: Sequence[str], *, repeat: bool) -> list[str]:
-    """In the originals' proportions, and after a mark where they end in one. With too few words, the last stays up."""
-    sizes = [len(original) + 1 for original in originals]
-    gaps = [match for match in re.finditer(r"<[^<>]*>|\{[^{}]*\}|( +)", text) if match[1]]
-    if scripts.has_wide(text) or (scripts.has_unspaced(text) and len(gaps) < len(sizes) - 1):
-        pieces = {start for start, _ in scripts.link_spans(text) if start and scripts.has_unspaced(text[start])}
-        found = re.finditer(r"<[^<>]*>|\{[^{}]*\}|( +)|(?<! )(?=\w)", text)
-        gaps = [match for match in found if match[1] or (not match[0] and match.start() in pieces)]
-    shares, done = [], 0
-    for left, size, original in zip(range(len(sizes) - 1, 0, -1), accumulate(sizes), originals, strict=False):
-        if gaps:
-            ideal, choices = (len(text) + 1) * size / sum(sizes), gaps[: max(1, len(gaps) - left + 1)]
-            pull = 15 if original.endswith(tuple(_MARKS)) else 0
-            cut = min(choices, key=lambda gap: abs(gap.end() - ideal) - pull * (text[gap.start() - 1] in _MARKS))
-            shares.append(text[done : cut.start()])
-            done, gaps = cut.end(), gaps[gaps.index(cut) + 1 :]
-    return shares + [text[done:]] * (len(sizes) - len(shares) if repeat else 1)
+def _seconds(fields: Sequence[str | None]) -> float:
+    hours, minutes, seconds, fraction = (field or "0" for field in fields)
+    return int(hours) * 3600 + int(minutes) * 60 + float(f"{seconds}.{fraction}")

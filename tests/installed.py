@@ -57,6 +57,13 @@ def serve():
             server.terminate()
 
 
+def cluster():
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=1, host="127.0.0.1", protocol="tcp", processes=False, dashboard_address=None) as local:
+        assert heedful("translate", *REVERSER, "--cluster", local.scheduler_address, "a b c d") == "d c b a\n"
+
+
 def images():
     pixels = bytes(range(256)) * 12
     header = struct.pack("<2sI4xIIHHHH", b"BM", 26 + len(pixels), 26, 12, 32, 32, 1, 24)
@@ -71,4 +78,4 @@ def audio():
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        {job.__name__: job for job in (base, figures, train, serve, images, audio)}[sys.argv[1]]()
+        {job.__name__: job for job in (base, cluster, figures, train, serve, images, audio)}[sys.argv[1]]()

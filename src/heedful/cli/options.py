@@ -25,10 +25,15 @@ files = together(
     option("-i", "--input", "input_file", type=FILE, metavar="FILE", help="Read this file. Default: standard input."),
     option("-o", "--output", "output_file", type=FILE, metavar="FILE", help="Write this file."),
 )
-model = together(
-    option("--from", "source", metavar="LANG", help="Source language, or auto for each line's own. Default: found."),
-    option("--to", "target", metavar="LANG", help="Target language."),
-    option("-m", "--model", metavar="M", help="A folder, a Hugging Face id, or firefox:de-en. Default: by language."),
+files_or_folders = together(
+    option("-i", "--input", "input_file", type=FILE, metavar="PATH", help="A file or folder. Default: standard input."),
+    option("-o", "--output", "output_file", type=FILE, metavar="PATH", help="A file or folder. May hold {language}."),
+)
+_from = option("--from", "source", metavar="LANG", help="Source language, or auto for each line's own. Default: found.")
+_model = option("-m", "--model", metavar="M", help="A folder, Hugging Face id or firefox:de-en. Default: by language.")
+model = together(_from, option("--to", "target", metavar="LANG", help="Target language."), _model)
+model_and_targets = together(
+    _from, option("--to", "targets", multiple=True, metavar="LANG", help="Target language, or several: de,fr."), _model
 )
 search = together(
     option("--beam", type=int, metavar="N", help="Beam width; 1 is greedy. Default: 1 for Firefox's models, else 4."),

@@ -16,6 +16,10 @@ class ReadOnlyError(HeedfulError, PermissionError):
     """A file that its owner has protected would be replaced."""
 
 
+class ClusterError(HeedfulError):
+    """No file's fault, so the next file would fail too."""
+
+
 class UntranslatableError(HeedfulError):
     """The text's fault, and not the model's. Whoever knows the text's place adds that."""
 
@@ -34,7 +38,10 @@ class TextError(UntranslatableError):
 
 def check_text(index: int, text: str) -> None:
     if not isinstance(text, str):
-        raise TextError(index, f"expected a string, not {type(text).__name__}")
+        is_missing = text is None or str(text) in ("nan", "<NA>", "NaT")  # as NumPy and pandas print them
+        found = str(text) if is_missing else type(text).__name__
+        cure = 'Drop missing values, or fill them: column.fillna("")' if is_missing else "Convert it to one"
+        raise TextError(index, f"expected a string, not {found}, at position {index} (counting from 0). {cure}")
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -34,9 +34,9 @@ def give_torch(threads: int) -> None:
 class ReadAhead(Generic[T]):
     """An iterator that can tell whether its next item would keep us waiting."""
 
-    def __init__(self, items: Iterable[T], *, on_a_thread: bool) -> None:
+    def __init__(self, items: Iterable[T], *, on_a_thread: bool, most: int = READ_AHEAD) -> None:
         self._items, self._is_closed = iter(items), False
-        self._queue = queue.Queue[tuple[T] | BaseException](READ_AHEAD)
+        self._queue = queue.Queue[tuple[T] | BaseException](most)
         self._next: tuple[T] | BaseException | None = None
         self._thread = start_thread("reading", self._read) if on_a_thread else None
 
@@ -59,9 +59,9 @@ class ReadAhead(Generic[T]):
             raise entry
         return entry[0]
 
-    def burst(self: "ReadAhead[str]", characters: int, patience: float) -> list[str]:
+    def burst(self, characters: int, patience: float) -> list[T]:
         """The next text, and those that follow it within `patience` seconds until there are so many characters."""
-        texts, size = list[str](), 0
+        texts, size = list[T](), 0
         while not texts or (size < characters and self._is_item_near(patience)):
             try:
                 texts.append(next(self))

@@ -44,6 +44,19 @@ def files_named(options: Mapping[str, Any]) -> Iterator[tuple[Path, str]]:
                 yield Path(each), name
 
 
+def with_absolute_paths(options: Mapping[str, Any]) -> dict[str, Any]:
+    """For a process with another working directory."""
+
+    def absolute(value: Any) -> Any:
+        return Path(value).absolute() if isinstance(value, str | os.PathLike) else value
+
+    changed = dict(options)
+    for name in filter(options.get, FILE_OPTIONS):
+        value = options[name]
+        changed[name] = list(map(absolute, value)) if isinstance(value, list | tuple) else absolute(value)
+    return changed
+
+
 def search_settings(stored: SearchSettings, chosen: dict[str, Any]) -> SearchSettings:
     changes = {name: chosen[name] for name in ("beam", "n_best", "length_penalty", "max_length") if name in chosen}
     if "beam" not in changes and isinstance(changes.get("n_best"), int):

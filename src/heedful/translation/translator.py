@@ -4,12 +4,12 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, TypeVar, Unpack
+from typing import Any, Self, Unpack
 
 from heedful.checkpoints import Checkpoint, open_checkpoint
-from heedful.core.errors import TextError, UntranslatableError, UsageError, check_text
+from heedful.core.errors import UsageError
 from heedful.core.files import check_distinct, write_output
 from heedful.core.languages import check_code, choose_pair, fitting_pairs, is_same
 from heedful.core.results import Translation
@@ -34,23 +34,37 @@ from heedful.translation.alignment.links import Link
 from heedful.translation.backends import Runtime
 from heedful.translation.leg import Leg
 from heedful.translation.model import LoadedModel
-from heedful.translation.options import AUTO, Options, files_named, given, search_settings
+from heedful.translation.options import AUTO, Options, files_named, given, search_settings, with_absolute_paths
 from heedful.translation.pipeline.documents import Plan, translate_text
+from heedful.translation.pipeline.segment import Translated
+from heedful.translation.reference import Reference, opened_once
 from heedful.translation.routing import Route
 from heedful.translation.routing.guide import Guide
-from heedful.translation.routing.library import Library
 from heedful.translation.routing.router import PIVOT, Router
+from heedful.translation.texts import checked, longest_first, many, numbered, own_copy, streamed
 from heedful.viewer import Attention
 
-T = TypeVar("T")
 Watch = Callable[[Iterable[Any], int], Iterable[Any]]  # wraps that many results, to show progress
+Share = Callable[[Sequence[Document], Guide, Route], Iterable[Translated]]  # has other processes run a plan's jobs
 
 
 class Translator:
     """Loaded models. Any number of threads may use one at the same time."""
 
-    def __init__(self, router: Router, defaults: Options) -> None:
-        self.router, self._defaults = router, given(defaults)
+    def __init__(self, router: Router, defaults: Options, reference: Reference | None = None) -> None:
+        self.router, self.defaults, self.reference = router, given(defaults), reference
+
+    def __getstate__(self) -> dict[str, Any]:
+        if self.reference is None:
+            raise TypeError("only a translator that came from Translator.load can be pickled")
+        state = {name: value for name, value in vars(self).items() if name != "router"}
+        return state | {"defaults": with_absolute_paths(self.defaults)}
+
+    @cached_property
+    def router(self) -> Router:
+        """An unpickled translator loads on first use, since a pool of processes hangs if unpickling fails."""
+        assert self.reference is not None
+        return opened_once(self.reference)
 
     @classmethod
     def load(
@@ -68,14 +82,17 @@ class Translator:
         search_settings(SearchSettings(beam=1), given(defaults))  # a slip is reported before any download
         source, target = None if defaults.get("source") == AUTO else defaults.get("source"), defaults.get("target")
         if model is None:
-            translator = cls(Router(library=Library(runtime)), defaults)
+            reference = Reference(runtime)
+            translator = cls(reference.open(), defaults, reference)
             if source or not target or not (is_same(check_code(target), PIVOT) or defaults.get("source") == AUTO):
                 translator.router.find(source, target)
             return translator
         checkpoint = open_checkpoint(model)
         if target and (source or not fitting_pairs(checkpoint.pairs, None, target)):
             choose_pair(checkpoint.pairs, source, target, checkpoint.name)
-        return cls.of(checkpoint, *runtime.load(checkpoint), **defaults)
+        translator = cls.of(checkpoint, *runtime.load(checkpoint), **defaults)
+        translator.reference = Reference.to(model, checkpoint, runtime)
+        return translator
 
     @classmethod
     def of(cls, checkpoint: Checkpoint, spec: Spec, backend: Backend, /, **defaults: Unpack[Options]) -> Self:
@@ -89,7 +106,7 @@ class Translator:
 
     def translate(self, texts: Iterable[str], **options: Unpack[Options]) -> list[Translation]:
         """One result for each text, in order. With a `format`, each text is a document."""
-        texts, kind = _checked(texts), self._chosen(options).get("format", DEFAULT)
+        texts, kind = checked(texts), self._chosen(options).get("format", DEFAULT)
         if format_named(kind).is_streamed:
             return self._translate_lines(texts, self.guide(options, insists=False), options)
         named = {f"text {index + 1}": text for index, text in enumerate(texts)}
@@ -98,8 +115,8 @@ class Translator:
     def stream(self, texts: Iterable[str], **options: Unpack[Options]) -> Iterator[Translation]:
         """Like `translate`, but gives each result when it is ready, and reads only a little ahead, on a thread."""
         if not format_named(self._chosen(options).get("format", DEFAULT)).is_streamed:
-            return (self.translate([text], **options)[0] for text in _many(texts))
-        return self.stream_lines(_many(texts), options, insists=False)
+            return (self.translate([text], **options)[0] for text in many(texts))
+        return self.stream_lines(many(texts), options, insists=False)
 
     def translate_file(
         self, path: str | os.PathLike[str], output: str | os.PathLike[str], **options: Unpack[Options]
@@ -129,21 +146,21 @@ class Translator:
 
     def score(self, texts: Iterable[str], translations: Iterable[str], **options: Unpack[Options]) -> list[float]:
         """The score that the search would give to each translation of its text."""
-        texts, translations = _checked(texts), list(_many(translations))
+        texts, translations = checked(texts), list(many(translations))
         leg = self._bare_leg(options, links=False, texts=texts)
         if len(texts) != len(translations):
             raise UsageError(f"there are {len(texts)} texts but {len(translations)} translations")
-        return _longest_first(partial(bare.score, leg), texts, translations)
+        return longest_first(partial(bare.score, leg), texts, translations)
 
     def align(self, pairs: Iterable[tuple[str, str]], **options: Unpack[Options]) -> Iterator[list[Link]]:
         """For each text and its translation, links between their words. It streams as `stream` does."""
         job = partial(bare.align, self._bare_leg(options, links=True))
-        return in_order((_numbered(index, job, *_two(pair)) for index, pair in enumerate(pairs)), may_wait=True)
+        return in_order((numbered(index, job, *_two(pair)) for index, pair in enumerate(pairs)), may_wait=True)
 
     def inspect(self, text: str, translation: str | None = None, **options: Unpack[Options]) -> Attention:
         """All the model's attention as it reads `text` and writes the given translation, or else its own."""
         job = partial(bare.inspect, self._bare_leg(options, links=False, texts=[text]))
-        return run(_numbered(0, job, text) if translation is None else _numbered(0, job, text, translation))
+        return run(numbered(0, job, text) if translation is None else numbered(0, job, text, translation))
 
     # The rest is for Heedful's own callers.
 
@@ -154,11 +171,15 @@ class Translator:
         return Guide(self.router, chosen, insists=insists)
 
     def stream_lines(self, texts: Iterable[str], options: Options, *, insists: bool = True) -> Iterator[Translation]:
-        guide, job = self.guide(options, insists=insists), self._text_job(options)
+        guide = self.guide(options, insists=insists)
         if not guide.must_detect:
             guide.given()  # so that a slip is reported before any line is waited for
-        led = enumerate(guide.lead(texts))
-        return in_order((_numbered(index, partial(job, route), text) for index, (route, text) in led), may_wait=True)
+        return self.stream_led(guide.lead(texts), options, may_wait=True)
+
+    def stream_led(
+        self, led: Iterable[tuple[Route, str]], options: Options, *, may_wait: bool
+    ) -> Iterator[Translation]:
+        return streamed(self._text_job(options), led, may_wait=may_wait)
 
     def translate_documents(
         self,
@@ -169,6 +190,7 @@ class Translator:
         *,
         insists: bool = True,
         converted_to: str = "",
+        share: Share | None = None,
     ) -> list[tuple[Translation, bytes]]:
         """`contents` is by name. Each is in one language, unless the source is auto."""
         if self._chosen(options).get("raw"):
@@ -187,8 +209,9 @@ class Translator:
             groups.setdefault((guide, route), []).append(document)
         done: dict[str, tuple[Translation, bytes]] = {}
         for (guide, route), documents in groups.items():
-            plan = Plan(documents, route, partial(_own_route, guide, route) if guide.is_auto else None)
-            results = watch(in_order(plan.jobs()), len(plan)) if watch else in_order(plan.jobs())
+            plan = plan_for(documents, guide, route)
+            results = share(documents, guide, route) if share else in_order(plan.jobs())
+            results = watch(results, len(plan)) if watch else results
             done.update(zip([document.name for document in documents], plan.finish(results), strict=True))
         return [done[name] for name in contents]
 
@@ -208,14 +231,16 @@ class Translator:
     def _translate_lines(self, texts: Sequence[str], guide: Guide, options: Options) -> list[Translation]:
         job = self._text_job(options)
         if guide.is_auto:
-            return _longest_first(lambda text: job(guide.each(text), text), texts)
-        return _longest_first(partial(job, guide.whole(texts)), texts)
+            results = longest_first(lambda text: job(guide.each(text), text), texts)
+        else:
+            results = longest_first(partial(job, guide.whole(texts)), texts)
+        return [own_copy(result) for result in results]
 
     def _text_job(self, options: Options) -> Callable[[Route, str], Job[Translation]]:
         return bare.translate_along if self._chosen(options).get("raw") else translate_text
 
     def _chosen(self, options: Options) -> dict[str, Any]:
-        return self._defaults | given(options)
+        return self.defaults | given(options)
 
     def _bare_leg(self, options: Options, *, links: bool, texts: Iterable[str] = ()) -> Leg:
         chosen = self._chosen(options) | {"raw": True, "links": links, "glossary": {}}
@@ -224,6 +249,10 @@ class Translator:
             way = f"goes through {' and '.join(route.models)}" if route.legs else "needs no model"
             raise UsageError(f"this takes one model, and {route.source} to {route.target} {way}. Check --from and --to")
         return route.legs[0]
+
+
+def plan_for(documents: Sequence[Document], guide: Guide, route: Route) -> Plan:
+    return Plan(documents, route, partial(_own_route, guide, route) if guide.is_auto else None)
 
 
 def _opened(guide: Guide, read: Callable[[str, str], Document]) -> tuple[Route, Document]:
@@ -237,37 +266,6 @@ def _opened(guide: Guide, read: Callable[[str, str], Document]) -> tuple[Route, 
 
 def _own_route(guide: Guide, usual: Route, segment: Segment) -> Route:
     return guide.each(" ".join(part for part in segment.parts if isinstance(part, str)), usual.source or None)
-
-
-def _numbered(index: int, job: Callable[..., Job[T]], *texts: str) -> Job[T]:
-    """So that an error names its text."""
-    for text in texts:
-        check_text(index, text)
-    try:
-        return (yield from job(*texts))
-    except UntranslatableError as error:
-        raise TextError(index, str(error)) from None
-
-
-def _longest_first(job: Callable[..., Job[T]], texts: Sequence[str], *more: Sequence[str]) -> list[T]:
-    """The batch stays full to the end, and a text that is too long is refused at once."""
-    order = sorted(range(len(texts)), key=lambda index: -len(texts[index]))
-    jobs = (_numbered(index, job, texts[index], *(each[index] for each in more)) for index in order)
-    results = dict(zip(order, in_order(jobs), strict=True))
-    return [results[index] for index in range(len(texts))]
-
-
-def _many(texts: Iterable[str]) -> Iterable[str]:
-    if isinstance(texts, str | bytes):
-        raise UsageError("expected a list of texts. Put a single text in a list: [text]")
-    return texts
-
-
-def _checked(texts: Iterable[str]) -> list[str]:
-    texts = list(_many(texts))
-    for index, text in enumerate(texts):
-        check_text(index, text)
-    return texts
 
 
 def _two(pair: Sequence[str]) -> tuple[str, str]:

@@ -35,6 +35,11 @@ class Guide:
         self._glossary: Glossary | None = None
 
     @property
+    def languages(self) -> tuple[str | None, str | None]:
+        """As they were asked for."""
+        return self._chosen.get("source"), self._chosen.get("target")
+
+    @property
     def must_detect(self) -> bool:
         """Not if the caller has named the source, nor if the model takes only one."""
         if self._source:
@@ -78,8 +83,15 @@ class Guide:
     def found(self, language: str | None) -> Route:
         """For a language that was detected, and not asked for. None is doubt."""
         if language not in self._found:
-            self._found[language] = self._route_if_any(language)
+            self._found.setdefault(language, self._route_if_any(language))  # of two threads, the first wins
         return self._found[language]
+
+    def clue_to(self, route: Route) -> str | None:
+        """What another process needs to find the same route `by`."""
+        return next((language for language, found in self._found.copy().items() if found is route), None)
+
+    def by(self, clue: str | None) -> Route:
+        return self.found(clue) if self.must_detect else self.given()
 
     def _route_if_any(self, language: str | None) -> Route:
         router, target = self._router, self.target

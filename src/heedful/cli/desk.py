@@ -1,0 +1,105 @@
+"""Translates errands, in this process or through a pool of workers."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from functools import cache, partial
+from itertools import groupby
+from typing import Any, BinaryIO, NamedTuple
+
+from heedful.cli.errands import Errand
+from heedful.cli.lines import Lines, lines_from, lines_in_arguments
+from heedful.cli.terminal import STANDARD_STREAM, line_in, standard_input, with_progress
+from heedful.core.errors import HeedfulError, UsageError
+from heedful.formats.charsets import named_encoding
+from heedful.formats.lines import read_whole
+from heedful.formats.registry import FORMATS, read_file, stated_languages
+from heedful.formats.storage import LARGEST
+from heedful.scaling.pieces import Pieces, document_piece, line_pieces
+from heedful.scaling.shards import DocumentShard, LineShard, Pool
+from heedful.scaling.sharing import MOST_CHARACTERS, ahead, share_lines, share_segments, unrefused
+from heedful.translation.translator import Translator
+
+
+class Work(NamedTuple):
+    pieces: Pieces  # closing it takes its progress bar away
+    place: Callable[[int], str]  # of a line, by its index
+
+
+Begin = Callable[[BinaryIO], Work]  # is given the output, and raises if the input is bad
+
+
+class Desk:
+    """`settings` are the arguments of `Translator.load`. Workers get them all inside the pickled translator."""
+
+    def __init__(self, settings: dict[str, Any], pool: Pool | None, *, shows_progress: bool) -> None:
+        self._settings, self._pool, self._shows_progress = settings, pool, shows_progress
+        self._encoding = named_encoding(settings["encoding"])
+        self.translator = cache(lambda target: Translator.load(target=target, **settings))
+
+    def in_turn(self, errands: Sequence[Errand]) -> Generator[tuple[Errand, Begin], None, None]:
+        """A worker takes a small file whole. A large one is cut, so that it does not keep the others waiting."""
+        pool = self._pool
+        if pool is None or len(errands) == 1:
+            yield from ((errand, partial(self._begin, errand)) for errand in errands)
+            return
+        sizes = {each: each.input.stat().st_size for each in errands if each.input and each.reads_a_file}
+        fair_share = sum(sizes.values()) / pool.size
+
+        def is_small(errand: Errand) -> bool:
+            most = min(fair_share, MOST_CHARACTERS) if FORMATS[errand.kind].is_streamed else fair_share
+            return errand in sizes and sizes[errand] <= most
+
+        for are_small, run in groupby(errands, is_small):
+            if are_small:
+                yield from ahead(((errand, self._send_whole(pool, errand)) for errand in list(run)), pool)
+            else:
+                yield from ((errand, partial(self._begin, errand)) for errand in run)
+
+    def _begin(self, errand: Errand, output: BinaryIO) -> Work:
+        if FORMATS[errand.kind].is_streamed:
+            given = self._lines(errand)
+            return Work(self._translate_lines(given, self.translator(errand.target), output), given.place)
+        name, content, translator = self._document(errand)
+        share = partial(share_segments, self._pool, translator) if self._pool else None
+        (done,) = translator.translate_documents(
+            {name: content}, errand.kind, {}, self._watch, converted_to=errand.converted_to, share=share
+        )
+        return Work(unrefused([document_piece(*done, self._settings)]), line_in(name))
+
+    def _watch(self, results: Iterable[Any], count: int) -> Iterable[Any]:
+        return with_progress(results, "Translating", count, show=self._shows_progress)
+
+    def _translate_lines(self, given: Lines, translator: Translator, output: BinaryIO) -> Pieces:
+        if self._pool:
+            pieces = share_lines(self._pool, translator, given.texts, given.total)
+        else:
+            pieces = line_pieces(translator.stream_lines(given.texts, {}), self._settings)
+        return given.watched(pieces, "Translating", output) if self._shows_progress else pieces
+
+    def _send_whole(self, pool: Pool, errand: Errand) -> Begin:
+        try:
+            if FORMATS[errand.kind].is_streamed:
+                shard = LineShard(0, list(self._lines(errand).texts), None)
+                receipt = pool.submit(self.translator(errand.target), shard)
+            else:
+                name, content, translator = self._document(errand)
+                receipt = pool.submit(translator, DocumentShard(name, errand.kind, content, errand.converted_to))
+        except (HeedfulError, OSError):
+            return partial(self._begin, errand)  # which meets the fault again, in its turn
+        return lambda output: Work(unrefused(receipt()), line_in(str(errand.input)))
+
+    def _lines(self, errand: Errand) -> Lines:
+        return lines_in_arguments(errand.typed) if errand.typed else lines_from(errand.input, self._encoding)
+
+    def _document(self, errand: Errand) -> tuple[str, bytes, Translator]:
+        if self._settings["n_best"] and not self._settings["links"]:
+            raise UsageError("a document has room for one translation. For the n best, add --json")
+        if errand.typed:
+            name, content = "the text", "\n".join([*errand.typed, ""]).encode(errors="surrogateescape")
+        elif errand.input is None or errand.input == STANDARD_STREAM:
+            name = "standard input"
+            content = read_whole(standard_input(), name, LARGEST)
+        else:
+            name, content = str(errand.input), read_file(errand.input)
+        if errand.target or self._settings["model"]:
+            return name, content, self.translator(errand.target)
+        return name, content, self.translator(stated_languages(content, errand.kind, name, self._encoding)[1])

@@ -9,9 +9,7 @@ import pytest
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 os.environ["HEEDFUL_REGISTRY"] = "none"  # a test that needs one starts its own, on loopback
 os.environ.pop("HEEDFUL_OFFLINE", None)
-signal.signal(
-    signal.SIGINT, signal.default_int_handler
-)  # a background run, and its commands, would ignore it
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background run, and its commands, would ignore it
 
 LONGEST_FILES = ["test_builds.py", "test_learning.py", "test_families.py", "test_experiments.py", "test_jobs.py"]
 

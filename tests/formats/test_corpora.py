@@ -5,11 +5,13 @@ import gzip
 import io
 import json
 import random
+import subprocess
 
 import pytest
 
 from heedful import HeedfulError
 from heedful.formats.corpora.corpus import read_corpus
+from heedful.formats.corpora.mo import read_in_context
 from heedful.formats.corpora.pairs import INLINE_CODE, Languages
 from heedful.text.placeholders import placeholders, same_placeholders
 from heedful.training import cleaning
@@ -64,6 +66,14 @@ FILES = {
     "flat.jsonl": "".join(json.dumps({"id": 1, "de": t, "en": s}, ensure_ascii=False) + "\n" for s, t in PAIRS),
     "nested.jsonl": "".join(json.dumps({"translation": {"eng": s, "deu": t}}) + "\n\n" for s, t in PAIRS),
     "roles.jsonl": "".join(json.dumps({"src": s, "tgt": t}) + "\n" for s, t in PAIRS),
+    "array.json": json.dumps([{"en": s, "de": t} for s, t in PAIRS]),
+    "indented.json": json.dumps({"version": 1, "data": [{"text": s, "translation": t} for s, t in PAIRS]}, indent=2),
+    "lists.json": json.dumps(PAIRS, indent=1),
+    "tatoeba.txt": "".join(
+        f"{s}\t{t}\tCC-BY 2.0 (France) Attribution: tatoeba.org #1 (a) & #2 (b)\n" for s, t in PAIRS
+    ),
+    "coded.tsv": "".join(f"{n}\teng\t{s}\t{n + 9}\tdeu\t{t}\n" for n, (s, t) in enumerate(PAIRS)),
+    "deepl.csv": as_table([("Dog", "Chien", "EN", "FR"), *((t, s, "DE", "EN") for s, t in PAIRS)]),
     "memory.tmx": as_tmx(ESCAPED),
     "old.xlf": '<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2"><file source-language="de" target-language="en">'
     + "".join(f"<trans-unit><source>{t}</source><target>{s}</target></trans-unit>" for s, t in ESCAPED)
@@ -82,6 +92,7 @@ def test_every_format_gives_the_same_pairs_however_it_was_saved(read, name):
     assert read(name, FILES[name]) == PAIRS
     assert read(name.upper() + ".gz", windows, encoding="utf-8-sig") == PAIRS
     assert read(name, windows, encoding="utf-16") == PAIRS
+    assert read(name, windows.replace("\r\n", "\r")) == PAIRS
 
 
 def test_tables_with_random_cells_read_back(read):
@@ -159,6 +170,28 @@ def test_po_has_its_own_charset_plurals_and_unfinished_entries(read):
     assert read("de.po", catalogue, encoding="latin-1") == [("door", "Tür"), ("doors", "Türen"), ("wall", "")]
 
 
+@pytest.mark.parametrize("order", ["little", "big"])
+def test_mo_is_read_as_msgfmt_writes_it(tmp_path, order):
+    catalogue = """msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset=ISO-8859-1\\n"\n
+        msgid "door"\nmsgid_plural "doors"\nmsgstr[0] "Tür"\nmsgstr[1] "Türen"\n
+        msgctxt "verb"\nmsgid "Open"\nmsgstr "Öffnen"\n"""
+    path = tmp_path / "de.mo"
+    subprocess.run(["msgfmt", f"--endianness={order}", "-o", path, "-"], input=catalogue.encode("latin-1"), check=True)
+    assert list(read_in_context(path, EN_DE)) == [
+        ("door", "Tür", ""),
+        ("doors", "Türen", ""),
+        ("Open", "Öffnen", "verb"),
+    ]
+    assert next(read_corpus([path], Languages("de", "en"))) == ("Tür", "door")
+    with pytest.raises(HeedfulError, match="Its languages: de"):
+        list(read_corpus([path], Languages("en", "fr")))
+    content = path.read_bytes()
+    for size in range(4, len(content) - 1, 7):
+        path.write_bytes(content[:size])
+        with pytest.raises(HeedfulError, match="cut short"):
+            list(read_corpus([path], EN_DE))
+
+
 BOMB = "<!DOCTYPE tmx [<!ENTITY a0 'ha'>" + "".join(f"<!ENTITY a{n + 1} '{f'&a{n};' * 9}'>" for n in range(10)) + "]>"
 
 
@@ -185,6 +218,12 @@ BOMB = "<!DOCTYPE tmx [<!ENTITY a0 'ha'>" + "".join(f"<!ENTITY a{n + 1} '{f'&a{n
         ("a.jsonl", '{"en": "a", "de": ["b"]}\n', "line 1: expected a string"),
         ("a.jsonl", '{"en": "a", "it": "b"}\n', "Its languages: en, it"),
         ("a.jsonl", '{"source": "wiki", "src": "a", "tgt": "b"}\n', "cannot choose among source, src, tgt"),
+        ("a.json", '[\n{"en": "a", "de": "b"},\n{"en": \n', "line 4: not valid JSON"),
+        ("a.json", '[{"en": "a", "de": "b"}, {"en": "a", "de": 1.5}]', "entry 2: expected a string"),
+        ("a.jsonl", '{"en": ' + "[" * 99_999, "nested deeper"),
+        ("a.csv", "en,de\n" + "Yes,Ja\n" * 9 + "No," + "n" * 140_000, "line 11: a cell has more than 131,072"),
+        ("a.tsv", "".join(f"{n}\teng\t{s}\n" for n, (s, _) in enumerate(PAIRS)), "no two columns"),
+        ("a.mo", "text", "not a compiled gettext catalogue"),
         ("a.docx", "", "cannot tell the format"),
     ],
     ids=lambda value: value[:25],

@@ -5,6 +5,7 @@ import os
 import threading
 from pathlib import Path
 
+import polib
 import pytest
 
 from heedful import HeedfulError
@@ -48,6 +49,7 @@ CORPORA = {
         "".join(f"<trans-unit><source>{s}</source><target>{t}</target></trans-unit>" for s, t in pairs)
     ),
     "catalogues.po": lambda pairs: "".join(f'msgid "{s}"\nmsgstr "{t}"\n' for s, t in pairs),
+    "corpora.mo": lambda pairs: polib.pofile(CORPORA["catalogues.po"](pairs)).to_binary(),
 }
 MANY = [(f"café {n}", f"Tür {n}") for n in range(8000)]
 
@@ -85,7 +87,9 @@ def piped(tmp_path):
 
     def piped(name, text):
         os.mkfifo(path := tmp_path / name)
-        threading.Thread(target=path.write_bytes, args=[text.encode()], daemon=True).start()
+        threading.Thread(
+            target=path.write_bytes, args=[text if isinstance(text, bytes) else text.encode()], daemon=True
+        ).start()
         return path
 
     return piped
@@ -93,7 +97,8 @@ def piped(tmp_path):
 
 @pytest.mark.parametrize(("module", "extension"), {module: each for each, module in CORPUS_MODULES.items()}.items())
 def test_a_corpus_from_a_pipe_is_read_whole(piped, module, extension):
-    assert list(read_corpus([piped(f"a{extension}", CORPORA[module](MANY))], Languages("en", "de"))) == MANY
+    pairs = read_corpus([piped(f"a{extension}", CORPORA[module](MANY))], Languages("en", "de"))
+    assert list(pairs) == (sorted(MANY) if module == "corpora.mo" else MANY)
 
 
 def test_a_glossary_from_a_pipe_is_read_whole(piped):

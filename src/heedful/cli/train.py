@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--train", "files", type=FILE, multiple=True, metavar="FILE", help="TSV, CSV, JSONL, TMX, XLIFF or PO.")
+@click.option("--train", "files", type=FILE, multiple=True, metavar="FILE", help="TSV, CSV, JSON, TMX, XLIFF, PO, MO.")
 @click.option("--train-pair", "pairs", type=FILE, nargs=2, multiple=True, metavar="SOURCE TARGET", help="Line files.")
 @click.option("--valid", type=FILE, metavar="FILE", help="Validation pairs. Default: some are held out.")
 @click.option("--valid-pair", type=FILE, nargs=2, metavar="SOURCE TARGET", help="The same, as line files.")

@@ -51,6 +51,7 @@ _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`
     "corpora.table": [".tsv", ".csv", ".tab", ".txt"],
     "corpora.json_lines": [".jsonl", ".ndjson", ".json"],
     "corpora.tmx": [".tmx"],
+    "corpora.mo": [".mo", ".gmo"],
     "catalogues.xliff": [*_XLIFF, ".mxliff"],
     "catalogues.po": [".po"],
 }

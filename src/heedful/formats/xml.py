@@ -108,7 +108,7 @@ class _Reader:
     def _start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self.open = self._add(tag, attributes)
         self.depth += 1
-        if self.depth == 1 and self.open.name != self.root:
+        if self.depth == 1 and self.open.name not in self.root.split(" or "):
             self.refuse(f"its root is <{self.open.name:.40}>, not <{self.root}>. Check the file and its format")
         if self.depth > self.deepest:
             self.refuse(f"nested more than {self.deepest} deep. Flatten it")

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from heedful.formats.catalogues.po_formats import JAVA, Grammar
 from heedful.formats.document import Results, TextDocument
 from heedful.text import accelerators
-from heedful.text.parts import Parts, Tag, as_string, has_words
+from heedful.text.parts import Tag, as_string, has_words
 from heedful.text.placeholders import PLACEHOLDER
 
 Writer = Callable[[Results], str]

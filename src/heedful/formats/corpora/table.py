@@ -8,19 +8,17 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import is_language
-from heedful.formats.corpora.pairs import Languages, TextPair
+from heedful.formats.corpora.layout import Layout, Row, layout_of
+from heedful.formats.corpora.pairs import Languages, Notes, Record, TextPair
 from heedful.formats.lines import read_lines
 
 SEPARATORS = ["\t", " ||| ", ";", "|", ","]  # least likely inside a sentence first
 SAMPLE = 1000  # lines that the separator, the quoting and the columns are judged from
-TITLE_ROWS = 10  # that may stand above a header
-
-Row = tuple[int, list[str]]  # the line that it starts on, and its cells
 
 
 def read_rows(path: Path) -> Iterator[Row]:
@@ -33,19 +31,25 @@ def read_rows(path: Path) -> Iterator[Row]:
         separators = SEPARATORS
     is_csv = ".csv" in path.name.lower()
     separator = max(separators, key=lambda each: _regularity(sample, each, is_csv))
-    number = 1
+    number, latest = 1, ""
+    in_prose = re.compile(rf"{separator} |\d{separator}\d") if separator in ",;" else None
     try:
-        for end, cells in _split(chain(sample, lines), separator, is_csv):
+        for end, cells in _split(((latest := line) for line in chain(sample, lines)), separator, is_csv):
             if any(cell.strip() for cell in cells):
-                yield number, cells
+                yield Row(number, cells, bool(in_prose and in_prose.search(latest)))
             number = end + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise HeedfulError(
+                f"{path}, line {number}: a cell has more than {csv.field_size_limit():,} characters. "
+                "Split it, or close the quote that it opens"
+            ) from None
         raise HeedfulError(
             f'{path}, line {number}: broken quoting ({error}). Put the cell in quotes, and write a " inside it as ""'
         ) from None
 
 
-def _split(lines: Iterator[str], separator: str, is_csv: bool) -> Iterator[Row]:
+def _split(lines: Iterator[str], separator: str, is_csv: bool) -> Iterator[tuple[int, list[str]]]:
     """Gives the line that each row ends on."""
     number, is_quoted = 0, len(separator) == 1
     if separator == "\t" and not is_csv:  # a spreadsheet quotes only the cells that need it, so the first may come late
@@ -81,54 +85,50 @@ def _regularity(sample: Sequence[str], separator: str, is_csv: bool) -> float:
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
+    return (record[:2] for record in read_records(path, languages, is_glossary=False))
+
+
+def read_records(path: Path, languages: Languages, *, is_glossary: bool) -> Iterator[Record]:
     rows = read_rows(path)
     sample = list(islice(rows, SAMPLE))
     if not sample:
         return
-    header, (source, target), first, width = _layout(path, sample, languages)
-    for number, cells in chain(sample[first:], rows):
-        if any(cell.strip() for cell in cells[width:]):
-            raise HeedfulError(
-                f"{path}, line {number}: {len(cells)} cells, where the other rows have {width}. "
-                "Put a cell that holds the separator in quotes"
-            )
-        if cells != header:  # files that were joined repeat it
-            padded = cells + [""] * width
-            yield padded[source], padded[target]
+    layout, seen, found = layout_of(path, sample, languages, is_glossary=is_glossary), set[str](), False
+    for row in chain(sample[layout.first :], rows):
+        _check_width(path, row, layout.width, languages, is_glossary=is_glossary)
+        if row.cells == layout.header:  # files that were joined repeat it
+            continue
+        cells = row.cells + [""] * layout.width
+        source, target = cells[layout.sides[0]], cells[layout.sides[1]]
+        notes = _notes(row.cells, layout) if is_glossary else ()
+        if not layout.languages:
+            yield Record(source, target, notes)
+            continue
+        codes = [cells[n].strip() for n in layout.languages]
+        seen.update(codes[: max(0, 100 - len(seen))])
+        forward, backward = languages.fit(*codes), languages.fit(*codes[::-1])
+        found = found or bool(forward or backward)
+        if backward > forward:
+            yield Record(target, source, notes, codes, is_reversed=True)
+        elif forward:
+            yield Record(source, target, notes, codes if any(codes) else ())
+    if seen and not found:
+        raise languages.not_in(path, seen)
 
 
-def _has_words(cells: Sequence[str], column: int) -> bool:
-    return column < len(cells) and any(map(str.isalpha, cells[column]))
-
-
-def _layout(path: Path, sample: Sequence[Row], languages: Languages) -> tuple[list[str], tuple[int, int], int, int]:
-    """The header, the two columns, the first row of text, and the number of columns."""
-    width = Counter(len(cells) for _, cells in sample).most_common(1)[0][0]
-    body = [cells for _, cells in sample[len(sample) > 1 :] if len(cells) == width] or [sample[0][1]]
-    worded = [n for n in range(width) if sum(_has_words(cells, n) for cells in body) * 2 > len(body)]
-    numeric = {n for n in range(width) if sum("".join(cells[n : n + 1]).isdigit() for cells in body) * 2 > len(body)}
-
-    for index, (number, cells) in enumerate(sample[: TITLE_ROWS + 1]):
-        if columns := languages.among(
-            ["" if n in numeric else x for n, x in enumerate(cells)], f"{path}, line {number}"
-        ):
-            # "English, Deutsch" below other pairs is a pair itself, from some program's list of languages.
-            by_name = all(languages.closeness(code, cells[n]) == 1 for code, n in zip(languages, columns, strict=True))
-            if not (by_name and any(all(_has_words(above, n) for n in columns) for _, above in sample[:index])):
-                return cells, columns, index + 1, len(cells)
-
-    number, top = next((row for row in sample if sum(map(bool, row[1])) > 1), sample[0])
-    named = [cell for cell in top if is_language(cell)]
-    if len(named) > 1:
-        raise languages.not_in(f"{path}, line {number}: the header", named)
-    if len(worded) == 2:
-        return [], (worded[0], worded[1]), 0, width
-    if len(worded) < 2:
-        raise HeedfulError(
-            f"{path}, line {number}: found no two columns of text. Separate the sides with a tab, a comma or a "
-            "semicolon, or give two files of lines with --train-pair"
+def _check_width(path: Path, row: Row, width: int, languages: Languages, *, is_glossary: bool) -> None:
+    if (is_glossary and not row.has_punctuation) or not any(cell.strip() for cell in row.cells[width:]):
+        return
+    cure = "Put a cell that holds the separator in quotes"
+    if is_glossary:
+        header = f"{languages.source}, {languages.target} and comment"
+        cure = (
+            f"The last may be a comment, or a term may hold the separator. Quote the term, or add the header {header}"
         )
-    raise HeedfulError(
-        f"{path}, line {number}: {len(worded)} columns hold text. Add a header row that names two of them "
-        f"{languages.source} and {languages.target}"
-    )
+    raise HeedfulError(f"{path}, line {row.number}: {len(row.cells)} cells, where the other rows have {width}. {cure}")
+
+
+def _notes(cells: Sequence[str], layout: Layout) -> Notes:
+    """The other cells, except for translations into other languages."""
+    labelled = enumerate(zip_longest(layout.header[: len(cells)], cells, fillvalue=""))
+    return [(label, cell) for n, (label, cell) in labelled if cell and n not in layout.sides and not is_language(label)]

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from heedful.core.errors import HeedfulError
 from heedful.core.files import is_pipe
-from heedful.core.languages import plain
 from heedful.formats.corpora.pairs import INLINE_CODE, Languages, TextPair
 from heedful.formats.xml import Node, units
 
@@ -17,15 +16,11 @@ def _codes(unit: Node) -> list[str]:
 
 
 def _rivals(path: Path, languages: Languages) -> set[str]:
-    """Asked for pt-BR, a memory that has it gives none of its pt-PT."""
     if all(map(str.isalpha, languages)):
         return set()
     if is_pipe(path):
         raise HeedfulError(f"{path} is a pipe, and choosing a region's units takes two readings. Save it to a file")
-    seen = {code for unit in units(path, "tmx", "tu") for code in _codes(unit)}
-    exact = [code for code in languages if not code.isalpha() and plain(code) in map(plain, seen)]
-    rivals = {code for code in seen if any(languages.closeness(asked, code) == 2 for asked in exact)}
-    return rivals - {code for code in seen if code.isalpha() or plain(code) in map(plain, languages)}
+    return languages.rivals({code for unit in units(path, "tmx", "tu") for code in _codes(unit)})
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:

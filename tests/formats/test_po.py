@@ -23,7 +23,7 @@ DIRECTIVES = {  # the first is a number
     "csharp": ["{0,-10:C2}", "{1}", "{{"],
     "d": ["%,3d", "%s"],
     "elisp": ["%d", "%S"],
-    "gcc-internal": ["%wu", "%qs", "%q+D", "%.*s"],
+    "gcc-internal": ["%wu", "%qs", "%q+D", "%<static%>", "%.*s"],
     "gfc-internal": ["%d", "%L", "%C", "%s"],
     "go": ["%[1]d", "%[2]q", "%+v"],
     "java": ["{0,number,#.##}", "'{'", "{1}"],

@@ -34,6 +34,8 @@ def segments(text, kind="srt"):
         ["«Mary: Where have you been?»\n«Tom: At the station.»"],
         ["- MAN 2: <i>«Who?»</i>\n- «Me.»"],
         ["«CHAPTER ONE: THE START»", "«It was late.»"],
+        ["«...and the old machine that we saw»", "«All is safe.»"],
+        ["«10:30 -> 11:00 is the break.»"],
         ["«He said this and\nthen that: no.»"],
         ["«WE LIVED IN", "A SMALL HOUSE.»"],
         ["«He gave all of it to", "Mary today.»"],
@@ -72,6 +74,12 @@ def test_a_cue_may_be_named_like_a_comment():
         "WEBVTT\n\nNOTE a -> b\nkept\n\nNOTE-2\n00:01.000 --> 00:02.000\nYes.\n\nNOTE\n00:03.000 --> 00:04.000\nNo.\n"
     )
     assert segments(text, "vtt") == ["Yes.", "No."]
+
+
+def test_a_reading_and_words_in_another_language_are_not_translated():
+    text = "WEBVTT\n\n00:01.000 --> 00:02.000\nsay <lang fr>oui</lang> to <ruby>big<rt>large</rt></ruby> men\n"
+    written = through(BACKWARDS, text, "vtt")
+    assert "<lang fr>oui</lang>" in written and "<rt>large</rt>" in written and "bigo" in written
 
 
 def test_word_timestamps_stay_in_order_and_out_of_the_sentence():

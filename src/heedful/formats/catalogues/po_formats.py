@@ -53,6 +53,7 @@ class Grammar:
 _AFTER_PERCENTAGE = re.compile(r"\.?(?:\s|\Z)|[,;:!?)]")
 _PLACE = r"(?:\d++\$)?"
 _SIZE = rf"(?:\*{_PLACE}|\d++)?(?:\.(?:\*{_PLACE}|\d*+))?"
+_QUOTED_CODE = r"<[^%]*+%>"  # GCC's %<static%>
 _UNNUMBERED = r"%(?!%|\d+\$)"
 
 
@@ -86,8 +87,8 @@ GRAMMARS = {
     "csharp": _braces(r"\d[^{}]*+"),
     "d": _printf(rf"(?:\d++(?::\d*+)?\$)?[-+ #0=]*+{_SIZE}(?:,[\d*]*+\??)?[A-Za-z()|]"),
     "elisp": _POSIX,
-    "gcc-internal": _printf(rf"[<>'{{}}]|{_PLACE}[q+#lwzt]*+(?:\.(?:\*{_PLACE}|\d++))?[A-Za-z@]"),
-    "gfc-internal": _printf(rf"[<>]|{_PLACE}[ql]*+[A-Za-z]"),
+    "gcc-internal": _printf(rf"{_QUOTED_CODE}|[<>'{{}}]|{_PLACE}[q+#lwzt]*+(?:\.(?:\*{_PLACE}|\d++))?[A-Za-z@]"),
+    "gfc-internal": _printf(rf"{_QUOTED_CODE}|[<>]|{_PLACE}[ql]*+[A-Za-z]"),
     "go": _printf(r"[-+ #0]*+(?:\[\d++\]|[\d*.])*+[A-Za-z]", "%(?!%)"),  # %v goes on from the %[2]v before it
     "java": JAVA,
     "java-printf": _printf(rf"(?:\d++\$|<)?[-+ #0,(]*+{_SIZE}[tT]?[A-Za-z]", "%(?!%)"),

@@ -79,6 +79,8 @@ def _goes_on(group: Sequence[Speech], speech: Speech, habits: _Habits) -> bool:
         return False
     if after[0].islower():
         return True
+    if after[0].isupper() and next(filter(str.isalpha, as_string(group[0].parts))).islower():
+        return False  # what began with no capital may end with no full stop
     is_title = len(group) == 1 and before[0].isupper() and len(before.split()) <= LONGEST_CAPTION
     if is_title and not habits.is_in_capitals and after[0].isupper() and before[-1] not in _COMMAS:
         return False

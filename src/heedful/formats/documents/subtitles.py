@@ -11,18 +11,23 @@ from heedful.text.parts import Parts, Tag, as_string
 
 _TIME = r"(?:(\d{1,3}): ?)?(\d{1,2}): ?(\d{1,2})(?: ?[,.:，] ?(\d{1,6}))?"
 _ARROW = r"[-–—=]{1,4} ?(?:>|&gt;)|→"
-_TIMING = re.compile(rf"[\s\ufeff]*+(?:\d++\s++)?{_TIME}\s*+(?:{_ARROW})\s*+{_TIME}(?![\d:])")
+_NO_HOUR_OF_DAY = r"(?=\d++: ?\d++ ?[:,.，])"  # as in a cue that says 10:30 -> 11:00
+_TIMING = re.compile(rf"[\s\ufeff]*+(?:\d++\s++)?{_NO_HOUR_OF_DAY}{_TIME}\s*+(?:{_ARROW})\s*+{_TIME}(?![\d:])")
 _MEANT_AS_TIMING = re.compile(rf"[\s\ufeff]*+-?\d++:\w++[:.,][\w:., ]{{0,20}}(?:{_ARROW}|-+ ?\d+:\d+:)")
 _NUMBER = re.compile(r"[\s\ufeff]*+#?\d++[.):]?\s*+")
 _NO_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?!\S)")
 _LANGUAGE = re.compile(r"^Language:[ \t]*([\w-]+)", re.MULTILINE | re.IGNORECASE)
 _STAMP = r"<\d[\d:.]*+>"
+_READING = r"<rt>[^<>\n]*+</rt>"  # of the word before it
+_FOREIGN = r"<lang [^<>\n]*+>[^<>\n]*+</lang>"
 _ELEMENT = re.compile(r"<(/?)([A-Za-z]++)[^<>\n]*+>")
 
 
 def _tag_of(raw: str) -> Tag:
     if element := _ELEMENT.fullmatch(raw):
         return Tag(raw, "close" if element[1] else "open", element[2].lower())
+    if raw.startswith("<lang"):
+        return Tag(raw, "atom")
     return Tag(raw, "break" if raw in ("\\N", "\\n") else "aside")
 
 
@@ -37,7 +42,7 @@ def _for_vtt(parts: Parts) -> str:
 
 
 SRT = Dialect(
-    markup=re.compile(rf"{_ELEMENT.pattern}|{_STAMP}|\{{(?:\\|[A-Za-z]:)[^{{}}\n]*+\}}|\\[Nnh]"),
+    markup=re.compile(rf"{_READING}|{_FOREIGN}|{_ELEMENT.pattern}|{_STAMP}|\{{(?:\\|[A-Za-z]:)[^{{}}\n]*+\}}|\\[Nnh]"),
     tag_of=_tag_of,
     line_break=re.compile(LINE_END),
     stamp=re.compile(_STAMP),

@@ -1,6 +1,6 @@
 """A language's plural forms, by CLDR."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,11 +21,7 @@ class PluralForm(NamedTuple):
 @lru_cache(256)
 def plural_forms(language: str, *, ordinal: bool = False) -> tuple[PluralForm, ...]:
     """In CLDR's order, with `other` last. A language that CLDR lacks gets English's."""
-    category_of, served = plural_rule(language, ordinal=ordinal), dict[str, list[float]]()
-    for number in dict.fromkeys(_WHOLE_NUMBERS):
-        served.setdefault(category_of(number), []).append(number)
-    served.setdefault(category_of(_FRACTION), [_FRACTION])
-    served.setdefault("other", [_FRACTION])
+    served = served_numbers(language, ordinal=ordinal)
 
     def form(category: str) -> PluralForm:
         numbers = served[category]
@@ -33,6 +29,17 @@ def plural_forms(language: str, *, ordinal: bool = False) -> tuple[PluralForm, .
         return PluralForm(category, sample, len(numbers) == 1 and category != "other" and sample != _FRACTION)
 
     return tuple(form(category) for category in CATEGORIES if category in served)
+
+
+@lru_cache(256)
+def served_numbers(language: str, *, ordinal: bool = False) -> Mapping[str, Sequence[float]]:
+    """Many of each category's, everyday ones first."""
+    category_of, served = plural_rule(language, ordinal=ordinal), dict[str, list[float]]()
+    for number in dict.fromkeys(_WHOLE_NUMBERS):
+        served.setdefault(category_of(number), []).append(number)
+    served.setdefault(category_of(_FRACTION), [_FRACTION])
+    served.setdefault("other", [_FRACTION])
+    return served
 
 
 @lru_cache(256)

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import filterfalse
+from typing import NamedTuple
 
 from heedful.text.parts import Tag, as_string
 from heedful.text.protected import EMOJI, MAY_HOLD_ONE, PRINTF, PROTECTED
@@ -16,7 +17,6 @@ DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like 
 _TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]*)(?:\s[^<>]{0,500})?(?<!/)>")
 _HTML = re.compile("a|b|br|div|em|hr|i|img|li|p|span|strong|td|tr|u|ul|body|html")
 _UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
-_COUNT = re.compile(r"#|%\S*[diu]|\{+\s*(?:n|\w*(?:count|num|total)\w*)\b.*", re.IGNORECASE)
 _BREAK = re.compile(r"(?<!\s)[^\S\n\t]*+[\n\t]\s*| {3,}")
 
 
@@ -29,15 +29,18 @@ class Item:
     unknown_letters: int = 0  # in its words that the model cannot read
 
     @property
-    def is_number(self) -> bool:
-        return bool(_COUNT.fullmatch(as_string(self.parts)))
-
-    @property
     def keeps_order(self) -> bool:
         """A program fills %s and {} from left to right, and half of a pair of tags has another half somewhere."""
         if any(part.role != "atom" or part.keeps_order for part in self.parts if isinstance(part, Tag)):
             return True
         return any(set(_UNNUMBERED.findall(part)) - {"%%"} for part in self.parts if isinstance(part, str))
+
+
+class Count(NamedTuple):
+    """An item that the model is to read as a number."""
+
+    place: int
+    number: str
 
 
 @dataclass
@@ -55,6 +58,7 @@ class Masked:
     items: dict[int, Item] = field(default_factory=dict)  # by their place in the text
     pairs: list[TagPair] = field(default_factory=list)  # the outermost
     breaks: list[tuple[int, int]] = field(default_factory=list)
+    count: Count | None = None
 
     def parts(self, start: int, end: int) -> Iterator[str | Tag]:
         while (place := self.text.find(MASK, start, end)) >= 0:

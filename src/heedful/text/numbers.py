@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from heedful.core.arrays import Span
 from heedful.text import scripts
 
 BUDDHIST_ERA = 543  # years, which Thai and Lao add to ours
@@ -58,6 +59,11 @@ def changed_numbers(source: str, target: str) -> list[str]:
         if not is_kept:
             changed.append(match[0])
     return changed
+
+
+def spans_of(number: str, text: str) -> list[Span]:
+    """Where it stands, with any separators and in any script's digits."""
+    return [match.span() for match in _NUMBER.finditer(text) if _digits(match[0]) == _digits(number)]
 
 
 def _digits(number: str) -> str:

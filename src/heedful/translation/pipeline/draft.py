@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from heedful.core.arrays import Floats
+from heedful.core.arrays import Floats, Span
 from heedful.core.results import TranslationWarning
 from heedful.text import checks, numbers, scripts
 from heedful.text.glossary import Term
-from heedful.text.masking import MASK
+from heedful.text.masking import MASK, Count
 from heedful.translation.leg import Attempt, Leg
 from heedful.translation.pipeline.prompt import Prompt
 from heedful.translation.pipeline.rendering import Alignment, Word, cut_into_words, spelt
@@ -20,6 +20,7 @@ GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.08  # below this a second try is 
 GRAVITY = {
     "span": 3,
     "term": 3,
+    "count": 3,
     "order": 1,
     "loop": 5,
     "length_limit": 5,
@@ -35,13 +36,16 @@ class Draft:
         self.words = cut_into_words(attempt.text, prompt.letter)
         self.faults: dict[str, str] = {}
         self.omission = 0.0
+        self._spans: list[Span] = []  # of the words, if they are not cut as usual
+        if prompt.count:
+            self._find_count(prompt.count)
         self._check_spans(ordered)
         self._check_meaning(leg)
 
     @cached_property
     def weights(self) -> Floats:
         """[words, the prompt's words]. Whatever adds or drops a word does the same here."""
-        return self.attempt.weigh(self.prompt.words, self.prompt.spans_in(self.attempt.text))
+        return self.attempt.weigh(self.prompt.words, self._spans or self.prompt.spans_in(self.attempt.text))
 
     def align(self) -> Alignment:
         return Alignment(self.prompt.origins, self.weights)
@@ -53,6 +57,18 @@ class Draft:
     @property
     def is_faulty(self) -> bool:
         return bool(self.faults.keys() - {"omission"}) or self.omission > GRAVE_OMISSION
+
+    def _find_count(self, count: Count) -> None:
+        """The number becomes one word with its stand-in's name, however it is written."""
+        prompt, text = self.prompt, self.attempt.text
+        if len(found := numbers.spans_of(count.number, text)) != 1:
+            self.faults["count"] = ""
+            return
+        (start, end), name = found[0], next(name for name, what in prompt.stand_ins.items() if what == count.place)
+        before, after = text[:start], text[end:]
+        word = Word(before[len(before.rstrip()) :], name)
+        self.words = [*cut_into_words(before, prompt.letter), word, *cut_into_words(after, prompt.letter)]
+        self._spans = [*prompt.spans_in(before), (start, end), *((end + a, end + b) for a, b in prompt.spans_in(after))]
 
     def _check_spans(self, ordered: Collection[int]) -> None:
         prompt = self.prompt

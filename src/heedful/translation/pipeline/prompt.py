@@ -9,7 +9,8 @@ from functools import cached_property
 from heedful.core.arrays import Span
 from heedful.text import scripts
 from heedful.text.glossary import Term
-from heedful.text.masking import MASK
+from heedful.text.masking import MASK, Count
+from heedful.translation.pipeline.apostrophes import DOUBLED
 
 STAND_IN_LETTERS = "XYZQKW"
 _BEFORE_A_DIGIT = re.compile(rf"[{STAND_IN_LETTERS}{STAND_IN_LETTERS.lower()}](?=\d)")
@@ -21,6 +22,7 @@ class Prompt:
     letter: str  # of the stand-ins
     stand_ins: dict[str, int | Term] = field(default_factory=dict)  # for an item at that place, or for a term
     inline_terms: list[Term] = field(default_factory=list)
+    count: Count | None = None  # its item has a stand-in's name too, but the text shows the number
     swaps: list[tuple[Span, Span]] = field(default_factory=list)  # where the text differs: its span and the sentence's
 
     @cached_property
@@ -47,28 +49,33 @@ class Prompt:
         return scripts.word_pattern(text, self.letter).findall(text)
 
 
-def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Term], style: int, ending: str) -> Prompt:
+def build_prompt(
+    sentence: str,
+    terms: Sequence[Term],
+    hidden_terms: Sequence[Term],
+    style: int = 0,
+    ending: str = "same",
+    count: Count | None = None,
+) -> Prompt:
     """A term is written into the source, for the model to copy and build its sentence around, unless it is hidden.
 
     `style` picks another letter for the stand-ins, and `ending` takes the place of a final full stop.
     """
-    prompt = Prompt("", _free_letter(" ".join([sentence, *(term.target for term in terms)]), style))
-    replaced: dict[int, int | Term] = {match.start(): match.start() for match in re.finditer(MASK, sentence)}
+    prompt = Prompt("", _free_letter(" ".join([sentence, *(term.target for term in terms)]), style), count=count)
+    replaced: dict[int, int | Term | str] = {match.start(): match.start() for match in re.finditer(MASK, sentence)}
     replaced |= {term.start: term for term in terms}
+    if "''" in sentence:
+        replaced |= {match.start(): "'" for match in DOUBLED.finditer(sentence)}
     text, done = "", 0
     for start, what in sorted(replaced.items()):
         if start < done:
             continue
         text += sentence[done:start]
-        done = what.end if isinstance(what, Term) else start + 1
-        if isinstance(what, Term) and what not in hidden_terms:
-            shown = what.target
-            prompt.inline_terms.append(what)
+        if isinstance(what, str):
+            shown, done = what, start + 2
         else:
-            shown = f"{prompt.letter}{len(prompt.stand_ins) + 1}"
-            prompt.stand_ins[shown] = what
-        before, after = sentence[start - 1 : start], sentence[done : done + 1]
-        shown = _gap_beside(before) + shown + (" " if after == MASK else _gap_beside(after))
+            done = what.end if isinstance(what, Term) else start + 1
+            shown = _shown(prompt, what, hidden_terms, sentence[start - 1 : start], sentence[done : done + 1])
         prompt.swaps.append(((len(text), len(text) + len(shown)), (start, done)))
         text += shown
     text += sentence[done:]
@@ -80,6 +87,19 @@ def build_prompt(sentence: str, terms: Sequence[Term], hidden_terms: Sequence[Te
         prompt.swaps.append(((len(text), len(text) + len(ending)), (len(sentence) - 1, len(sentence))))
         prompt.text += ending
     return prompt
+
+
+def _shown(prompt: Prompt, what: int | Term, hidden_terms: Sequence[Term], before: str, after: str) -> str:
+    """What the model reads for an item or a term, between those characters. The prompt takes note of it."""
+    if isinstance(what, Term) and what not in hidden_terms:
+        shown = what.target
+        prompt.inline_terms.append(what)
+    else:
+        shown = f"{prompt.letter}{len(prompt.stand_ins) + 1}"
+        prompt.stand_ins[shown] = what
+    if prompt.count and what == prompt.count.place:
+        return _gap_beside(before) + prompt.count.number + " " * (after == MASK)  # it keeps its ending, as in 1st
+    return _gap_beside(before) + shown + (" " if after == MASK else _gap_beside(after))
 
 
 def _free_letter(text: str, style: int) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from heedful.core.arrays import Span
 from heedful.decoding.runner import Job
 from heedful.text.glossary import Term
-from heedful.text.masking import MASK
+from heedful.text.masking import MASK, Count
 from heedful.translation.alignment.links import span_membership
 from heedful.translation.leg import Leg
 from heedful.translation.pipeline.rendering import Alignment, Rendering, Word
@@ -18,10 +18,12 @@ from heedful.translation.pipeline.tries import Brief, best_rendering
 from heedful.translation.routing import Route
 
 
-def relay(sentence: str, ordered: Collection[int], route: Route, *, is_whole: bool) -> Job[Rendering]:
+def relay(
+    sentence: str, ordered: Collection[int], route: Route, *, is_whole: bool, count: Count | None = None
+) -> Job[Rendering]:
     if not route.legs:
         return Rendering.copy_of(sentence)
-    brief = Brief(sentence, ordered, route.glossary.find(sentence), route.n_best, is_whole)
+    brief = Brief(sentence, ordered, route.glossary.find(sentence), route.n_best, is_whole, count=count)
     *earlier, last = route.legs
     if not earlier:
         return (yield from best_rendering(brief, last))
@@ -32,7 +34,8 @@ def relay(sentence: str, ordered: Collection[int], route: Route, *, is_whole: bo
         return middle
     terms = [Term(*span, word.text) for word, span in zip(middle.words, spans, strict=True) if word.term]
     in_order = {place for place, word in hidden.items() if word.item in ordered}
-    final = yield from best_rendering(replace(brief, sentence=text, ordered=in_order, terms=terms), last)
+    moved = next((Count(at, count.number) for at, word in hidden.items() if count and word.item == count.place), None)
+    final = yield from best_rendering(replace(brief, sentence=text, ordered=in_order, terms=terms, count=moved), last)
     best, *others = (_joined(middle, spans, hidden, each) for each in [final, *final.others])
     return replace(best, others=others)
 

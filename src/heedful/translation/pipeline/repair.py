@@ -11,7 +11,7 @@ from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.leg import Leg
 from heedful.translation.pipeline.draft import Draft
-from heedful.translation.pipeline.rendering import Rendering, spelt
+from heedful.translation.pipeline.rendering import Rendering, Word, spelt
 
 MOST_GAPS = 12  # unknown tokens in one sentence that are worth working out
 
@@ -89,12 +89,17 @@ def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
             if word.gap == " " and any(before.text == first or word.text == second for first, second in bound):
                 word.gap = "\xa0"
     for index, word in enumerate(words):
-        if word.item is not None:
+        if word.item is not None and not _is_count(word, draft):
             if _binds(sentence[word.item - 1 : word.item]) and index and words[index - 1].text[-1:].isalnum():
                 word.gap = ""
             for after in words[index + 1 : index + 2]:
                 if _binds(sentence[word.item + 1 : word.item + 2]) and after.text[0].isalnum():
                     after.gap = ""
+
+
+def _is_count(word: Word, draft: Draft) -> bool:
+    """The model read a number there, so it knew what may touch it."""
+    return draft.prompt.count is not None and word.item == draft.prompt.count.place
 
 
 def _binds(character: str) -> bool:
@@ -109,7 +114,8 @@ def _match_ending(draft: Draft, sentence: str, rules: LanguageRules) -> None:
     # Thai and Lao end a whole sentence with no mark.
     is_open = (scripts.is_in_word(sentence[-1]) or sentence[-1] == MASK) and not scripts.has_thai_or_lao(sentence)
     lost_its_stop = sentence.endswith(scripts.FULL_STOPS) and not draft.prompt.text.endswith(scripts.FULL_STOPS)
-    if len(words) > 1 and last.text in scripts.FULL_STOPS and is_open:
+    is_ordinal = len(words) > 1 and _is_count(words[-2], draft) and sentence[-1] != MASK  # German writes 1st as 1.
+    if len(words) > 1 and last.text in scripts.FULL_STOPS and is_open and not is_ordinal:
         draft.keep(list(range(len(words) - 1)))
     elif lost_its_stop and last.text not in (*scripts.FULL_STOPS, *"!?！？؟"):
         last.text += rules.punctuation.get(".", ".") if last.item is None else ""

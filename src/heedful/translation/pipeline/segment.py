@@ -1,17 +1,17 @@
 """One segment: masked, cut into sentences, translated, and put together again."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from heedful.core.results import Sentence, TranslationWarning
 from heedful.decoding.runner import Job
-from heedful.text import icu
-from heedful.text.masking import MASK, Item, Masked, mask
+from heedful.text.counts import count_place
+from heedful.text.masking import MASK, Count, Item, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
 from heedful.text.sentences import sentence_spans
+from heedful.translation.pipeline.apostrophes import settle_apostrophes
 from heedful.translation.pipeline.assembly import as_sentence, assemble, settle_order
+from heedful.translation.pipeline.choices import translate_choices
 from heedful.translation.pipeline.sentence import find_sentences
 from heedful.translation.pipeline.strangers import strange_language, translate_any, wrong_language
 from heedful.translation.routing import Route
@@ -26,8 +26,10 @@ class Translated:
 
 
 def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
-    pieces, branches = yield from _translate_choices(segment.parts, route)
+    pieces, branches = yield from translate_choices(segment, route, translate_segment)
     masked = mask(pieces, route.knows)
+    if segment.count is not None and (place := count_place(masked)) is not None:
+        masked.count = Count(place, str(segment.count))
     spans = find_sentences(masked, route, segment.is_one_sentence)
     found = yield (translate_any(masked, *span, route) for span in spans)
     stretches = [stretch for each in found for stretch in each]
@@ -42,6 +44,7 @@ def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
         for place in stretch.rendering.guessed:
             warnings.append(_guess(masked.items[stretch.start + place].parts))
     warnings += settle_order(masked, stretches, segment.may_renumber)
+    settle_apostrophes(masked, stretches)
     sentences += [as_sentence(masked, stretch, route.links) for stretch in stretches]
     parts, guessed = assemble(masked, stretches)
     return Translated(parts, sentences, warnings + [_guess([pair.open]) for pair in guessed], route)
@@ -61,39 +64,3 @@ def _unreadable(masked: Masked, route: Route) -> list[TranslationWarning]:
 
 def _guess(parts: Sequence[str | Tag]) -> TranslationWarning:
     return TranslationWarning("fallback", f"the place of {as_string(parts):.60} is a guess")
-
-
-def _translate_choices(parts: Parts, route: Route) -> Job[tuple[Sequence[str | Tag | Item], list[Translated]]]:
-    """Each ICU plural or select becomes one item of the sentence around it, with its branches translated."""
-    text = "".join(part if isinstance(part, str) else MASK for part in parts)
-    if not (choices := list(icu.choices(text))):
-        return parts, []
-    units = [unit for part in parts for unit in (part if isinstance(part, str) else [part])]  # one for each character
-    result, branches, done = list[str | Tag | Item](), list[Translated](), 0
-    for choice in choices:
-        segments = [
-            Segment(_branch(units[start:end], text[start:end], choice.counts)) for start, end in choice.branches
-        ]
-        translated = yield [translate_segment(segment, route) for segment in segments]
-        frame, place = list[str | Tag](), choice.start
-        for (start, end), branch in zip(choice.branches, translated, strict=True):
-            # In ICU an apostrophe before a brace or a # would quote it.
-            safe = (re.sub(r"(?<=\w)'(?=[{#]|$)", "’", p) if isinstance(p, str) else p for p in branch.parts)
-            frame += [*units[place:start], *safe]
-            place = end
-        result += [*_runs(units[done : choice.start]), Item(list(joined([*frame, *units[place : choice.end]])))]
-        branches += translated
-        done = choice.end
-    return [*result, *_runs(units[done:])], branches
-
-
-def _runs(units: Sequence[str | Tag]) -> Iterator[str | Tag]:
-    for is_text, group in groupby(units, lambda unit: isinstance(unit, str)):
-        run = list(group)
-        yield from [as_string(run)] if is_text else run
-
-
-def _branch(units: Sequence[str | Tag], text: str, counts: bool) -> Parts:
-    inner = {place for choice in icu.choices(text) for place in range(choice.start, choice.end)}
-    number = Tag("#", "atom", is_text=True)
-    return tuple(_runs([number if counts and unit == "#" and n not in inner else unit for n, unit in enumerate(units)]))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from heedful.core.arrays import Span
 from heedful.decoding.runner import Job
+from heedful.text.counts import is_number
 from heedful.text.masking import MASK, Masked
 from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
@@ -54,7 +55,9 @@ def _trimmed(masked: Masked, start: int, end: int) -> Span:
 def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, route: Route) -> Job[list[Stretch]]:
     text = masked.text[start:end]
     ordered = {match.start() for match in re.finditer(MASK, text) if masked.items[start + match.start()].keeps_order}
-    rendering = yield from relay(text, ordered, route, is_whole=is_whole)
+    count = masked.count
+    count = count._replace(place=count.place - start) if count and start <= count.place < end else None
+    rendering = yield from relay(text, ordered, route, is_whole=is_whole, count=count)
     if rendering.wants_splitting and length(text) > 60 and (both := halves(masked.text, start, end, anywhere=False)):
         spans = [_trimmed(masked, *half) for half in both]
         if all(any(map(str.isalpha, masked.text[slice(*span)])) for span in spans):
@@ -69,8 +72,7 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
 def _free_counts(words: list[Word], masked: Masked, start: int, text: str) -> None:
     """A stand-in looks like a name, so the model may write "X1-Dateien" where a count is meant."""
     for word, mark, following in zip(words, words[1:], words[2:], strict=False):
-        is_count = (
-            word.item is not None and masked.items[start + word.item].is_number and text[word.item + 1 :][:1] == " "
-        )
-        if is_count and mark.gap + mark.text + following.gap == "-":
+        if word.item is None or mark.gap + mark.text + following.gap != "-":
+            continue
+        if text.startswith(" ", word.item + 1) and is_number(masked.items[start + word.item]):
             mark.text, following.gap = "", " "

@@ -4,7 +4,7 @@ from heedful.core.languages import english_name, is_same
 from heedful.core.results import TranslationWarning
 from heedful.decoding.runner import Job
 from heedful.text.detection import other_language
-from heedful.text.masking import Masked
+from heedful.text.masking import MASK, Masked
 from heedful.text.parts import as_string
 from heedful.translation.pipeline.rendering import Rendering, Stretch
 from heedful.translation.pipeline.sentence import translate_sentence
@@ -14,7 +14,14 @@ from heedful.translation.routing import Route
 def strange_language(masked: Masked, start: int, end: int, route: Route) -> str | None:
     if not (route.legs and route.source):
         return None
-    return other_language(as_string(masked.parts(start, end)) if masked.items else masked.text[start:end], route.source)
+    text = masked.text[start:end]
+    if masked.items:  # only the hidden words count: a plural's branches are in the target language by now
+        items = (masked.items.get(place) for place in range(start, end))
+        text = "".join(
+            as_string(item.parts) if item and item.unknown_letters else letter
+            for item, letter in zip(items, text, strict=True)
+        ).replace(MASK, " ")
+    return other_language(text, route.source)
 
 
 def wrong_language(language: str, route: Route, outcome: str = "") -> TranslationWarning:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from heedful.decoding.runner import Job
-from heedful.text import casing, scripts
+from heedful.text import casing, numbers, scripts
 from heedful.text.glossary import Term
-from heedful.text.masking import MASK
+from heedful.text.masking import MASK, Count
 from heedful.translation.leg import Leg
 from heedful.translation.pipeline.draft import Draft
 from heedful.translation.pipeline.prompt import Prompt, build_prompt
@@ -25,6 +25,7 @@ class Brief:
     n_best: int
     is_whole: bool  # as opposed to a clause
     hides_terms: bool = False
+    count: Count | None = None
 
 
 def best_rendering(brief: Brief, leg: Leg) -> Job[Rendering]:
@@ -32,7 +33,7 @@ def best_rendering(brief: Brief, leg: Leg) -> Job[Rendering]:
     for prompt, count in _tries(brief, leg, drafts):
         attempts = yield from leg.attempts(prompt.text, max(count, brief.n_best))
         drafts += [Draft(attempt, prompt, brief.ordered, leg) for attempt in attempts]
-    best, usable = drafts[0], [draft for draft in drafts if "term" not in draft.faults]
+    best, usable = drafts[0], [draft for draft in drafts if draft.faults.keys().isdisjoint(("term", "count"))]
     if best.is_faulty:  # the model's first choice stands unless a fault speaks against it
         best = min(usable, key=lambda draft: draft.gravity - DOUBT * draft.attempt.score)
     rendering = yield from repaired(best, brief.sentence, leg, brief.is_whole)
@@ -52,20 +53,23 @@ def _tries(brief: Brief, leg: Leg, drafts: list[Draft]) -> Iterator[tuple[Prompt
 
     sentence, terms = _in_usual_case(brief.sentence, leg), brief.terms
     hidden = [term for term in terms if brief.hides_terms or not can_copy(term)]
-    first = build_prompt(sentence, terms, hidden, 0, "same")
+    count = brief.count if brief.count and not numbers.spans_of(brief.count.number, sentence) else None
+    first = build_prompt(sentence, terms, hidden, count=count)
     yield first, 1
     if drafts[0].is_faulty and drafts[0].faults.keys() != {"length_limit"}:
         yield first, WIDER_SEARCH
+    if count and all(draft.is_faulty for draft in drafts):  # it may have spelt the number out
+        yield build_prompt(sentence, terms, hidden), 1
     if all(draft.is_faulty for draft in drafts) and all_have("omission", "untranslated", "loop", "span", "term"):
         # Small models are oddly sensitive to a final full stop.
         if sentence.endswith(scripts.FULL_STOPS):
-            yield build_prompt(sentence, terms, hidden, 0, ""), 1
+            yield build_prompt(sentence, terms, hidden, ending=""), 1
         elif scripts.is_in_word(sentence[-1]) or sentence[-1] == MASK:
-            yield build_prompt(sentence, terms, hidden, 0, "。" if scripts.has_wide(sentence) else "."), 1
-    if all_have("term"):
-        yield build_prompt(sentence, terms, terms, 0, "same"), WIDER_SEARCH
-    if all_have("span", "term"):
-        yield build_prompt(sentence, terms, terms, 1, "same"), WIDER_SEARCH
+            yield build_prompt(sentence, terms, hidden, ending="。" if scripts.has_wide(sentence) else "."), 1
+    if all_have("term", "count"):
+        yield build_prompt(sentence, terms, terms), WIDER_SEARCH
+    if all_have("span", "term", "count"):
+        yield build_prompt(sentence, terms, terms, style=1), WIDER_SEARCH
 
 
 def _in_usual_case(sentence: str, leg: Leg) -> str:

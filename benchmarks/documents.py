@@ -23,31 +23,6 @@ from heedful.text.placeholders import same_placeholders
 DATA_HELP = """a folder with wmt/ (as for speed.py) and formats/po/transmission_de.po (po/de.po from
 https://github.com/transmission/transmission)"""
 TURN = 190  # lines
-# All that is done to a document but the model: it is parsed, cut, protected, checked, tagged and written again.
-WITHOUT_A_MODEL = """
-import sys, time, types, numpy as np
-from heedful.core.language_rules import rules_of
-from heedful.decoding.runner import in_order
-from heedful.formats.registry import open_document
-from heedful.translation.leg import Attempt
-from heedful.translation.pipeline.documents import Plan
-from heedful.translation.routing import Route
-
-class Echo:
-    target_rules, ratio = rules_of("de"), 1.0
-    model = types.SimpleNamespace(name="echo")
-    knows = writes = is_common = staticmethod(lambda character: True)
-    load = staticmethod(lambda text: len(text) / 500)
-    def attempts(self, text, at_least):
-        yield []
-        return [Attempt(text.upper(), 0, 0, False, lambda a, b: np.eye(len(b), len(a), dtype=np.float32))]
-
-start = time.process_time()
-document = open_document(open(sys.argv[1], encoding="utf-8").read(), "html", "page", "en", "de")
-plan = Plan([document], Route([Echo()], "en", "de"))
-plan.finish(in_order(plan.jobs()))
-print(time.process_time() - start)
-"""
 
 
 def news(data: Path, every: int, rounds: int) -> dict[str, Any]:
@@ -109,7 +84,7 @@ def growth(data: Path, work: Path) -> dict[str, Any]:
                 )
                 if file.tell() > megabytes * 1e6:
                     break
-        done = run([sys.executable, "-c", WITHOUT_A_MODEL, work / "page.html"])
+        done = run([sys.executable, Path(__file__).with_name("echo.py"), work / "page.html"])
         results[f"{megabytes} MB"] = {
             "cpu_seconds": round(float(done.output), 1),
             "peak_megabytes": round(done.peak_megabytes),

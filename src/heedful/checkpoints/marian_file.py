@@ -65,8 +65,10 @@ def _items(content: bytes) -> dict[str, tuple[int, tuple[int, ...], bytes]]:
         return struct.unpack(layout, take(struct.calcsize(layout)))
 
     version, count = numbers("<2Q")
-    if version != VERSION or count > MOST_ITEMS:
+    if version != VERSION:
         raise ValueError("it does not begin as a Marian model does")
+    if count > MOST_ITEMS:
+        raise ValueError(f"it claims more than {MOST_ITEMS:,} weights")
     headers = [numbers("<4Q") for _ in range(count)]
     names = [take(length).rstrip(b"\0").decode() for length, _, _, _ in headers]
     if any(axes > MOST_AXES for _, _, axes, _ in headers):

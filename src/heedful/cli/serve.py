@@ -50,8 +50,8 @@ def serve(
     **rest: Any,
 ) -> None:
     """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
-    modules = "fastapi", "fastapi_offline", "prometheus_client", "py3langid", "python_multipart", "uvicorn"
-    require_extra("serve", "The server", *modules)
+    modules = "fastapi fastapi_offline httptools prometheus_client py3langid python_multipart uvicorn"
+    require_extra("serve", "The server", *modules.split())
     from heedful.core.languages import Pair, check_code
     from heedful.server import guard, process, startup
     from heedful.server.service import Service

@@ -34,8 +34,9 @@ class SearchSettings:
         check_types(self)
         check_at_least(self, 1, "beam", "n_best", "max_length")
         check_at_least(self, 0, "length_penalty", "extra_length")
-        if self.beam > WIDEST_BEAM or self.length_penalty > 10:
-            raise UsageError(f"beam must be at most {WIDEST_BEAM}, and length_penalty at most 10")
+        for name, most in [("n_best", WIDEST_BEAM), ("beam", WIDEST_BEAM), ("length_penalty", 10)]:
+            if getattr(self, name) > most:
+                raise UsageError(f"{name} must be at most {most}")
         if self.n_best > self.beam:
             raise UsageError(f"n_best is {self.n_best} but beam is {self.beam}. Widen the beam to {self.n_best}")
 

@@ -35,6 +35,7 @@ class Format:
 
 
 _XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
+_RECAST = "documents.subtitle_conversion"
 _ROWS = [
     Format("lines", [".txt"], "lines", storage.LINES, is_streamed=True),
     Format("text", [], "documents.prose", storage.UNICODE),
@@ -43,8 +44,8 @@ _ROWS = [
     Format("po", [".po", ".pot"], "catalogues.po", storage.PO, output_extensions={".pot": ".po"}),
     Format("json", [".json", ".arb"], "catalogues.json", storage.UNICODE),
     Format("xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True),
-    Format("srt", [".srt"], "documents.subtitles", storage.UNICODE),
-    Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE),
+    Format("srt", [".srt"], "documents.subtitles", storage.UNICODE, conversions={".vtt": _RECAST}),
+    Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE, conversions={".srt": _RECAST}),
     Format("ass", [".ass", ".ssa"], "documents.substation", storage.UNICODE),
 ]
 _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`

@@ -84,13 +84,18 @@ def _gather(request: Request, body: bytes, most: int) -> dict[str, Any]:
     return found | _form(body, most)
 
 
+def _too_many(fields: int) -> Refusal:
+    limits = f"{fields - SPARE_FIELDS:,} texts and {SPARE_FIELDS} others"
+    return Refusal(400, f"Invalid request: more than {fields:,} parameters, and the limit is {limits}. Send fewer")
+
+
 def _form(encoded: bytes, most: int) -> dict[str, Any]:
     try:
         return _by_name(parse_qsl(_text(encoded), keep_blank_values=True, errors="strict", max_num_fields=most))
     except UnicodeDecodeError:
         raise Refusal(400, "Invalid request: a parameter is not valid UTF-8") from None
     except ValueError:
-        raise Refusal(400, f"Invalid request: more than {most:,} parameters. Send fewer texts") from None
+        raise _too_many(most) from None
 
 
 def _multipart(content_type: str, body: bytes, most: int) -> dict[str, Any]:
@@ -98,7 +103,7 @@ def _multipart(content_type: str, body: bytes, most: int) -> dict[str, Any]:
 
     def add(name: bytes | None, value: str | Upload) -> None:
         if len(fields) == most:
-            raise Refusal(400, f"Invalid request: more than {most:,} parameters. Send fewer texts")
+            raise _too_many(most)
         fields.append((_text(name or b""), value))
 
     try:
@@ -111,7 +116,7 @@ def _multipart(content_type: str, body: bytes, most: int) -> dict[str, Any]:
         parser.write(body)
         parser.finalize()
     except ValueError:
-        raise Refusal(400, "Invalid request: the multipart form is damaged") from None
+        raise Refusal(400, "Invalid request: the multipart form is damaged, or a part's headers are too long") from None
     return _by_name(fields)
 
 

@@ -9,6 +9,7 @@ import uvicorn
 
 from heedful.core.errors import HeedfulError
 from heedful.server.app import build_app
+from heedful.server.connection import Connection
 from heedful.server.service import Service
 
 DOWNLOAD_GRACE = 5  # seconds in which a file that was just translated can still be fetched
@@ -34,7 +35,7 @@ class _Server(uvicorn.Server):
     def __init__(self, service: Service) -> None:
         # The access log would hold users' text, which some clients put in the query string.
         app = build_app(service)
-        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
+        config = uvicorn.Config(app, http=Connection, log_config=None, access_log=False, lifespan="off", ws="none")
         config.timeout_graceful_shutdown = DOWNLOAD_GRACE  # or a caller who stops reading would keep the server up
         super().__init__(config)
         self._service = service

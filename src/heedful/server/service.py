@@ -90,8 +90,11 @@ class Service:
     def place_in_queue(self, size: int) -> Iterator[None]:
         # Small requests are held to their number alone, so that large files cannot shut them out.
         is_heavy = size > SMALL and self._accepted_size + size > BODIES_IN_MEMORY * self.settings.max_body
-        if self.accepted >= self.settings.max_queue or is_heavy:
+        if self.accepted >= self.settings.max_queue:
             raise Refusal(429, "Too many requests are waiting. Try again shortly")
+        if is_heavy:
+            most = BODIES_IN_MEMORY * self.settings.max_body
+            raise Refusal(429, f"The requests in progress would hold more than {most:,} bytes. Try again shortly")
         self.accepted, self._accepted_size = self.accepted + 1, self._accepted_size + size
         try:
             yield

@@ -78,7 +78,8 @@ def _array_blocks(given: NDArray[Any], rate: int) -> Iterator[NDArray[np.floatin
     if samples.ndim == 1:
         samples = samples[:, None]
     if samples.ndim != 2 or not 0 < samples.shape[1] <= MOST_CHANNELS:
-        raise UsageError(f"the samples must be [samples] or [samples, channels], not {list(samples.shape)}")
+        shapes = f"[samples] or [samples, channels], with at most {MOST_CHANNELS} channels"
+        raise UsageError(f"the samples must be {shapes}, not {list(samples.shape)}")
     _check_length(len(samples), rate, "the sound")
     step, silence = BLOCK // samples.shape[1], 1 if kind == "u" else 0
     for start in range(0, len(samples), step):

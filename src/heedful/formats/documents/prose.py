@@ -11,7 +11,7 @@ from heedful.text.parts import Parts, as_string
 _LINE = re.compile(
     r"^(?P<margin>[ \t>]*)(?P<bullet>(?:[-*•+]|\d{1,3}[.)])[ \t]+)?(?P<text>\S(?:[^\n]*\S)?)?[^\n]*$", re.M
 )
-_LAID_OUT = re.compile(r"\t|\S {3,}\S| = |[;{}]$|\w\(.*\)$", re.MULTILINE)  # columns, or code
+_LAID_OUT = re.compile(r"\t|\S {3,}\S| = |[;{}]$|^(?>.*?\w\().*\)$", re.MULTILINE)  # columns, or code
 NARROWEST = 40  # a block with no longer line is a list or an address, unless a sentence plainly goes on
 
 

@@ -53,7 +53,7 @@ VTT = replace(SRT, escaped=_for_vtt)
 
 def find_segments(document: TextDocument) -> None:
     is_vtt = document.text.lstrip().startswith("WEBVTT")
-    add_cues(document, _cues(document, is_vtt), VTT if is_vtt else SRT)
+    add_cues(document, read_cues(document, is_vtt), VTT if is_vtt else SRT)
 
 
 def stated_languages(document: TextDocument) -> Stated:
@@ -62,7 +62,7 @@ def stated_languages(document: TextDocument) -> Stated:
     return said[1] if said else None, None
 
 
-def _cues(document: TextDocument, is_vtt: bool) -> Iterator[Cue]:
+def read_cues(document: TextDocument, is_vtt: bool) -> Iterator[Cue]:
     """A timing begins a cue wherever it stands. Text after a blank line is still the last cue's."""
     text = document.text
     lines = [line for line in re.finditer(r"[^\n]+", text) if line[0].strip("\ufeff").strip()]

@@ -38,8 +38,9 @@ class Reader:
 
     def parts(self, node: Node, preserve: bool) -> Parts:
         parts = list[str | Tag]()
-        for is_locked, run in groupby(self._pieces(node, preserve), lambda piece: piece.is_locked):
-            parts += _sealed(list(run), stays=self.is_locked) if is_locked else [piece.part for piece in run]
+        for is_locked, group in groupby(self._pieces(node, preserve), lambda piece: piece.is_locked):
+            run = list(group)
+            parts += _sealed(run, stays=self.is_locked) if is_locked else [piece.part for piece in run]
         return joined(parts)
 
     @property

@@ -34,7 +34,7 @@ def _tag_of(raw: str) -> Tag:
 def _for_srt(parts: Parts) -> str:
     """An arrow after a time would begin a new cue."""
     text = re.sub(LINE_END, " ", as_string(parts))
-    return re.sub(rf"(:\d[\d,.，]{{0,9}}\s{{0,9}})(?:{_ARROW})", r"\1–", text)
+    return re.sub(rf"(: ?\d\d? ?[:,.，][\d:,.，\s]{{1,20}})(?:{_ARROW})", r"\1–", text)
 
 
 def _for_vtt(parts: Parts) -> str:

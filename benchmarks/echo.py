@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from heedful.core.language_rules import rules_of
-from heedful.decoding.runner import in_order
+from heedful.decoding.runner import Job, in_order
 from heedful.formats.registry import open_document
 from heedful.translation.leg import Attempt
 from heedful.translation.pipeline.documents import Plan
@@ -24,7 +24,7 @@ class Echo:
     knows = writes = is_common = staticmethod(lambda character: True)
     load = staticmethod(lambda text: len(text) / 500)
 
-    def attempts(self, text, at_least):
+    def attempts(self, text: str, at_least: int) -> Job[list[Attempt]]:
         yield []
         return [Attempt(text.upper(), 0, 0, False, lambda a, b: np.eye(len(b), len(a), dtype=np.float32))]
 

@@ -1,11 +1,12 @@
 import gzip
 import io
 import random
+from itertools import islice
 
 import pytest
 
 from heedful import HeedfulError
-from heedful.formats.lines import LONGEST_LINE, lines_of
+from heedful.formats.lines import LONGEST_LINE, lines_in, lines_of
 
 LINES = ["Grüße 🥖", "", "one\u2028line\x0cstill\x85", "  last"]
 
@@ -53,3 +54,19 @@ def test_a_byte_order_mark_is_not_needed(encoding):
 def test_a_fault_is_named_with_its_line(data, words):
     with pytest.raises(HeedfulError, match=f"in.txt.*{words}"):
         read(data)
+
+
+def test_a_stream_with_cr_ends_is_not_read_to_its_end_first():
+    def chunks():
+        yield b"one\r\rtwo\rthree\r"
+        raise AssertionError("it waited for more")
+
+    assert list(islice(lines_in(chunks(), "in"), 4)) == ["one", "", "two", "three"]
+
+
+def test_a_stray_cr_ends_no_line():
+    assert read(b"one\rstill\r\r\ntwo\rstill\rstill\n") == ["one\rstill", "two\rstill\rstill"]
+
+
+def test_a_long_file_with_cr_ends_is_not_one_long_line():
+    assert read(b"a line of text\r" * 80_000) == ["a line of text"] * 80_000

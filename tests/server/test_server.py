@@ -136,3 +136,14 @@ def test_schemathesis_finds_no_server_error(server, tmp_path):
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", *options]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=300)
     assert done.returncode == 0 and "passed" in done.stdout, done.stdout + done.stderr
+
+
+def test_headers_past_the_limit_get_431(strict):
+    assert strict.get("/health", headers={"X-Large": "a" * 60_000}).status_code == 200
+    for _ in range(3):  # each request on a connection is counted by itself
+        assert strict.get("/health", headers={"X-Large": "a" * 30_000}).status_code == 200
+    reply = strict.get("/v2/usage", headers={f"X-{n}": "a" * 1000 for n in range(70)})
+    assert reply.status_code == 431 and "65,536 bytes" in reply.json()["message"]
+    with socket.create_connection(("127.0.0.1", strict.port), timeout=30) as connection:
+        connection.sendall(b"GET /health HTTP/1.1\r\nX-Large: " + b"a" * 2_000_000)  # and it never ends
+        assert connection.recv(100).startswith(b"HTTP/1.1 431 ")

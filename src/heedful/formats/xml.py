@@ -110,7 +110,7 @@ class _Reader:
         self.depth += 1
         if self.depth == 1 and self.open.name not in self.root.split(" or "):
             self.refuse(f"its root is <{self.open.name:.40}>, not <{self.root}>. Check the file and its format")
-        if self.depth > self.deepest:
+        if self.depth > (self.deepest + 1 if self.root == "_" else self.deepest):  # a fragment's root is ours
             self.refuse(f"nested more than {self.deepest} deep. Flatten it")
 
     def _end(self, *_: str) -> None:

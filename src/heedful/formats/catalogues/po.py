@@ -1,7 +1,6 @@
 """gettext catalogues: as a corpus, and as a document whose untranslated entries are filled in and marked fuzzy."""
 
 import gettext
-import logging
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -17,8 +16,6 @@ from heedful.formats.registry import read_file
 from heedful.formats.storage import PO
 from heedful.text import accelerators
 
-log = logging.getLogger(__name__)
-
 MOST_FORMS = 10
 CREDITS = {"translator-credits", "translator_credits", "NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS"}  # for people
 DIRECTION = "default:LTR"  # GTK reads its translation as a setting
@@ -28,10 +25,7 @@ def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
     found = list(entries(PO.open(read_file(path), str(path), *languages, None)))
     header = next((entry for entry in found if entry.is_header), Entry({"msgstr": ""}))
     said, original = header.header_field("Language"), header.header_field("X-Source-Language")
-    english = next((code for code in languages if base_language(code) == "en"), None)
-    is_reversed = languages.is_reversed(path, original or (None if said else english), said)
-    if not original and base_language(languages[is_reversed]) != "en":
-        log.warning(f"warning: {path}: taking its msgids for {languages[is_reversed]}, though most are English")
+    is_reversed = languages.is_catalogue_reversed(path, original, said)
     for entry in found:
         texts = filter(None, [entry.fields["msgid"], entry.fields.get("msgid_plural")])
         for text, translation in zip(texts, entry.translations, strict=False):
@@ -95,8 +89,10 @@ def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int
 
     try:
         parts = re.search(r"nplurals\s*=\s*(\d+)\s*;\s*plural\s*=([^;]+)", rule)
-        if not parts or not 0 < int(parts[1]) <= MOST_FORMS:
+        if not parts or not int(parts[1]):
             raise ValueError
+        if int(parts[1]) > MOST_FORMS:
+            raise document.error(entry.strings[0], f"the header has more than {MOST_FORMS} plural forms. Repair it")
         choose = gettext.c2py(parts[2])
         return [{n for n in range(200) if choose(n) == form} for form in range(int(parts[1]))]
     except (ValueError, ArithmeticError):

@@ -30,7 +30,7 @@ from heedful.text.protected import RULES
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "tests/formats")]
 from test_registry import CORPORA, SAMPLES, TEXT
 
-BOUND = 3.0  # on the ratio, two doublings in a row
+SUSPECT, BOUND = 2.5, 3.0  # ratios
 SMALLEST = 1000  # characters
 PATIENCE = 10  # CPU seconds for one input
 FILLERS = [
@@ -105,20 +105,18 @@ def seconds(case: Case, size: int) -> float:
 
 
 def growth(case: Case, largest: int, enough: float) -> tuple[float, int, float]:
-    """The ratio, the size and its seconds. It doubles until the time tells, and once more if the ratio is high."""
+    """The ratio, the size and its seconds. It doubles until the time tells, and on for longer while the ratio is high."""
     size = SMALLEST
     try:
         seconds(case, 10)  # imports and compiles
         times = [seconds(case, size)]
         while len(times) < 2 or (size < largest and times[-1] < enough):
             times.append(seconds(case, size := 2 * size))
-        ratio = times[-1] / times[-2]
-        if ratio > BOUND:
+        while times[-1] > SUSPECT * times[-2] and times[-1] < 10 * enough:
             times.append(seconds(case, size := 2 * size))
-            ratio = min(ratio, times[-1] / times[-2])
     except TimeoutError:
         return float("inf"), size, PATIENCE
-    return ratio, size, times[-1]
+    return times[-1] / times[-2], size, times[-1]
 
 
 def give_up(*_: object) -> None:

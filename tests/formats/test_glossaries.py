@@ -27,6 +27,7 @@ LAYOUTS = {
     "roles.csv": "Term,Definition,Translation\nvalve,It shuts,Ventil\nIT,,IT\npump,,Pumpe\n",
     "labels.csv": "Term (German),Term (English)\nVentil,valve\nIT,IT\nPumpe,pump\n",
     "deepl.csv": "valve,Ventil,EN,DE\nvalve,vanne,EN,FR\nLuke,window,DE,EN\nIT,IT,en,de\npump,Pumpe\n",
+    "codes first.csv": "EN,DE,valve,Ventil\nEN,DE,IT,IT\nEN,DE,pump,Pumpe\n",
     "deepl backwards.csv": "Ventil,valve,DE,EN\nIT,IT,DE,EN\nPumpe,pump,DE,EN\n",
     "languages.csv": "source_lang,target_lang,source,target\nen,de,valve,Ventil\nen,fr,valve,vanne\nen,de,IT,IT\n"
     "en,de,pump,Pumpe\n",
@@ -78,6 +79,7 @@ def test_a_term_can_be_marked_as_not_to_be_translated(read, name, text):
         ("a.csv", "pump,pompe,EN,FR\n", "Its languages: EN, FR"),
         ("a.csv", "pump,Pumpe\nno, thanks,nein danke\n", "line 2: 3 cells.*may be a comment, or a term may hold"),
         ("a.csv", "pump,Pumpe\npump,Schuh\n", "pump is both Pumpe and Schuh"),
+        ("a.csv", "pump,Pumpe,EN,DE\n" * 3 + "no, thanks,nein,EN,DE\n", "line 4: expected two language codes"),
         ("a.xlsx", "PK", "not supported as a glossary"),
         ("a.tbx", "<tmx/>", "root is <tmx>"),
         ("a.tbx", '<tbx><conceptEntry><langSec xml:lang="fr"/></conceptEntry></tbx>', "Its languages: fr"),

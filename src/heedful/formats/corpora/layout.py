@@ -16,7 +16,8 @@ from heedful.formats.corpora.pairs import Languages
 log = logging.getLogger(__name__)
 
 TITLE_ROWS = 10  # that may stand above a header
-DEEPL_LANGUAGES = (2, 3)  # the columns in source,target,EN,DE
+# The sides and their languages: source,target,EN,DE as DeepL has it, or with the languages first.
+_CODED_LAYOUTS = [((0, 1), (2, 3)), ((2, 3), (0, 1))]
 _LANGUAGE_LABELS = [r"(source|src)[ _]?(lang|language|locale)", r"(target|tgt)[ _]?(lang|language|locale)"]
 _CREDIT = re.compile(r"CC[- ]?(BY|0)\b|Attribution:|https?://\S+$")  # as in Tatoeba's third column
 
@@ -46,14 +47,14 @@ def layout_of(path: Path, sample: Sequence[Row], languages: Languages, *, is_glo
     width = Counter(widths).most_common(1)[0][0]
     rows = [row.cells for row in sample if len(row.cells) == width or (is_glossary and len(row.cells) > 1)]
     body = rows[1:] if len(rows) > 1 and rows[0] is sample[0].cells else rows
-    coded = DEEPL_LANGUAGES if _is_deepls(body) else None
+    sides, coded = next((each for each in _CODED_LAYOUTS if _is_coded(body, *each)), (None, None))
     numeric = {n for n in range(width) if _mostly(body, n, str.isdigit)}
     constant = {n for n in range(width) if len(rows) > 2 and len({_cell(cells, n) for cells in rows}) == 1}
 
     if headed := _by_header(path, sample, languages, unnamed=numeric | constant | set(coded or ())):
         return replace(headed, languages=_labelled_languages(headed.header) or coded)
-    if coded:
-        return Layout((0, 1), max(widths), languages=coded)
+    if sides:
+        return Layout(sides, max(widths), languages=coded)
     top = next((row for row in sample if sum(map(bool, row.cells)) > 1), sample[0])
     place = f"{path}, line {top.number}"
     _check_not_a_header(place, top.cells, languages)
@@ -112,9 +113,11 @@ def plain_label(cell: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", cell.lower()))
 
 
-def _is_deepls(body: Sequence[Sequence[str]]) -> bool:
-    filled = [cells for cells in body if all(_cell(cells, n) for n in DEEPL_LANGUAGES)]  # a row may leave them out
-    return _mostly(filled, 0, _has_words) and all(_mostly(filled, n, _is_language_code) for n in DEEPL_LANGUAGES)
+def _is_coded(body: Sequence[Sequence[str]], sides: Columns, codes: Columns) -> bool:
+    filled = [cells for cells in body if all(_cell(cells, n) for n in codes)]  # a row may leave them out
+    if not all(_mostly(filled, n, _is_language_code) for n in codes):
+        return False
+    return all(any(_has_words(_cell(cells, n)) for cells in filled) for n in sides)
 
 
 def _is_about_the_rows(body: Sequence[Sequence[str]], column: int, *, is_spare: bool) -> bool:

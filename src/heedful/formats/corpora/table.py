@@ -12,7 +12,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
-from heedful.core.languages import is_language
+from heedful.core.languages import is_code, is_language
 from heedful.formats.corpora.layout import Layout, Row, layout_of
 from heedful.formats.corpora.pairs import Languages, Notes, Record, TextPair
 from heedful.formats.lines import read_lines
@@ -112,6 +112,11 @@ def read_records(path: Path, languages: Languages, *, is_glossary: bool) -> Iter
             yield Record(target, source, notes, codes, is_reversed=True)
         elif forward:
             yield Record(source, target, notes, codes if any(codes) else ())
+        elif not layout.header and not all(map(is_code, filter(None, codes))):
+            raise HeedfulError(
+                f"{path}, line {row.number}: expected two language codes, not {' and '.join(codes):.60}. "
+                "Repair them, or put a cell that holds the separator in quotes"
+            )
     if seen and not found:
         raise languages.not_in(path, seen)
 

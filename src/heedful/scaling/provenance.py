@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from hashlib import file_digest
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, cast
 
-from xxhash import xxh3_128
+from xxhash import xxh3_128, xxh3_128_hexdigest
 
 from heedful.checkpoints.tensors import weight_files
 from heedful.translation.model import LoadedModel
@@ -34,18 +33,18 @@ class Witness(Router):
 class Provenance:
     def __init__(self, translator: Translator) -> None:
         self._router = translator.router
-        self._version = version("heedful")
-        self._files = _digests(path for path, _ in files_named(translator.defaults))
+        self._code = _digest(sorted(Path(__file__).parents[1].rglob("*.py")))  # a version number may lag behind it
+        self._files = _digest(path for path, _ in files_named(translator.defaults))
         self._models_for = cache(self._find_models)
 
     def of(self, asked: Iterable[Languages]) -> dict[str, Any]:
         """Each key says, for a message, what differs."""
         models = {pair: self._models_for(*pair) for pair in asked}
-        return {"version of Heedful": self._version, "glossary or memory": self._files, "model": models}
+        return {"version of Heedful": self._code, "glossary or memory": self._files, "model": models}
 
-    def _find_models(self, source: str | None, target: str | None) -> list[tuple[str, list[str]]]:
+    def _find_models(self, source: str | None, target: str | None) -> list[tuple[str, str]]:
         offers = self._router.find(source, target) if self._router.serves(source, target) else []
-        return [(offer.model.name, _digests(_files_of(offer.model))) for offer in offers]
+        return [(offer.model.name, _digest(_files_of(offer.model))) for offer in offers]
 
 
 def _files_of(model: LoadedModel) -> list[Path]:
@@ -55,9 +54,9 @@ def _files_of(model: LoadedModel) -> list[Path]:
     return [*files, checkpoint.shortlist_file] if checkpoint.shortlist_file else [*files]
 
 
-def _digests(paths: Iterable[Path]) -> list[str]:
-    digests = []
+def _digest(paths: Iterable[Path]) -> str:
+    digests = b""
     for path in paths:
         with path.open("rb") as file:
-            digests.append(file_digest(file, cast(Any, xxh3_128)).hexdigest())
-    return digests
+            digests += file_digest(file, cast(Any, xxh3_128)).digest()
+    return xxh3_128_hexdigest(digests)

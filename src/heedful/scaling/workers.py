@@ -104,8 +104,10 @@ def _ask(process: Process, message: bytes) -> Any:
 
 
 def _end(process: Process) -> int:
-    with suppress(OSError), process:  # closes its pipes
-        process.kill()
+    assert process.stdin and process.stdout
+    process.stdout.close()
+    with suppress(OSError):
+        process.stdin.close()
     return process.wait()
 
 

@@ -12,6 +12,9 @@ find_package(Threads REQUIRED)
 nanobind_add_module(_kernels NOMINSIZE native/module.cpp native/supported.cpp native/cpu.cpp native/cpu_attention.cpp
                     native/cpu_top_k.cpp native/instruction_sets/portable.cpp)
 target_link_libraries(_kernels PRIVATE Threads::Threads)
+if(TARGET nanobind-static) # as one file, its headers are read once and not a dozen times
+  set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 
 # A compiler that fuses multiplies and adds as it likes makes a row's result depend on its tile.
 if(MSVC)
@@ -45,7 +48,7 @@ elseif(GNU_ARM)
 endif()
 
 if(HEEDFUL_SANITIZE)
-  target_compile_options(_kernels PRIVATE -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+  target_compile_options(_kernels PRIVATE -Og -fsanitize=address,undefined -fno-sanitize-recover=all)
   target_link_options(_kernels PRIVATE -fsanitize=address,undefined)
 endif()
 

@@ -2,16 +2,18 @@ import gc
 import os
 import shutil
 import signal
+import sys
 from functools import cache
 
 import pytest
 
 os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
 os.environ["HEEDFUL_REGISTRY"] = "none"  # a test that needs one starts its own, on loopback
+os.environ["OMP_NUM_THREADS"] = "1"  # with a second thread, PyTorch takes twice as long over a tiny model
 os.environ.pop("HEEDFUL_OFFLINE", None)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background run, and its commands, would ignore it
 
-LONGEST_FILES = ["test_builds.py", "test_learning.py", "test_families.py", "test_experiments.py", "test_jobs.py"]
+LONGEST_FILES = ["test_builds.py", "test_training.py", "test_families.py", "test_experiments.py", "test_jobs.py"]
 
 
 @pytest.hookimpl(wrapper=True)
@@ -34,6 +36,24 @@ def pytest_collection_modifyitems(items):
 def private_folders(tmp_path_factory):
     os.environ["HEEDFUL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["HEEDFUL_MODELS"] = str(tmp_path_factory.mktemp("models"))
+
+
+@pytest.fixture(autouse=True)
+def one_thread_for_torch():
+    """An earlier test's back end may have given it all the cores."""
+    if "torch" in sys.modules:
+        sys.modules["torch"].set_num_threads(1)
+
+
+@pytest.fixture
+def blank_curves(monkeypatch):
+    """A run in this process still makes its learning curve, but saves a blank: drawing costs more than most runs."""
+    from matplotlib.figure import Figure
+
+    from heedful.training import monitor
+
+    make = monitor.learning_curve
+    monkeypatch.setattr(monitor, "learning_curve", lambda progress: make(progress) and Figure(figsize=(1, 1)))
 
 
 @pytest.fixture(scope="session")

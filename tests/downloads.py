@@ -1,6 +1,6 @@
 """The real models that the tests use. As a program it fetches them all at once, so that no test waits for one."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
 
 from firefox import real_models
 from helpers import T5_SMALL
@@ -12,8 +12,13 @@ BERT, MINILM = "google-bert/bert-base-uncased", "sentence-transformers/all-MiniL
 VIT, WHISPER = "google/vit-base-patch16-224", "openai/whisper-tiny"
 BART, SMOLLM2 = "facebook/bart-large-cnn", "HuggingFaceTB/SmolLM2-135M-Instruct"  # weights only for tests marked large
 
+
+def fetch(name):
+    open_model(name)
+
+
 if __name__ == "__main__":
-    with ThreadPoolExecutor(8) as pool:
+    with ProcessPoolExecutor(4) as pool:
         mozillas = pool.submit(real_models)
-        list(pool.map(open_model, [T5_SMALL, GPT2, FLAN, BERT, MINILM, VIT, WHISPER]))
+        list(pool.map(fetch, [T5_SMALL, GPT2, FLAN, BERT, MINILM, VIT, WHISPER]))
         mozillas.result()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from descendants import save_llama
 from downloads import GPT2
 from helpers import finish
 from nltk import Tree
@@ -26,6 +27,8 @@ from heedful.decoding.search import BeamSearch, Rules
 from heedful.tasks.reading import Reader
 from heedful.training.hardware import Hardware
 from heedful.translation.backends import Runtime
+
+pytestmark = pytest.mark.usefixtures("blank_curves")
 
 ROOT = Path(__file__).parents[1]
 ONE_CORE = Hardware(torch.device("cpu"), 1)
@@ -63,6 +66,11 @@ def run(*arguments):
 @pytest.mark.parametrize("name", exhibits.EXHIBITS)
 def test_an_experiment_runs_is_drawn_and_is_not_repeated(name, data, tmp_path, capfd):
     command, out = [*called(name, data), "--smoke", "--threads", 1, "--out", tmp_path], tmp_path / "work/smoke"
+    if name == "middle":
+        (tmp_path / "model").mkdir()
+        command += ["--model", save_llama(tmp_path / "model", max_position_embeddings=2048)]
+    if name == "wmt14":
+        command += ["--processes", 1]  # the tests of training have two
     assert run(*command) == 0
     runs = read_runs(out / f"{name}.json")
     assert runs and all(list(each) == ["settings", "commit", "hardware", "result"] for each in runs.values())
@@ -84,7 +92,7 @@ def test_missing_or_uneven_data_is_named_before_any_training(data, tmp_path, cap
 
 @pytest.mark.parametrize("moment", ["rate_at", "backend"])  # during a step, and during the last validation
 def test_a_signal_stops_all_the_runs_and_they_go_on_later(data, tmp_path, monkeypatch, moment):
-    command, original = ["ablations", data, "--smoke", "--out", tmp_path], getattr(Float32Loop, moment)
+    command, original = ["ablations", data, "--smoke", "--threads", 1, "--out", tmp_path], getattr(Float32Loop, moment)
     with monkeypatch.context() as patch:
         patch.setattr(Float32Loop, moment, lambda *each: signal.raise_signal(signal.SIGTERM) or original(*each))
         assert run(*command) == 128 + signal.SIGTERM

@@ -42,8 +42,9 @@ def test_a_wide_beam_finds_what_exhaustive_search_finds(kind, alpha, seed):
     spec, weights = model_that_ends(seed, eagerness=0, vocab_size=5)
     model, source, scores = build_model(spec, weights), [2, 4, 3, END], {}
     for length in range(1, 5):
-        for tokens in itertools.product([2, 3, 4], repeat=length):
-            log_p = model(torch.tensor([source]), torch.tensor([[START, *tokens]]))[0].log_softmax(-1)
+        targets = list(itertools.product([2, 3, 4], repeat=length))
+        logits = model(torch.tensor([source] * len(targets)), torch.tensor([[START, *each] for each in targets]))
+        for tokens, log_p in zip(targets, logits.log_softmax(-1), strict=True):
             total = log_p[range(length + 1), [*tokens, END]].sum().item()
             scores[tokens] = total / ((5 + length + 1) / 6) ** alpha
     rules = Rules(start=START, end=END, longest=79)

@@ -1,8 +1,10 @@
 """The kernels as other compilers' settings and other CPUs see them."""
 
+import compileall
 import json
 import os
 import platform
+import re
 import shutil
 import subprocess
 import sys
@@ -19,10 +21,14 @@ from heedful.engine._kernels import instruction_sets
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs GCC's sanitizers and qemu-user")
 
 ROOT = Path(__file__).parents[2]
+WITHOUT_ARM_WHEELS = ("pycld2",)  # pip builds it there
+# They hold no arithmetic, and optimising them would be a third of the build.
+UNOPTIMISED_BINDINGS = 'case "$*" in */nanobind-static.dir/* | */module.cpp) exec "$@" -O0 ;; *) exec "$@" ;; esac'
 USE_BUILD = "import sys, _kernels; sys.modules['heedful.engine._kernels'] = _kernels\n"
 TEST_KERNELS = """
 import pytest
-sys.exit(pytest.main(["-qxs", "-p", "no:cacheprovider", "tests/engine/test_kernels.py", *sys.argv[1:]]))
+bare = ["--disable-plugin-autoload", "-p", "no:cacheprovider", "--assert=plain"]
+sys.exit(pytest.main(["-qxs", *bare, "tests/engine/test_kernels.py", *sys.argv[1:]]))
 """
 TRANSLATE = """
 import json, sys
@@ -40,8 +46,16 @@ def run(*command, cwd=ROOT, **variables):
     return done.stdout.strip()
 
 
+def script(path, text):
+    path.write_text(f"#!/bin/sh\n{text}\n")
+    path.chmod(0o755)
+    return path
+
+
 def build(folder, *settings):
-    run("cmake", "-B", folder, f"-Dnanobind_DIR={nanobind.cmake_dir()}", *settings)
+    folder.mkdir(exist_ok=True)
+    launcher = f"-DCMAKE_CXX_COMPILER_LAUNCHER={script(folder / 'launcher', UNOPTIMISED_BINDINGS)}"
+    run("cmake", "-B", folder, f"-Dnanobind_DIR={nanobind.cmake_dir()}", launcher, *settings)
     run("cmake", "--build", folder, "--parallel", "2")
 
 
@@ -98,13 +112,15 @@ def on_arm(tmp_path_factory):
     folder = tmp_path_factory.mktemp("arm")
     root, site = unpack_arm_python(folder), folder / "site"
     python = (root / "usr/bin/python3").resolve()
-    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    wanted = [each for each in dependencies if not each.startswith(WITHOUT_ARM_WHEELS)]
     platforms = [f"--platform=manylinux{tag}_aarch64" for tag in ("2014", "_2_27", "_2_28")]
     for_arm = [*platforms, "--python-version", python.name.removeprefix("python"), "--only-binary=:all:"]
     run(sys.executable, "-m", "pip", "install", "--no-compile", "--target", site, *for_arm, "pytest", *wanted)
+    for imported in root / "usr/lib" / python.name, site / "numpy", site / "_pytest":
+        compileall.compile_dir(imported, rx=re.compile("/(tests?|f2py|distutils)/"), quiet=2)  # slow under qemu
 
-    (folder / "python").write_text(f'#!/bin/sh\nexec qemu-aarch64 -L {root} {python} "$@"\n')
-    (folder / "python").chmod(0o755)
+    script(folder / "python", f'exec qemu-aarch64 -L {root} {python} "$@"')
     cross = ["-DCMAKE_CXX_COMPILER=aarch64-linux-gnu-g++", f"-DCMAKE_CXX_FLAGS=-idirafter {root}/usr/include"]
     include = f"-DPython_INCLUDE_DIR={root}/usr/include/{python.name}"
     build(folder / "build", "-DCMAKE_BUILD_TYPE=Release", f"-DPython_EXECUTABLE={folder}/python", include, *cross)

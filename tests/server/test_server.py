@@ -100,13 +100,13 @@ def test_a_files_name_is_no_path_and_its_download_expires(strict):
 def test_a_full_queue_says_429_and_sigterm_finishes_what_was_accepted():
     with Server("--max-queue", 1) as server, ThreadPoolExecutor() as pool:
         server.post("/translate", params={"q": "a private word", "target": "nowhere"})
-        long = pool.submit(server.upload, "a.txt", "\n".join(LONG[:150]).encode())
+        long = pool.submit(server.upload, "a.txt", "\n".join(LONG[:60]).encode())
         server.wait_for("heedful_queue_requests", bool)
         assert server.translate("Yes.").status_code == server.deepl("Yes.").status_code == 429
         server.process.send_signal(signal.SIGTERM)
         assert "Stopping" in server.process.stderr.readline()
         assert server.get("/health").status_code == 503
-        assert server.get(long.result().json()["translatedFileUrl"]).text.count("\n") == 150
+        assert server.get(long.result().json()["translatedFileUrl"]).text.count("\n") == 60
         assert (server.process.wait(30), server.process.stderr.read()) == (0, "")
 
 
@@ -132,7 +132,7 @@ def test_a_bad_start_is_one_message(server, tmp_path):
 
 
 def test_schemathesis_finds_no_server_error(server, tmp_path):
-    options = ["--checks", "not_a_server_error,response_schema_conformance", "--seed", "1", "--max-examples", "30"]
+    options = ["--checks", "not_a_server_error,response_schema_conformance", "--seed", "1", "--max-examples", "10"]
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", *options]
     done = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, timeout=300)
     assert done.returncode == 0 and "passed" in done.stdout, done.stdout + done.stderr

@@ -6,6 +6,8 @@ from toy import SMALL, arguments, reversals, run_here, write_table
 from heedful import Translator
 from heedful.checkpoints import open_checkpoint
 
+pytestmark = pytest.mark.usefixtures("blank_curves")
+
 
 def test_a_recurrent_decoder_learns_from_scratch(tmp_path):
     pairs = list(dict.fromkeys(reversals(3000)))

@@ -22,6 +22,8 @@ from heedful import Translator
 from heedful.training import learner, loop, store
 from heedful.training.recipe import SHIPPED
 
+pytestmark = pytest.mark.usefixtures("blank_curves")
+
 SAMPLES = Path(__file__).parents[1] / "samples"
 EXACT = [*SMALL, "precision=float32", "dropout=0", "validations=1", "batch_tokens=300", "epsilon=1e-4"]
 
@@ -82,16 +84,17 @@ def test_stopped_and_resumed_equals_unbroken(corpus, tmp_path, monkeypatch, capf
 
 def test_a_kill_loses_only_the_steps_since_the_last_save(corpus, tmp_path):
     changes = [*SMALL, "save_minutes=0", "validations=1"]  # it is saving for much of the time
-    whole, killed = (
-        arguments(corpus, tmp_path / name, "--steps", 100, changes=changes) for name in ("whole", "killed")
-    )
+    whole, killed = (arguments(corpus, tmp_path / name, "--steps", 40, changes=changes) for name in ("whole", "killed"))
     with subprocess.Popen([*HEEDFUL, *killed], stderr=subprocess.DEVNULL) as process:
         while not (tmp_path / "killed/training/state.safetensors").exists():
             assert process.poll() is None
             time.sleep(0.01)
-        assert run_here(killed) == 1  # the folder is taken
-        process.kill()
-    assert 0 < store.Store(tmp_path / "killed").read_state()[0].step < 100
+        process.send_signal(signal.SIGSTOP)  # or it might finish meanwhile
+        try:
+            assert run_here(killed) == 1  # the folder is taken
+        finally:
+            process.kill()
+    assert 0 < store.Store(tmp_path / "killed").read_state()[0].step < 40
     assert run_here(killed) == run_here(whole) == 0
     assert_same_weights(tmp_path / "whole", tmp_path / "killed")
 

@@ -22,8 +22,12 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs GCC's san
 
 ROOT = Path(__file__).parents[2]
 WITHOUT_ARM_WHEELS = ("pycld2",)  # pip builds it there
-# They hold no arithmetic, and optimising them would be a third of the build.
-UNOPTIMISED_BINDINGS = 'case "$*" in */nanobind-static.dir/* | */module.cpp) exec "$@" -O0 ;; *) exec "$@" ;; esac'
+# Optimising the bindings, which hold no arithmetic, and the portable kernels would take most of a build's time.
+LAUNCHER = """case "$*" in
+  */nanobind-static.dir/* | */module.cpp) exec "$@" -O0 ;;
+  */portable.cpp) exec "$@" -Og ;;
+  *) exec "$@" ;;
+esac"""
 USE_BUILD = "import sys, _kernels; sys.modules['heedful.engine._kernels'] = _kernels\n"
 TEST_KERNELS = """
 import pytest
@@ -54,7 +58,7 @@ def script(path, text):
 
 def build(folder, *settings):
     folder.mkdir(exist_ok=True)
-    launcher = f"-DCMAKE_CXX_COMPILER_LAUNCHER={script(folder / 'launcher', UNOPTIMISED_BINDINGS)}"
+    launcher = f"-DCMAKE_CXX_COMPILER_LAUNCHER={script(folder / 'launcher', LAUNCHER)}"
     run("cmake", "-B", folder, f"-Dnanobind_DIR={nanobind.cmake_dir()}", launcher, *settings)
     run("cmake", "--build", folder, "--parallel", "2")
 

@@ -1,6 +1,7 @@
 """Whole runs of `heedful train`."""
 
 import errno
+import itertools
 import json
 import os
 import shutil
@@ -9,6 +10,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -133,7 +135,11 @@ def test_the_last_checkpoints_are_averaged_and_the_best_model_is_kept(corpus, tm
     assert np.array_equal(load_file(tmp_path / "m/model.safetensors")["embedding.weight"], seen[1])
 
 
-def test_minutes_end_the_run_and_set_the_schedule(corpus, tmp_path):
+def test_minutes_end_the_run_and_set_the_schedule(corpus, tmp_path, monkeypatch):
+    def ticks():  # the loop's own clock, so that a busy machine takes as many steps
+        yield from itertools.count(time.monotonic(), 0.05)
+
+    monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=ticks().__next__))
     assert run_here(arguments(corpus, tmp_path / "m", "--minutes", 0.1, "--set=warmup_steps=1")) == 0
     rates = [
         event.value for event in EventAccumulator(str(tmp_path / "m/training/logs")).Reload().Scalars("train/rate")

@@ -12,16 +12,25 @@ from pathlib import Path
 
 from common import WMT_HELP, machine, run, save
 
-# The command line, which then prints the CPU time of its own process, without its workers'.
-MEASURED = "import atexit, time; atexit.register(lambda: print(time.process_time())); import heedful.cli as c; c.main()"
+# The command line, which then prints the CPU time of its own process: in all, and when it sent its first shard.
+MEASURED = """
+import atexit, time
+from heedful.cli import main
+from heedful.scaling.workers import Workers
+
+submit, sent = Workers.submit, []
+Workers.submit = lambda *arguments: sent.append(time.process_time()) or submit(*arguments)
+atexit.register(lambda: print(time.process_time(), min(sent, default=0)))
+main()
+"""
 
 
-def translate(source: Path, workers: int) -> tuple[float, float, bytes]:
-    """The wall time, the first process's CPU time, and the output."""
+def translate(source: Path, workers: int) -> tuple[float, float, float, bytes]:
+    """The wall time, the two CPU times, and the output."""
     output = source.with_suffix(".out")
     options = ["--to", "pt", "--threads", 1, "--workers", workers, "-i", source, "-o", output]
     finished = run([sys.executable, "-c", MEASURED, "translate", *options])
-    return finished.seconds, float(finished.output), output.read_bytes()
+    return finished.seconds, *map(float, finished.output.split()), output.read_bytes()
 
 
 def amdahl(serial_share: float) -> dict[int, float]:
@@ -40,9 +49,8 @@ def main() -> None:
         short.write_text(lines[0], encoding="utf-8")
         long.write_text("\n".join(lines), encoding="utf-8")
         translate(short, 1)  # packs the model
-        start_up = translate(short, 2)[1]
-        one_seconds, one_cpu, expected = translate(long, 1)
-        two_seconds, parent_cpu, written = translate(long, 2)
+        one_seconds, one_cpu, _, expected = translate(long, 1)
+        two_seconds, parent_cpu, start_up, written = translate(long, 2)
     if written != expected:
         raise SystemExit("two workers wrote other bytes than one process")
     shares = {"this_input": parent_cpu / one_cpu, "without_start_up": (parent_cpu - start_up) / (one_cpu - start_up)}

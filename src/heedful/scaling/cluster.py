@@ -35,7 +35,7 @@ class Cluster:
         self._run, self._numbers = os.urandom(8).hex(), itertools.count()
         self._provenance = cache(Provenance)
         self._has_resumed = False
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # its tracebacks would bury our one line
+        logging.getLogger("distributed").handlers = [logging.NullHandler()]  # its tracebacks would bury our one line
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
             self._client = Client(address or "?", timeout=PATIENCE, set_as_default=False)

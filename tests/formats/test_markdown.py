@@ -15,13 +15,13 @@ from heedful.formats.registry import open_document
 BACKWARDS = StandIn(lambda words: [(word, n) for n, word in enumerate(words)][::-1])
 IN_ORDER = StandIn(lambda words: [(foreign(word), n) for n, word in enumerate(words)])
 PAGE = """---
-title: Kept
+layout: Kept
 ---
 ## «A heading» ##
 
 «Some *stressed* text, `code`, a [link](a_b.md "t") and ![a cat](c.png).»
 
-> - «[ ] A quoted item»
+> - [ ] «A quoted item»
 >   1. «Deeper»
 
 ```sh
@@ -66,8 +66,8 @@ def test_markup_that_is_easily_damaged(text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("> " * 100_000 + "a", "nested more than"), ("# Title\r\rText\r", "CR alone")],
-    ids=["deep", "CR"],
+    [("> " * 100_000 + "a", "nested more than"), (": " * 100_000 + "a", "nested more than")],
+    ids=["quotations", "definitions"],
 )
 def test_a_malformed_document_is_refused(text, words):
     with pytest.raises(HeedfulError, match=words):
@@ -77,7 +77,8 @@ def test_a_malformed_document_is_refused(text, words):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("one <div>two</div>", "&#32;<div>two</div> one"),
+        ("one <div>two</div>", "one <div>two</div>"),
+        ("one <!-- two -->", "&#32;<!-- two --> one"),
         ("bar |\nname\n---", "name | Bar\n---"),
         ("\\|\nname\n--", "name &#124;\n--"),
         ("- a\n  - b\n\n    one 1. two -", "- a\n  - b\n\n    1\\. one two -"),
@@ -128,7 +129,7 @@ def test_what_only_looks_like_a_links_title_keeps_no_line_break():
         ("|See|\n|-|", lambda parts: ("Da | so",), "|Da &#124; so|\n|-|"),
         ("1|2\n-|-\nSee | 3", lambda parts: ("# Da",), "1|2\n-|-\n\\# Da | 3"),
         ("See | `a|b\n|--|--|\nc` it", lambda parts: (parts[1], " Da"), "`a|b |--|--| c` Da"),
-        ("[^1]: See it", lambda parts: (parts[0], " Da"), "[^1]: Da"),
+        ("[^1]: See it", lambda parts: ("# Da",), "[^1]: \\# Da"),
         ("See it", lambda parts: ("2 * 3 [so]",), "2 * 3 [so]"),
         (
             "# See\n\n`a` or `b`",
@@ -186,6 +187,6 @@ def test_time_grows_in_line_with_awkward_text(run):
 
 def test_a_translation_that_no_escape_can_save_is_a_warning():
     document = open_document("# Title\n\nSee [this](a.md).\n", "markdown", "doc", "en", "de")
-    written = document.write([("Titel",), ("Der Link fehlt.",)])
+    written = document.write([("Titel",), document.segments[1].parts[::-1]])
     assert written.text == "# Titel\n\nSee [this](a.md).\n"
     assert [(each.kind, each.line) for each in written.warnings] == [("untranslated", 3)]

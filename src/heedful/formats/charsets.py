@@ -28,9 +28,11 @@ def declared_in_xml(opening: bytes) -> str | None:
 def declared_in_html(opening: bytes) -> str | None:
     from w3lib.encoding import html_body_declared_encoding
 
-    if re.search(rb"<meta[^<>]+charset\W+(us-)?ascii", opening, re.IGNORECASE):  # browsers widen it, but we must not
-        return "ascii"
-    return declared_in_xml(opening) or html_body_declared_encoding(opening)
+    said = html_body_declared_encoding(opening)
+    # Browsers read ASCII as Windows-1252, which we must not write. Renaming it shows whether it was the label.
+    if said != html_body_declared_encoding(re.sub(rb"(?i)(us-)?ascii", b"utf-8", opening)):
+        said = "ascii"
+    return declared_in_xml(opening) or said
 
 
 def declared_in_po(opening: bytes) -> str | None:

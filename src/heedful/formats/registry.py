@@ -35,11 +35,12 @@ class Format:
 
 
 _XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
+_TEMPLATES = [".php", ".phtml", ".jsp", ".ejs", ".hbs", ".njk", ".twig"]
 _RECAST = "documents.subtitle_conversion"
 _ROWS = [
     Format("lines", [".txt"], "lines", storage.LINES, is_streamed=True),
     Format("text", [], "documents.prose", storage.UNICODE),
-    Format("html", [".html", ".htm", ".xhtml"], "documents.html", storage.HTML),
+    Format("html", [".html", ".htm", ".xhtml", *_TEMPLATES], "documents.html", storage.HTML),
     Format("markdown", [".md", ".markdown"], "documents.markdown", storage.UNICODE),
     Format("po", [".po", ".pot"], "catalogues.po", storage.PO, output_extensions={".pot": ".po"}),
     Format("json", [".json", ".arb"], "catalogues.json", storage.UNICODE),

@@ -16,8 +16,8 @@ _KINDS = {
         xib ts qm ui ftl mo gmo json5 jsonc jsonl ndjson geojson webmanifest tmx tbx ttx txml mxliff sdltm sdltb sdlppx
         xlz""",
     "a subtitle format": "sub sbv smi sami ttml dfxp itt scc stl lrc sup idx",
-    "a program": """py pyc js mjs cjs jsx tsx vue svelte astro php phtml asp aspx cshtml jsp erb haml ejs hbs mustache
-        twig liquid njk jinja j2 pug css scss less c h cc cpp hpp java kt swift go rs rb dart lua sh bash ps1 bat sql
+    "a program": """py pyc js mjs cjs jsx tsx vue svelte astro asp aspx cshtml erb haml mustache
+        liquid jinja j2 pug css scss less c h cc cpp hpp java kt swift go rs rb dart lua sh bash ps1 bat sql
         exe dll dylib class jar apk ipa wasm bin""",
     "a picture": "png jpg jpeg gif bmp tif tiff webp heic heif avif ico psd",
     "a recording": "mp3 wav flac ogg oga opus m4a aac wma aif aiff amr mp4 m4v mkv mov avi webm wmv flv mpg mpeg",

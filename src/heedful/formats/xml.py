@@ -18,6 +18,10 @@ TEXT, CDATA, COMMENT = "#text", "#cdata", "#comment"  # an instruction or a decl
 DEEPEST_CORPUS = 256
 FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _REFERENCE = re.compile(r"&(?:amp|lt|gt|quot|apos|#0*(\d{1,7})|#x0*([\da-fA-F]{1,6}));")
+_QUOTED = r"""(?:"[^"]*+"|'[^']*+')"""
+_SUBSET = rf"\[(?:<!--.*?(?:-->|\Z)|<\?.*?(?:\?>|\Z)|{_QUOTED}|[^\]])*+\]?\s*+"
+# It always matches, whether it is closed or not, so a search tries only the first.
+DOCTYPE = re.compile(rf"<!DOCTYPE(?:{_QUOTED}|[^<>\[])*+(?:{_SUBSET})?>?", re.DOTALL)
 _LOOSE = re.compile(  # what people send within a fragment, though XML forbids it
     rf"(?P<prolog><\?xml\s[^<>]*\?>|<!DOCTYPE[^<>]*>)|&|{FORBIDDEN}"
     r"|<(?!!--|!\[CDATA\[|\?\w|/?[^\W\d][\w:.-]*+(?:[\s/][^<>]*+)?>)"
@@ -135,10 +139,17 @@ def tree(document: TextDocument, root: str) -> Node:
 
 def fragment(document: TextDocument) -> Node:
     """Any text with tags that match. Only the places are true, since what is loose is masked."""
-    masked = _LOOSE.sub(lambda loose: f"<?_ {loose[0][4:-2]}?>" if loose["prolog"] else "_", document.text)
+    masked = document.text
+    if (doctype := DOCTYPE.search(masked)) and doctype[0].endswith(">"):
+        masked = masked.replace(doctype[0], _as_instruction(doctype[0]), 1)
+    masked = _LOOSE.sub(lambda loose: _as_instruction(loose[0]) if loose["prolog"] else "_", masked)
     reader = _Reader(document.name, "_", DEEPEST, offset=-len("<_>"))
     reader.feed(f"<_>{masked}</_>", is_last=True)
     return reader.top.children[0]
+
+
+def _as_instruction(declaration: str) -> str:
+    return "<?_ " + re.sub(".", " ", declaration[4:-2]) + "?>"
 
 
 def units(path: Path, root: str, *names: str) -> Iterator[Node]:

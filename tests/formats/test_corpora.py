@@ -11,7 +11,7 @@ import pytest
 
 from heedful import HeedfulError
 from heedful.formats.corpora.corpus import read_corpus
-from heedful.formats.corpora.mo import read_in_context
+from heedful.formats.corpora.mo import read_units
 from heedful.formats.corpora.pairs import INLINE_CODE, Languages
 from heedful.text.placeholders import placeholders, same_placeholders
 from heedful.training import cleaning
@@ -177,9 +177,9 @@ def test_mo_is_read_as_msgfmt_writes_it(tmp_path, order):
         msgctxt "verb"\nmsgid "Open"\nmsgstr "Öffnen"\n"""
     path = tmp_path / "de.mo"
     subprocess.run(["msgfmt", f"--endianness={order}", "-o", path, "-"], input=catalogue.encode("latin-1"), check=True)
-    assert list(read_in_context(path, EN_DE)) == [
-        ("door", "Tür", ""),
-        ("doors", "Türen", ""),
+    assert list(read_units(path, EN_DE)) == [
+        ("door", "Tür", "[0]"),
+        ("doors", "Türen", "[1]"),
         ("Open", "Öffnen", "verb"),
     ]
     assert next(read_corpus([path], Languages("de", "en"))) == ("Tür", "door")

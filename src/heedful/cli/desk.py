@@ -30,10 +30,18 @@ Begin = Callable[[BinaryIO], Work]  # is given the output, and raises if the inp
 class Desk:
     """`settings` are the arguments of `Translator.load`. Workers get them all inside the pickled translator."""
 
-    def __init__(self, settings: dict[str, Any], pool: Pool | None, *, shows_progress: bool) -> None:
+    def __init__(
+        self, settings: dict[str, Any], pool: Pool | None, *, shows_progress: bool, has_many_targets: bool = False
+    ) -> None:
         self._settings, self._pool, self._shows_progress = settings, pool, shows_progress
         self._encoding = named_encoding(settings["encoding"])
-        self.translator = cache(lambda target: Translator.load(target=target, **settings))
+        self.translator = cache(partial(self._load, has_many_targets))
+
+    def _load(self, has_many_targets: bool, target: str | None) -> Translator:
+        translator = Translator.load(target=target, **self._settings)
+        if has_many_targets and self._settings.get("memory"):
+            translator.holdings.insists = False
+        return translator
 
     def in_turn(self, errands: Sequence[Errand]) -> Generator[tuple[Errand, Begin], None, None]:
         """A worker takes a small file whole. A large one is cut, so that it does not keep the others waiting."""

@@ -48,4 +48,12 @@ runtime = together(
     option("--backend", type=Choice(["native", "torch"]), help="Default: native on a CPU."),
     option("--device", metavar="D", help="A PyTorch device, such as cuda. Default: cpu."),
 )
+memory = option(
+    "--memory",
+    type=FILE,
+    multiple=True,
+    callback=lambda context, parameter, paths: list(paths) or None,
+    metavar="FILE",
+    help="Your own translations: a file or a folder. May be repeated.",
+)
 as_json = option("--json", "as_json", is_flag=True, help="Write JSON.")

@@ -31,6 +31,7 @@ _limits = options.together(
 @option("--to", "target", metavar="LANG", help="Default: German, French and Romanian, and what is installed.")
 @option("--languages", multiple=True, metavar="de,fr", help="Load these, to and from English and each other.")
 @option("--download", is_flag=True, help="Fetch any other language when a caller first asks for it.")
+@options.memory
 @option("--host", default="127.0.0.1", show_default=True)
 @option("--port", type=IntRange(0, 65535), default=5000, show_default=True, help="0 takes any free one.")
 @option("--api-key-file", type=options.FILE, metavar="FILE", help="A key on each line. Also: $HEEDFUL_API_KEYS.")
@@ -43,6 +44,7 @@ def serve(
     target: str | None,
     languages: Sequence[str],
     download: bool,
+    memory: Sequence[Path] | None,
     host: str,
     port: int,
     api_key_file: Path | None,
@@ -65,7 +67,7 @@ def serve(
         is_loopback = guard.is_loopback(bound.getsockname()[0])
         limits = {name: rest.pop(name) for name in LIMITS}
         settings = Settings(keys=keys, origins=origins, is_loopback=is_loopback, **limits)
-        service = Service(*startup.start(models, codes, asked, download, Runtime(**rest)), settings)
+        service = Service(*startup.start(models, codes, asked, download, Runtime(**rest), memory), settings)
         if not is_loopback and not keys:
             say(f"warning: anyone who can reach {host} may use the server. Give it keys with --api-key-file")
         if not process.run(service, bound):

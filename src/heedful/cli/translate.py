@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--encoding", metavar="NAME", help="The input's, such as cp1252, if it is not Unicode.")
 @options.model_and_targets
 @click.option("--glossary", type=options.FILE, metavar="FILE", help="Terms and their translations, as CSV, TSV or TBX.")
+@options.memory
 @click.option("--n-best", type=int, metavar="N", help="Write each sentence's N best, as: line ||| text ||| score.")
 @options.search
 @options.runtime
@@ -67,7 +68,7 @@ def translate(
 
         for (read, role), errand in product(files_named(settings), errands):
             check_output(errand.output, read, role)
-        desk = Desk(settings, pool, shows_progress=not folder)
+        desk = Desk(settings, pool, shows_progress=not folder, has_many_targets=len(outputs) > 1)
         for target in outputs:  # a language with no model is reported once, before any file is written
             if is_many and (target or settings["model"]):
                 desk.translator(target)

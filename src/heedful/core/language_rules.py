@@ -17,6 +17,8 @@ class LanguageRules:
     telltale_words: str = ""  # where the detector is too ready to see this language, it takes one of these to be sure
     has_spaces: bool = True  # between sentences
     punctuation: Mapping[str, str] = field(default_factory=dict)  # its own marks, by the English ones
+    spaced_marks: str = ""  # those that have a space before them
+    opens_questions: bool = False  # and exclamations, with ¿ and ¡
     sentence_end: str = ""  # a pattern, where full stops do not end sentences
     after_quotation: tuple[str, ...] = ()  # words that carry a sentence on after a quoted one
     is_right_to_left: bool = False
@@ -44,8 +46,8 @@ _RULES = {
         telltale_words="the and of to is are was were be been has have had it you your he she we they my his this that "
         "with for from not can could will would what how"
     ),
-    "es": LanguageRules(letters="óíáéñúü", mistaken_for="gl"),
-    "fr": LanguageRules(letters="éàèêçœîôùâûïë", may_open_with_a_letter=True),
+    "es": LanguageRules(letters="óíáéñúü", opens_questions=True, mistaken_for="gl"),
+    "fr": LanguageRules(letters="éàèêçœîôùâûïë", may_open_with_a_letter=True, spaced_marks=":;?!"),
     "gl": LanguageRules(mistaken_for="es pt"),
     "hi": LanguageRules(mistaken_for="bh mr ne", punctuation=_WITH_DANDA),
     "hr": LanguageRules(relatives="bs sr", mistaken_for="sl"),

@@ -35,6 +35,7 @@ class Sentence:
     tokens: int  # that the model wrote, without the end
     n_best: list[Alternative]  # best first, so `text` is the first
     links: list[tuple[int, int]] | None = None  # if asked for: places in source.split() and text.split()
+    origin: str = "model"  # or "memory" for an exact or carried-over match, or "steered" if near matches were used
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import base_language
 from heedful.core.results import TranslationWarning
+from heedful.text.bitext import Unit
 from heedful.text.parts import Parts, Segment, has_words
 
 DEEPEST = 200  # levels of nesting
@@ -30,6 +31,7 @@ class Document(Protocol):
 
     name: str
     segments: list[Segment]
+    finished: list[Unit]  # the entries of a bilingual file that people have translated already
     converted_to: str  # the extension of another format that it is to be written in, or ""
 
     @property
@@ -49,6 +51,7 @@ class TextDocument:
     encode: Callable[[str], bytes] = field(default=str.encode, kw_only=True)
     has_translations: bool = field(default=False, kw_only=True)  # a bilingual file's reader sets it
     segments: list[Segment] = field(default_factory=list)
+    finished: list[Unit] = field(default_factory=list, kw_only=True)
     offsets: list[int] = field(default_factory=list)
     _warnings: dict[TranslationWarning, None] = field(default_factory=dict)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)

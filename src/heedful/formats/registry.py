@@ -49,7 +49,7 @@ _ROWS = [
     Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE, conversions={".srt": _RECAST}),
     Format("ass", [".ass", ".ssa"], "documents.substation", storage.UNICODE),
 ]
-_CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`
+_CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`, and may have `read_units`
     "corpora.table": [".tsv", ".csv", ".tab", ".txt"],
     "corpora.json_lines": [".jsonl", ".ndjson", ".json"],
     "corpora.tmx": [".tmx"],

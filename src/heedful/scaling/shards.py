@@ -9,6 +9,7 @@ from heedful.core.errors import TextError
 from heedful.decoding.runner import in_order
 from heedful.formats.document import Document
 from heedful.scaling.pieces import Piece, document_piece, line_pieces
+from heedful.text.bitext import Unit
 from heedful.text.parts import Segment
 from heedful.translation.pipeline.segment import Translated
 from heedful.translation.routing.guide import Guide
@@ -64,6 +65,7 @@ class SegmentShard:
     source: str | None
     target: str | None
     clue: str | None
+    finished: list[Unit]
 
     def translate(self, translator: Translator) -> list[Translated]:
         """A route holds loaded models, so each result has the clue to its route in its place."""

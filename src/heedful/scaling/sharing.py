@@ -10,7 +10,8 @@ from heedful.core.threads import ReadAhead
 from heedful.formats.document import Document
 from heedful.scaling.pieces import Piece, Pieces
 from heedful.scaling.shards import LineShard, Pool, Refusal, SegmentShard
-from heedful.text.parts import Segment, as_string
+from heedful.text.parts import as_string
+from heedful.translation.pipeline.documents import Plan
 from heedful.translation.pipeline.segment import Translated
 from heedful.translation.routing import Route
 from heedful.translation.routing.guide import Guide
@@ -60,12 +61,13 @@ def share_segments(
 ) -> Iterator[Translated]:
     """In the order of the document's plan, in which a repeated segment stands once."""
     (document,) = documents
-    first_lines: dict[Segment, int] = {}
-    for segment, line in zip(document.segments, document.lines, strict=True):
-        first_lines.setdefault(segment, line)
+    placed = Plan(documents, route).segments()
     way = *guide.languages, guide.clue_to(route)
-    runs = cut(first_lines, len(first_lines), pool.size, lambda segment: len(as_string(segment.parts)))
-    shards = (SegmentShard(document.name, run, [first_lines[each] for each in run], *way) for run in runs)
+    runs = cut(placed, len(placed), pool.size, lambda each: len(as_string(each[0].parts)))
+    shards = (
+        SegmentShard(document.name, [each for each, _ in run], [line for _, line in run], *way, document.finished)
+        for run in runs
+    )
     for receipt in ahead((pool.submit(translator, shard) for shard in shards), pool):
         yield from (replace(done, route=guide.by(done.route)) for done in receipt())
 

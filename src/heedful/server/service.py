@@ -141,7 +141,7 @@ class Service:
         if not self.languages.serves(source, target) or guide.is_ready:
             return
         if (loading := self._loading.get((source, target))) is None:
-            loading = self._loading[source, target] = self._loaders.submit(guide.given)
+            loading = self._loading[source, target] = self._loaders.submit(guide.loaded)
             loading.add_done_callback(lambda _: self._loading.pop((source, target), None))
         try:
             await asyncio.shield(asyncio.wrap_future(loading))  # a caller who leaves does not end it for the others

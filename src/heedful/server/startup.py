@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 
 from heedful.checkpoints import open_checkpoint
 from heedful.core.errors import HeedfulError
@@ -19,15 +20,22 @@ MOST_WARMED = 16  # of named models' pairs, which may be thousands
 
 
 def start(
-    names: Sequence[str], languages: Sequence[str], asked: Pair, download: bool, runtime: Runtime
+    names: Sequence[str],
+    languages: Sequence[str],
+    asked: Pair,
+    download: bool,
+    runtime: Runtime,
+    memory: Sequence[Path] | None = None,
 ) -> tuple[Translator, list[Pair]]:
     named = [LoadedModel(each, *runtime.load(each)) for each in map(open_checkpoint, dict.fromkeys(names))]
     library = Library(runtime) if languages or download or not named else None
-    translator = Translator(router := Router(named, library, asked), {})
+    translator = Translator(router := Router(named, library, asked), {"memory": memory})
+    if memory:
+        translator.holdings.insists = False  # it is for some of the pairs that are served
 
     def warm(source: str | None, target: str | None) -> None:
         """So that the first callers wait neither for a download nor for calibration."""
-        translator.guide({"source": source, "target": target}).given()
+        translator.guide({"source": source, "target": target}).loaded()
 
     for model in named:
         if not all((pair.source or asked.source) and (pair.target or asked.target) for pair in model.checkpoint.pairs):

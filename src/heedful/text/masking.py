@@ -114,6 +114,11 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Mas
     return masked
 
 
+def spans_and_tags(text: str) -> Iterator[str | Tag | Item]:
+    """The text in pieces, for a reader who knows every character."""
+    return _pieces(text, lambda _: True)
+
+
 def _pieces(text: str, knows: Callable[[str], bool]) -> Iterator[str | Tag | Item]:
     done = 0
     for match in (

@@ -30,6 +30,9 @@ class Segment:
     is_one_sentence: bool = False  # the caller has split the text already
     count: float | None = None  # of a plural form: a number that it serves
     key: str = field(default="", compare=False)  # its entry's name or context in a catalogue, with its plural form
+    # A memory chooses between rival entries by the key and by these.
+    marked: str = field(default="", compare=False)  # its whole text, if `parts` lack a menu's shortcut sign
+    neighbours: tuple[Parts, Parts] | None = field(default=None, compare=False)  # the segments before and after it
 
 
 def joined(parts: Iterable[str | Tag]) -> Parts:

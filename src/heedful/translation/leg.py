@@ -19,6 +19,8 @@ from heedful.translation.model import LoadedModel
 MOST_CHARACTERS_PER_TOKEN = 100  # past this, a text is refused without the cost of cutting it into tokens
 LONGEST_SENTENCE = 128  # tokens. Models take more, but were trained on few such, and drop parts of them
 
+Weigh = Callable[[Sequence[Span], Sequence[Span]], Floats]  # source and target words, to [target, source] weights
+
 
 @dataclass(frozen=True)
 class Attempt:
@@ -26,7 +28,7 @@ class Attempt:
     score: float
     tokens: int
     cut: bool
-    weigh: Callable[[Sequence[Span], Sequence[Span]], Floats]  # source and target words, to [target, source] weights
+    weigh: Weigh
     received: Floats | None = None  # the attention that each of the source's tokens got, in all
 
 
@@ -152,6 +154,21 @@ class Leg:
         scoring = Scoring(source, targets, self.rules, scored=scored)
         yield [(self.lane, scoring)]
         return scoring
+
+    def attention_between(self, text: str, translation: str) -> Job[Weigh | None]:
+        """For a translation that the model did not write. None if either is too long to read."""
+        try:
+            scoring = yield from self.read(text, [translation], scored=False)
+        except UntranslatableError:
+            return None
+        attention = attention_along(scoring.trail, len(scoring.trail), 0)
+
+        def weigh(source: Sequence[Span], target: Sequence[Span]) -> Floats:
+            columns = span_membership(source, self.source_spans(text))
+            rows = span_membership(target, self.target_spans(translation))
+            return between_words(attention, self.readings, columns, rows)[0]
+
+        return weigh
 
     def likelihoods(self, text: str, translations: Sequence[str]) -> Job[list[float]]:
         """Log-probabilities, which are all alike if a translation is too long to read."""

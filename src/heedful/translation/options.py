@@ -1,7 +1,7 @@
 """The settings of a call."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypedDict
@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 from heedful.decoding.protocol import SearchSettings
 
 AUTO = "auto"  # as the source: each line's own language
-FILE_OPTIONS = ["glossary"]  # each may name a file, or several, which no output may replace
+FILE_OPTIONS = ["glossary", "memory"]  # each may name a file, or several, which no output may replace
 
 
 class Options(TypedDict, total=False):
@@ -24,6 +24,7 @@ class Options(TypedDict, total=False):
     format: str | None
     encoding: str | None  # of a file
     glossary: Mapping[str, str] | str | os.PathLike[str] | None
+    memory: Iterable[str | os.PathLike[str] | Sequence[str]] | str | os.PathLike[str] | None  # paths, or pairs
     links: bool | None
     exact: bool | None
     raw: bool | None
@@ -40,7 +41,11 @@ def files_named(options: Mapping[str, Any]) -> Iterator[tuple[Path, str]]:
     for name in FILE_OPTIONS:
         value = options.get(name)
         for each in value if isinstance(value, list | tuple) else [value]:
-            if isinstance(each, str | os.PathLike):
+            if name == "memory" and isinstance(each, str | os.PathLike):
+                from heedful.translation.memory.files import files_in
+
+                yield from ((file, name) for file in files_in(Path(each)))
+            elif isinstance(each, str | os.PathLike):
                 yield Path(each), name
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, Unpack
+from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from heedful.checkpoints import Checkpoint, open_checkpoint
 from heedful.core.errors import UsageError
@@ -44,6 +44,9 @@ from heedful.translation.routing.router import PIVOT, Router
 from heedful.translation.texts import checked, longest_first, many, numbered, own_copy, streamed
 from heedful.viewer import Attention
 
+if TYPE_CHECKING:
+    from heedful.translation.memory.holdings import Holdings
+
 Watch = Callable[[Iterable[Any], int], Iterable[Any]]  # wraps that many results, to show progress
 Share = Callable[[Sequence[Document], Guide, Route], Iterable[Translated]]  # has other processes run a plan's jobs
 
@@ -53,6 +56,8 @@ class Translator:
 
     def __init__(self, router: Router, defaults: Options, reference: Reference | None = None) -> None:
         self.router, self.defaults, self.reference = router, given(defaults), reference
+        if "memory" in self.defaults:
+            self.defaults["memory"] = self.holdings.sorted_out(self.defaults)
 
     def __getstate__(self) -> dict[str, Any]:
         if self.reference is None:
@@ -65,6 +70,12 @@ class Translator:
         """An unpickled translator loads on first use, since a pool of processes hangs if unpickling fails."""
         assert self.reference is not None
         return opened_once(self.reference)
+
+    @cached_property
+    def holdings(self) -> "Holdings":
+        from heedful.translation.memory.holdings import Holdings
+
+        return Holdings()
 
     @classmethod
     def load(
@@ -85,7 +96,10 @@ class Translator:
             reference = Reference(runtime)
             translator = cls(reference.open(), defaults, reference)
             if source or not target or not (is_same(check_code(target), PIVOT) or defaults.get("source") == AUTO):
-                translator.router.find(source, target)
+                # A memory may have it all, and then no model is needed.
+                (translator.router.plan if translator.defaults.get("memory") else translator.router.find)(
+                    source, target
+                )
             return translator
         checkpoint = open_checkpoint(model)
         if target and (source or not fitting_pairs(checkpoint.pairs, None, target)):
@@ -162,13 +176,23 @@ class Translator:
         job = partial(bare.inspect, self._bare_leg(options, links=False, texts=[text]))
         return run(numbered(0, job, text) if translation is None else numbered(0, job, text, translation))
 
+    def remember(self, pairs: Iterable[Sequence[str]], *, source: str | None = None, target: str | None = None) -> None:
+        """Adds (text, translation) pairs to the memory of every later call. They win over its other entries."""
+        chosen = self._chosen({"source": source, "target": target})
+        if "target" not in chosen and (self.router.library or len({each for _, each in self.pairs}) > 1):
+            raise UsageError("say which language the translations are in: remember(pairs, target=...)")
+        self.holdings.remember(pairs, chosen)
+
     # The rest is for Heedful's own callers.
 
     def guide(self, options: Options, *, insists: bool = True) -> Guide:
         chosen = self._chosen(options)
         if chosen.get("raw") and "glossary" in chosen:
             raise UsageError("the bare model has no glossary. Leave out --raw")
-        return Guide(self.router, chosen, insists=insists)
+        if chosen.get("raw") and chosen.get("memory"):
+            raise UsageError("the bare model has no memory. Leave out --raw")
+        has_memory = not chosen.get("raw") and ("memory" in chosen or "holdings" in vars(self))
+        return Guide(self.router, chosen, insists=insists, memories=self.holdings.of(chosen) if has_memory else None)
 
     def stream_lines(self, texts: Iterable[str], options: Options, *, insists: bool = True) -> Iterator[Translation]:
         guide = self.guide(options, insists=insists)

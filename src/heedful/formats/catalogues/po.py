@@ -15,6 +15,7 @@ from heedful.formats.document import Results, Stated, TextDocument
 from heedful.formats.registry import read_file
 from heedful.formats.storage import PO
 from heedful.text import accelerators
+from heedful.text.bitext import Unit, form_key, message_units
 
 MOST_FORMS = 10
 CREDITS = {"translator-credits", "translator_credits", "NAME OF TRANSLATORS", "EMAIL OF TRANSLATORS"}  # for people
@@ -22,15 +23,23 @@ DIRECTION = "default:LTR"  # GTK reads its translation as a setting
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
+    """A plural entry gives its singular and its first plural."""
+    return (unit[:2] for unit in read_units(path, languages, most_forms=2))
+
+
+def read_units(path: Path, languages: Languages, most_forms: int | None = None) -> Iterator[Unit]:
     found = list(entries(PO.open(read_file(path), str(path), *languages, None)))
     header = next((entry for entry in found if entry.is_header), Entry({"msgstr": ""}))
     said, original = header.header_field("Language"), header.header_field("X-Source-Language")
     is_reversed = languages.is_catalogue_reversed(path, original, said)
     for entry in found:
-        texts = filter(None, [entry.fields["msgid"], entry.fields.get("msgid_plural")])
-        for text, translation in zip(texts, entry.translations, strict=False):
-            translation = "" if "fuzzy" in entry.flags else translation
-            yield (translation, text) if is_reversed else (text, translation)
+        yield from (unit.reversed() if is_reversed else unit for unit in _units(entry, most_forms))
+
+
+def _units(entry: Entry, most_forms: int | None = None) -> Iterator[Unit]:
+    texts = list(filter(None, [entry.fields["msgid"], entry.fields.get("msgid_plural")]))
+    translations = ["" if "fuzzy" in entry.flags else text for text in entry.translations[:most_forms]]
+    return message_units(entry.fields.get("msgctxt", ""), texts, translations) if texts else iter(())
 
 
 def find_segments(document: TextDocument) -> None:
@@ -42,6 +51,7 @@ def find_segments(document: TextDocument) -> None:
             continue
         if all(entry.translations):
             document.has_translations = True
+            document.finished += [unit for unit in _units(entry) if unit.target]
         else:
             _fill(document, entry, forms, marker)
 
@@ -102,13 +112,10 @@ def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int
 def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: str) -> None:
     start, newline = entry.start or 0, document.newline
     singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
-    writers: dict[str, Writer] = {}
-    grammar = grammar_of(entry.flags)
+    grammar, context = grammar_of(entry.flags), entry.fields.get("msgctxt", "")
 
-    def translation_of(text: str) -> Writer:
-        if text not in writers:
-            writers[text] = add_message(document, start, text, grammar, marker)
-        return writers[text]
+    def translation_of(text: str, key: str = context) -> Writer:
+        return add_message(document, start, text, grammar, marker, key=key)
 
     def source_of(numbers: set[int], plural: str) -> str:
         if 1 not in numbers or 2 in numbers:
@@ -120,7 +127,7 @@ def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: s
     if plural is not None:
         for form, numbers in enumerate(forms):
             key = f"msgstr[{form}]"
-            strings[key] = entry.fields.get(key) or translation_of(source_of(numbers, plural))
+            strings[key] = entry.fields.get(key) or translation_of(source_of(numbers, plural), form_key(context, form))
     elif singular == DIRECTION:
         strings["msgstr"] = "default:RTL" if is_right_to_left(document.target) else DIRECTION
     else:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 
 from heedful.formats.catalogues.po_formats import JAVA, Grammar
 from heedful.formats.document import Results, TextDocument
@@ -17,10 +18,13 @@ _SAFE_IN_CHOICE = str.maketrans("'|", "’/")
 _ONE = re.compile("one|an?|1", re.IGNORECASE)
 
 
-def add_message(document: TextDocument, offset: int, text: str, grammar: Grammar | None, marker: str) -> Writer:
+def add_message(
+    document: TextDocument, offset: int, text: str, grammar: Grammar | None, marker: str, **traits: Any
+) -> Writer:
     bare, key = accelerators.without(text, marker)
     parts = grammar.parts(bare) if grammar else (bare,)
-    index = document.segment(parts, offset, may_renumber=bool(grammar and grammar.may_renumber))
+    traits |= {"may_renumber": bool(grammar and grammar.may_renumber), "marked": text if key else ""}
+    index = document.segment(parts, offset, **traits)
     choices = {
         part.raw: _add_choice(document, offset, part.raw)
         for part in parts

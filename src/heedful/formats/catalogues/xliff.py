@@ -1,20 +1,37 @@
 """XLIFF 1.2 and 2.0: as a corpus, and as a document whose missing or empty targets are filled in."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
 from heedful.formats import xml
 from heedful.formats.catalogues.xliff_inline import CLOSING, OPENING, Reader
-from heedful.formats.catalogues.xliff_targets import UNTRANSLATED, fill, preserves_space, sentences_of, set_attributes
+from heedful.formats.catalogues.xliff_targets import (
+    UNTRANSLATED,
+    fill,
+    key_of,
+    preserves_space,
+    sentences_of,
+    set_attributes,
+)
+from heedful.formats.corpora.codes import coded
 from heedful.formats.corpora.pairs import INLINE_CODE, Languages, TextPair
 from heedful.formats.document import Stated, TextDocument
 from heedful.formats.xml import Node
+from heedful.text.bitext import Unit
 
 CODES = dict.fromkeys([*OPENING, *CLOSING, "it"], "") | {"x": INLINE_CODE, "ph": INLINE_CODE, "cp": " "}  # in a corpus
+# A memory takes nothing that still waits for a person, as our own earlier work does.
+UNFINISHED = UNTRANSLATED | {f"needs-{work}" for work in ("adaptation", "l10n", "review-translation")}
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
+    return (unit[:2] for unit in read_units(path, languages, lambda node: node.words(CODES), UNTRANSLATED))
+
+
+def read_units(
+    path: Path, languages: Languages, text_of: Callable[[Node], str] = coded, left_out: Container[str] = UNFINISHED
+) -> Iterator[Unit]:
     mismatch, found = None, False
     for unit in xml.units(path, "xliff", "trans-unit", "unit"):
         source, target = unit.inherited("source-language", "srcLang"), unit.inherited("target-language", "trgLang")
@@ -22,31 +39,36 @@ def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
             is_reversed = languages.is_reversed(path, source, target)
         except HeedfulError as error:  # another <file> in it may have our languages
             mismatch = error
-            yield "", ""
+            yield Unit("", "")
             continue
         found = True
         if unit.inherited("translate") != "no":
-            for first, second in _pairs(unit):
-                yield (second, first) if is_reversed else (first, second)
+            yield from (each.reversed() if is_reversed else each for each in _units(unit, text_of, left_out))
     if mismatch and not found:
         raise mismatch
 
 
-def _pairs(unit: Node) -> Iterator[TextPair]:
+def _units(unit: Node, text_of: Callable[[Node], str], left_out: Container[str]) -> Iterator[Unit]:
+    """`left_out` are the states of the targets that count as empty."""
+    name = key_of(unit)
     for holder in unit.find_all("segment") if unit.name == "unit" else [unit]:
-        targets = [each for each in holder.find_all("target") if each.attributes.get("state") not in UNTRANSLATED]
+        targets = [each for each in holder.find_all("target") if each.attributes.get("state", "") not in left_out]
         sentences, translations = sentences_of(*holder.find_all("seg-source")), sentences_of(*targets)
         if sentences and translations:
             for key, sentence in sentences.items():
-                yield sentence.words(CODES), translations[key].words(CODES) if key in translations else ""
+                yield Unit(text_of(sentence), text_of(translations[key]) if key in translations else "", name)
         else:
-            source, target = ("".join(n.words(CODES) for n in side) for side in (holder.find_all("source"), targets))
+            source, target = ("".join(map(text_of, side)) for side in (holder.find_all("source"), targets))
             is_initial = holder.name == "segment" and holder.attributes.get("state", "initial") == "initial"
-            yield source, "" if is_initial and source == target else target
+            yield Unit(source, "" if is_initial and source == target else target, name)
 
 
 def find_segments(document: TextDocument) -> None:
-    _visit(document, xml.tree(document, "xliff"), translated=True, preserve=False)
+    _visit(document, root := xml.tree(document, "xliff"), translated=True, preserve=False)
+    if document.has_translations and document.segments:
+        units = (node for node in root.walk() if node.name in ("trans-unit", "unit"))
+        wanted = (unit for unit in units if unit.inherited("translate") != "no")
+        document.finished += [each for unit in wanted for each in _units(unit, coded, UNFINISHED) if each.target]
 
 
 def stated_languages(document: TextDocument) -> Stated:

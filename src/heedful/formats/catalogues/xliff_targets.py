@@ -73,8 +73,16 @@ def _is_open(document: TextDocument, source: Node, target: Node | None, state: s
     return True
 
 
-def _translation(document: TextDocument, parts: Parts, offset: int) -> Callable[[Results], str]:
-    index = document.segment(parts, offset)
+def key_of(node: Node) -> str:
+    """The name of the unit that it is, or is in. A bare number means nothing in another file."""
+    while node.parent and node.name not in ("trans-unit", "unit"):
+        node = node.parent
+    name = next(filter(None, map(node.attributes.get, ["resname", "name", "id"])), "")
+    return "" if name.isdecimal() else name
+
+
+def _translation(document: TextDocument, parts: Parts, source: Node) -> Callable[[Results], str]:
+    index = document.segment(parts, offset := source.start, key=key_of(source))
 
     def write(results: Results) -> str:
         ordered = in_fixed_order(parts, results[index])
@@ -99,7 +107,7 @@ def fill(document: TextDocument, unit: Node, reader: Reader, preserve: bool) -> 
     if not sentences_of(source):
         parts = reader.parts(source, preserve)
         if has_words(parts) and _is_open(document, source, target, state, may_be_copy):
-            _write_target(document, unit, source, [_translation(document, parts, source.start)])
+            _write_target(document, unit, source, [_translation(document, parts, source)])
     else:
         _fill_sentences(document, unit, source, partial(reader.parts, preserve=preserve), state)
 
@@ -120,7 +128,7 @@ def _fill_sentences(
             continue
         is_copied = may_be_copy or (said.get("origin") == "source" and said.get("conf") not in APPROVED)
         if _is_open(document, sentence, marks.get(key), said.get("conf", state), is_copied):
-            writers[key] = _translation(document, parts, sentence.start)
+            writers[key] = _translation(document, parts, sentence)
             if status:
                 set_attributes(document, status, OURS_IN_TRADOS)
     if target and marks and writers:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from importlib import import_module
-from itertools import zip_longest
+from itertools import starmap, zip_longest
 from pathlib import Path
+from typing import Any
 
 from heedful.core.errors import HeedfulError
 from heedful.core.files import extension_of
 from heedful.formats.corpora.pairs import Languages, TextPair
 from heedful.formats.lines import read_lines
 from heedful.formats.registry import CORPUS_MODULES
+from heedful.text.bitext import Unit
 
 
 def read_corpus(files: Sequence[Path], languages: Languages) -> Iterator[TextPair]:
@@ -17,16 +19,21 @@ def read_corpus(files: Sequence[Path], languages: Languages) -> Iterator[TextPai
     if len(files) == 2:
         return _side_by_side(*files)
     (path,) = files
-    extension = extension_of(path)
-    if extension not in CORPUS_MODULES:
-        raise HeedfulError(
-            f"{path}: cannot tell the format. Name it {', '.join(CORPUS_MODULES)}, "
-            "or give two files of lines with --train-pair or --valid-pair"
-        )
-    pairs: Iterator[TextPair] = import_module(f"heedful.formats.{CORPUS_MODULES[extension]}").read_pairs(
-        path, languages
-    )
-    return pairs
+    return _reader(path, ", or give two files of lines with --train-pair or --valid-pair").read_pairs(path, languages)
+
+
+def read_units(path: Path, languages: Languages) -> Iterator[Unit]:
+    """For a memory: with the inline codes and the keys, in the formats that have them."""
+    reader = _reader(path)
+    if hasattr(reader, "read_units"):
+        return reader.read_units(path, languages)
+    return starmap(Unit, reader.read_pairs(path, languages))
+
+
+def _reader(path: Path, other_cure: str = "") -> Any:
+    if (extension := extension_of(path)) not in CORPUS_MODULES:
+        raise HeedfulError(f"{path}: cannot tell the format. Name it {', '.join(CORPUS_MODULES)}{other_cure}")
+    return import_module(f"heedful.formats.{CORPUS_MODULES[extension]}")
 
 
 def _side_by_side(source: Path, target: Path) -> Iterator[TextPair]:

@@ -9,17 +9,18 @@ from heedful.core.errors import HeedfulError
 from heedful.formats import charsets
 from heedful.formats.corpora.pairs import Languages, TextPair
 from heedful.formats.registry import read_file
+from heedful.text.bitext import Unit, message_units
 
 BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}
 MOST_SHARING = 10  # entries may point to the same bytes, but not hold more than this many times the file
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
-    return ((source, target) for source, target, _ in read_in_context(path, languages))
+    """A plural entry gives its singular and its first plural."""
+    return (unit[:2] for unit in read_units(path, languages, most_forms=2))
 
 
-def read_in_context(path: Path, languages: Languages) -> Iterator[tuple[str, str, str]]:
-    """The source, the target and the msgctxt. A plural entry gives its singular and its first plural."""
+def read_units(path: Path, languages: Languages, most_forms: int | None = None) -> Iterator[Unit]:
     entries = dict(_entries(read_file(path), path))
     header = entries.pop(b"", b"")
     encoding, _ = charsets.encoding_of(b"header\n" + header, str(path), charsets.declared_in_po)
@@ -31,8 +32,8 @@ def read_in_context(path: Path, languages: Languages) -> Iterator[tuple[str, str
             translations = translated.decode(encoding)
         except UnicodeDecodeError as error:
             raise charsets.undecodable(f"{path}, entry {number}", error, None) from None
-        for text, translation in zip(texts.split("\0"), translations.split("\0"), strict=False):
-            yield (translation, text, context) if is_reversed else (text, translation, context)
+        for unit in message_units(context, texts.split("\0"), translations.split("\0")[:most_forms]):
+            yield unit.reversed() if is_reversed else unit
 
 
 def _entries(content: bytes, path: Path) -> Iterator[tuple[bytes, bytes]]:

@@ -35,6 +35,10 @@ class Record(NamedTuple):
     is_reversed: bool = False  # the file has it the other way round
 
 
+class NoSuchPair(HeedfulError):
+    """The file is sound, but it is in other languages."""
+
+
 class Languages(NamedTuple):
     source: str
     target: str
@@ -49,7 +53,7 @@ class Languages(NamedTuple):
 
     def not_in(self, where: object, found: Iterable[str]) -> HeedfulError:
         listed = ", ".join(sorted(set(found) - {""})[:30]) or "none"
-        return HeedfulError(
+        return NoSuchPair(
             f"{where} has no pair of {self.source} and {self.target}. Its languages: {listed}. Check --from and --to"
         )
 

@@ -53,9 +53,8 @@ def as_sentence(masked: Masked, stretch: Stretch, with_links: bool) -> Sentence:
         characters = [as_string(masked.parts(place, place + 1)) for place in range(stretch.start, stretch.end)]
         links = _links(characters, best, text_of(best.words))
     n_best = [Alternative("".join(text_of(each.words)), each.score) for each in [best, *best.others]]
-    return Sentence(
-        as_string(masked.parts(stretch.start, stretch.end)), n_best[0].text, best.score, best.tokens, n_best, links
-    )
+    source = as_string(masked.parts(stretch.start, stretch.end))
+    return Sentence(source, n_best[0].text, best.score, best.tokens, n_best, links, best.origin)
 
 
 def _links(source: Sequence[str], rendering: Rendering, written: Sequence[str]) -> list[Link]:

@@ -60,7 +60,8 @@ def _segment_of(
         if match.start() not in inner:
             units[match.start() : match.end()] = [Tag(match[0], "atom", COUNT, is_text=True), *[""] * len(match[0][1:])]
     count = branch.number if choice.counts else whole.count
-    return replace(whole, parts=tuple(_runs(units)), count=count, may_renumber=False, is_one_sentence=False, key="")
+    whole = replace(whole, key="", marked="", neighbours=None)
+    return replace(whole, parts=tuple(_runs(units)), count=count, may_renumber=False, is_one_sentence=False)
 
 
 def _runs(units: Sequence[str | Tag]) -> Iterator[str | Tag]:

@@ -1,7 +1,9 @@
 """A text or a document as segments, and their translations as one result."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import starmap
 from operator import attrgetter
 
 from heedful.core.errors import UntranslatableError
@@ -17,46 +19,81 @@ Chooser = Callable[[Segment], Route]
 
 def translate_text(route: Route, text: str) -> Job[Translation]:
     """Each of its lines is a segment."""
-    lines = yield (translate_segment(Segment((line,)), route) for line in text.split("\n"))
+    segments = [Segment((line,)) for line in text.split("\n")]
+    if route.memory and len(segments) > 1:
+        segments = _with_neighbours(segments)
+    lines = yield (translate_segment(segment, route) for segment in segments)
     return _gathered("\n".join(as_string(line.parts) for line in lines), route, lines, range(1, len(lines) + 1))
 
 
-class Plan:
-    """The jobs for some documents, and how their results become translations. A repeated segment is one job.
+def _with_neighbours(segments: Sequence[Segment]) -> list[Segment]:
+    """A part of a document keeps those that it was given in the whole."""
+    around = [(), *(segment.parts for segment in segments), ()]
+    return [replace(each, neighbours=each.neighbours or (around[n], around[n + 2])) for n, each in enumerate(segments)]
 
+
+class Plan:
+    """The jobs for some documents, and how their results become translations.
+
+    A repeated segment is one job, unless a memory might tell its places apart.
     With `choose`, a segment may take another route than the documents' own.
     """
 
     def __init__(self, documents: Sequence[Document], route: Route, choose: Chooser | None = None) -> None:
         self._documents, self._route, self._choose = documents, route, choose
-        self._first_places: dict[Segment, tuple[Document, int]] = {}
-        for document in documents:
-            for index, segment in enumerate(document.segments):
-                self._first_places.setdefault(segment, (document, index))
+        self._memory_of = cache(lambda number, route: _with_own_entries(route, documents[number]))
+        self._work: dict[Hashable, tuple[Segment, int, int]] = {}  # with its document's number, and its index there
+        self._names: list[Sequence[Hashable]] = []  # for each document, those of its segments' jobs
+        for number, document in enumerate(documents):
+            segments: Sequence[Segment] = document.segments
+            names: Sequence[Hashable] = segments
+            if route.memory or document.finished:
+                segments = _with_neighbours(segments)
+                names = [(number, each, each.key, each.marked, each.neighbours) for each in segments]
+            self._names.append(names)
+            for index, (name, segment) in enumerate(zip(names, segments, strict=True)):
+                self._work.setdefault(name, (segment, number, index))
 
     def __len__(self) -> int:
-        return len(self._first_places)
+        return len(self._work)
+
+    def segments(self) -> list[tuple[Segment, int]]:
+        """Those of the jobs, each with its first line."""
+        lines = [document.lines for document in self._documents]
+        return [(segment, lines[number][index]) for segment, number, index in self._work.values()]
 
     def jobs(self) -> Iterator[Job[Translated]]:
-        return (self._job(segment, *place) for segment, place in self._first_places.items())
+        return starmap(self._job, self._work.values())
 
-    def _job(self, segment: Segment, document: Document, index: int) -> Job[Translated]:
+    def _job(self, segment: Segment, number: int, index: int) -> Job[Translated]:
+        document = self._documents[number]
         try:
-            return (yield from translate_segment(segment, self._choose(segment) if self._choose else self._route))
+            route = self._choose(segment) if self._choose else self._route
+            if not document.finished:
+                return (yield from translate_segment(segment, route))
+            return replace((yield from translate_segment(segment, self._memory_of(number, route))), route=route)
         except UntranslatableError as error:
             raise UntranslatableError(f"{document.name}, line {document.lines[index]}: {error}") from None
 
     def finish(self, results: Iterable[Translated]) -> list[tuple[Translation, bytes]]:
         """For each document, its translation and its file."""
-        done, finished = dict(zip(self._first_places, results, strict=True)), []
-        for document in self._documents:
-            segments = [done[segment] for segment in document.segments]
+        done, finished = dict(zip(self._work, results, strict=True)), []
+        for document, names in zip(self._documents, self._names, strict=True):
+            segments = [done[name] for name in names]
             written = document.write([segment.parts for segment in segments])
             result = _gathered(written.text, self._route, segments, document.lines, written.warnings)
             if not result.sentences and not written.has_translations:
                 result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
             finished.append((result, written.content))
         return finished
+
+
+def _with_own_entries(route: Route, document: Document) -> Route:
+    """A document's finished entries are memory for the rest of it."""
+    from heedful.translation.memory.memory import Memory
+
+    memory = route.memory or Memory.empty(route.source, route.target)
+    return replace(route, memory=memory.with_entries(document.finished, document.name)) if route.legs else route
 
 
 def _gathered(
@@ -71,8 +108,9 @@ def _gathered(
     for segment, line in zip(segments, lines, strict=True):
         warnings += [replace(warning, line=line) for warning in segment.warnings]
         sentences += segment.sentences
-        if segment.sentences and segment.route not in routes:  # a route's note is given once, where it is first taken
+        if segment.route not in routes and any(sentence.origin != "memory" for sentence in segment.sentences):
             routes.add(segment.route)
             models |= dict.fromkeys(segment.route.models)
+            # A route's note is given once, where it is first taken.
             warnings += [replace(segment.route.note, line=line)] if segment.route.note else []
     return Translation(text, sentences, sorted(warnings, key=attrgetter("line")), route.source or None, list(models))

@@ -13,6 +13,7 @@ from heedful.core.results import TranslationWarning
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.text.scripts import gaps_and_words, word_pattern
+from heedful.translation.memory.match import Match
 
 
 @dataclass(slots=True)
@@ -49,6 +50,8 @@ class Rendering:
     guessed: list[int] = field(default_factory=list)  # items that were placed by fallback
     wants_splitting: bool = False
     others: list["Rendering"] = field(default_factory=list)  # the rest of the n best
+    origin: str = "model"
+    matches: Sequence[Match] = ()  # the memory's entries that were used, best first
 
     @classmethod
     def copy_of(cls, text: str) -> Self:

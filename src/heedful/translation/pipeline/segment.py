@@ -9,9 +9,11 @@ from heedful.text.counts import count_place
 from heedful.text.masking import MASK, Count, Item, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
 from heedful.text.sentences import sentence_spans
+from heedful.translation.memory.match import Match
 from heedful.translation.pipeline.apostrophes import settle_apostrophes
 from heedful.translation.pipeline.assembly import as_sentence, assemble, settle_order
 from heedful.translation.pipeline.choices import translate_choices
+from heedful.translation.pipeline.recall import about, recall_segment
 from heedful.translation.pipeline.sentence import find_sentences
 from heedful.translation.pipeline.strangers import strange_language, translate_any, wrong_language
 from heedful.translation.routing import Route
@@ -23,21 +25,28 @@ class Translated:
     sentences: list[Sentence]
     warnings: list[TranslationWarning]
     route: Route
+    matches: Sequence[Sequence[Match]] = ()  # with a memory: for each sentence, the entries that were used, best first
 
 
 def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
+    if route.memory and (found := (yield from recall_segment(segment, route))):
+        return Translated(found.parts, [found.sentence], found.warnings, route, [[found.match]])
     pieces, branches = yield from translate_choices(segment, route, translate_segment)
     masked = mask(pieces, route.knows)
     if segment.count is not None and (place := count_place(masked)) is not None:
         masked.count = Count(place, str(segment.count))
     spans = find_sentences(masked, route, segment.is_one_sentence)
-    found = yield (translate_any(masked, *span, route) for span in spans)
-    stretches = [stretch for each in found for stretch in each]
+    own_route = about(segment, route)
+    stretches = [
+        each for found in (yield (translate_any(masked, *span, own_route) for span in spans)) for each in found
+    ]
+    matches = [each for branch in branches for each in branch.matches]
+    matches += [stretch.rendering.matches for stretch in stretches] if route.memory else []
     sentences = [sentence for branch in branches for sentence in branch.sentences]
     warnings = [warning for branch in branches for warning in branch.warnings] + _unreadable(masked, route)
     if not stretches:
         flat = (part for each in pieces for part in (each.parts if isinstance(each, Item) else [each]))
-        return Translated(joined(flat), sentences, warnings, route)
+        return Translated(joined(flat), sentences, warnings, route, matches)
 
     for stretch in stretches:
         warnings += stretch.rendering.warnings
@@ -47,7 +56,7 @@ def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
     settle_apostrophes(masked, stretches)
     sentences += [as_sentence(masked, stretch, route.links) for stretch in stretches]
     parts, guessed = assemble(masked, stretches)
-    return Translated(parts, sentences, warnings + [_guess([pair.open]) for pair in guessed], route)
+    return Translated(parts, sentences, warnings + [_guess([pair.open]) for pair in guessed], route, matches)
 
 
 def _unreadable(masked: Masked, route: Route) -> list[TranslationWarning]:

@@ -9,6 +9,7 @@ from heedful.text.counts import is_number
 from heedful.text.masking import MASK, Masked
 from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
+from heedful.translation.pipeline.recall import recall_sentence
 from heedful.translation.pipeline.relay import relay
 from heedful.translation.pipeline.rendering import Stretch, Word
 from heedful.translation.routing import Route
@@ -53,6 +54,8 @@ def _trimmed(masked: Masked, start: int, end: int) -> Span:
 
 
 def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, route: Route) -> Job[list[Stretch]]:
+    if route.memory and is_whole and (recalled := (yield from recall_sentence(masked, start, end, route))):
+        return [recalled]
     text = masked.text[start:end]
     ordered = {match.start() for match in re.finditer(MASK, text) if masked.items[start + match.start()].keeps_order}
     count = masked.count

@@ -1,10 +1,11 @@
 """One call's options, and the route that each of its texts takes under them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import base_language, check_code, english_name, fitting_pairs, is_same
@@ -15,8 +16,11 @@ from heedful.text.glossary import Glossary
 from heedful.translation.calibration import is_calibrated, ratio_of, readings_of
 from heedful.translation.leg import Leg
 from heedful.translation.options import AUTO, search_settings
-from heedful.translation.routing.route import Route
+from heedful.translation.routing.route import LegsOnDemand, Route
 from heedful.translation.routing.router import PIVOT, Offer, Router
+
+if TYPE_CHECKING:
+    from heedful.translation.memory.holdings import Memories
 
 SAMPLE = 3000  # characters that a whole input's language is judged by
 PATIENCE = 0.05  # seconds that a stream's first lines wait for more, to be judged with them
@@ -25,8 +29,10 @@ PATIENCE = 0.05  # seconds that a stream's first lines wait for more, to be judg
 class Guide:
     """If it `insists`, an input in a language that has no model is an error, and not just a warning."""
 
-    def __init__(self, router: Router, chosen: dict[str, Any], *, insists: bool = True) -> None:
-        self._router, self._chosen, self._insists = router, chosen, insists
+    def __init__(
+        self, router: Router, chosen: dict[str, Any], *, insists: bool = True, memories: "Memories | None" = None
+    ) -> None:
+        self._router, self._chosen, self._insists, self._memories = router, chosen, insists, memories
         self.target: str | None = check_code(chosen["target"]) if "target" in chosen else None
         self.is_auto = chosen.get("source") == AUTO
         self._source: str | None = None if self.is_auto else chosen.get("source")
@@ -52,7 +58,14 @@ class Guide:
     def is_ready(self) -> bool:
         """Whether `given` would answer at once."""
         pair = self._source, self.target
-        return self._router.is_loaded(*pair) and all(is_calibrated(*offer) for offer in self._router.find(*pair))
+        if not (self._router.is_loaded(*pair) and all(is_calibrated(*offer) for offer in self._router.find(*pair))):
+            return False
+        return not self._memories or self._memories.are_open(*self._ends(self._source))
+
+    def loaded(self) -> Route:
+        """Like `given`, and with nothing left for the first text to wait for."""
+        route = self.given()
+        return replace(route, legs=list(route.legs))
 
     def given(self) -> Route:
         """By the options alone."""
@@ -123,11 +136,16 @@ class Guide:
 
     def _route(self, asked: str | None) -> Route:
         if asked not in self._routes:
-            chosen, offers = self._chosen, self._router.find(asked, self.target)
-            source, target = asked or offers[0].pair.source or "", self.target or offers[-1].pair.target or ""
-            stops = [source, PIVOT, target] if len(offers) > 1 else [source, target]
-            legs = [self._leg(*each) for each in zip(offers, stops, stops[1:], strict=False)]
-            route = Route(legs, source, target, n_best=legs[-1].settings.n_best, links=chosen.get("links", False))
+            chosen, (source, target), count = (
+                self._chosen,
+                self._ends(asked),
+                len(self._router.plan(asked, self.target)),
+            )
+            memory = self._memories.open(source, target, insists=not self.is_auto) if self._memories else None
+            load = partial(self._legs, asked, source, target)
+            legs: Sequence[Leg] = LegsOnDemand(count, load) if memory else load()
+            n_best = chosen.get("n_best", 1) if memory else legs[-1].settings.n_best
+            route = Route(legs, source, target, n_best=n_best, links=chosen.get("links", False), memory=memory)
             try:
                 self._routes[asked] = replace(route, glossary=self._terms(source, target))
             except HeedfulError as error:
@@ -135,6 +153,18 @@ class Guide:
                     raise
                 self._routes[asked] = replace(route, note=TranslationWarning("fallback", f"no glossary: {error}"))
         return self._routes[asked]
+
+    def _ends(self, asked: str | None) -> tuple[str, str]:
+        """The two languages, or "" if neither the caller nor the model says. It loads nothing."""
+        first, last = (self._router.plan(asked, self.target)[end] for end in (0, -1))
+        source = first.pair.source if isinstance(first, Offer) else first.source
+        target = last.pair.target if isinstance(last, Offer) else last.target
+        return asked or source or "", self.target or target or ""
+
+    def _legs(self, asked: str | None, source: str, target: str) -> list[Leg]:
+        offers = self._router.find(asked, self.target)
+        stops = [source, PIVOT, target] if len(offers) > 1 else [source, target]
+        return [self._leg(*each) for each in zip(offers, stops, stops[1:], strict=False)]
 
     def _leg(self, offer: Offer, source: str, target: str) -> Leg:
         chosen, is_raw = self._chosen, self._chosen.get("raw")

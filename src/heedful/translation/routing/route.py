@@ -2,12 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
 
 from heedful.core.languages import base_language
 from heedful.core.results import TranslationWarning
 from heedful.text.glossary import Glossary
 from heedful.translation.leg import Leg
+
+if TYPE_CHECKING:
+    from heedful.translation.memory.memory import Memory
+
+
+class LegsOnDemand(Sequence[Leg]):
+    """Their models are loaded when the first is needed, which with a memory may be never."""
+
+    def __init__(self, count: int, load: Callable[[], Sequence[Leg]]) -> None:
+        self._count, self._load = count, cache(load)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._load()[index]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +38,7 @@ class Route:
     n_best: int = 1
     links: bool = False
     note: TranslationWarning | None = None  # for every text that takes it
+    memory: "Memory | None" = None
 
     @property
     def models(self) -> list[str]:

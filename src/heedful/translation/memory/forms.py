@@ -1,0 +1,109 @@
+"""A text as its wording, and the slots in it: numbers, placeholders and tags, which a translation only copies."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from heedful.text import accelerators
+from heedful.text.masking import MASK, Item, spans_and_tags
+from heedful.text.parts import Parts, Tag, as_string, joined
+from heedful.text.protected import MAY_HOLD_ONE
+from heedful.text.scripts import is_latin, words_of
+
+END_MARKS = ".:…!?;,。：！？；，、؟؛،।۔"
+MARKERS = "_&"  # of a menu's shortcut letter
+STEM = 5  # letters by which a word is looked up, so that its other forms are found too
+
+_NUMBER = re.compile(r"((?<![\d_A-Za-z])\d+(?:[.,:'’]\d+|[\xa0\u202f]\d{3}\b)*)")
+_WORD = re.compile(r"\w+")
+
+
+class Slot(NamedTuple):
+    part: str | Tag
+    name: str  # by which it is found in the translation
+
+    @property
+    def is_markup(self) -> bool:
+        """As opposed to something that stands in the sentence like a word."""
+        return isinstance(self.part, Tag) and self.part.role in ("open", "close", "aside")
+
+    @property
+    def is_number(self) -> bool:
+        return self.name[:1].isdigit() and bool(_NUMBER.fullmatch(self.name))
+
+
+Pieces = list[str | Slot]
+
+
+def is_spelt_out(part: str | Tag) -> bool:
+    """A reader may make a tag of %s, which a memory has as text."""
+    return isinstance(part, Tag) and part.role == "atom" and part.raw[:1] not in "<\ufff9" and not part.key
+
+
+def cut(parts: Parts) -> Pieces:
+    pieces: Pieces = []
+    for part in joined(part.raw if isinstance(part, Tag) and is_spelt_out(part) else part for part in parts):
+        pieces += _cut_text(part) if isinstance(part, str) else [Slot(part, part.raw)]
+    return pieces
+
+
+def _cut_text(text: str) -> Iterator[str | Slot]:
+    for piece in spans_and_tags(text) if MAY_HOLD_ONE.search(text) else [text]:
+        if isinstance(piece, Item):
+            yield Slot(span := as_string(piece.parts), span)
+        elif isinstance(piece, Tag):  # a translation may change its attributes
+            yield Slot(piece, f"<{piece.role} {piece.key}")
+        else:
+            runs = enumerate(_NUMBER.split(piece))
+            yield from (Slot(run, run) if index % 2 else run for index, run in runs if run)
+
+
+def marker_in(parts: Parts) -> str:
+    texts = [part for part in parts if isinstance(part, str)]
+    found = (m for m in MARKERS for text in texts if m in text and accelerators.without(text, m)[1])
+    return next(found, "")
+
+
+def unmarked(parts: Parts, marker: str) -> Parts:
+    """Without the shortcut sign. Chinese and Japanese put it after the text, as in 文件(_F)."""
+
+    def bare(text: str) -> str:
+        return accelerators.without(re.sub(rf" ?\({marker}\w\)", "", text), marker)[0]
+
+    return (
+        tuple(bare(part) if isinstance(part, str) and marker in part else part for part in parts) if marker else parts
+    )
+
+
+def marked_like(parts: Parts, model: str, sign: str, marker: str) -> Parts:
+    """With `marker` where `model`, a text of the same words, has `sign`."""
+    letter = re.escape(accelerators.letter_in(model, sign))
+    found = re.search(rf"(\w*)( ?\({sign}{letter}\))|([^\W_]*){sign}({letter}[^\W_]*)", model) if letter else None
+    if found is None:
+        return parts
+    before, added, after = (found[1], found[2], "") if found[2] else (found[3], sign, found[4])
+    word = re.compile(rf"(?<![^\W_])({re.escape(before)})({re.escape(after)})(?![^\W_])", re.IGNORECASE)
+    for place, part in enumerate(parts):
+        if isinstance(part, str) and (match := word.search(part)):
+            changed = part[: match.end(1)] + added.replace(sign, marker) + part[match.end(1) :]
+            return (*parts[:place], changed, *parts[place + 1 :])
+    return parts
+
+
+def wording(pieces: Sequence[str | Slot]) -> str:
+    """With a mask for each slot that is like a word."""
+    return "".join([piece if isinstance(piece, str) else "" if piece.is_markup else MASK for piece in pieces])
+
+
+def form_of(parts: Parts) -> str:
+    """The same for texts that differ only in slots, case, white space, shortcut signs and end punctuation."""
+    if len(parts) == 1 and isinstance(parts[0], str) and not MAY_HOLD_ONE.search(parts[0]):
+        text = _NUMBER.sub(MASK, parts[0])
+    else:
+        text = wording(cut(unmarked(parts, marker_in(parts))))
+    return " ".join(text.casefold().replace("’", "'").split()).rstrip(END_MARKS + " ").lstrip("¿¡")
+
+
+def stems_of(form: str) -> set[str]:
+    words = _WORD.findall(form) if is_latin(form) else [word for word in words_of(form) if word[0].isalnum()]
+    return {word[:STEM] for word in words}

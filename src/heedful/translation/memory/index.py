@@ -1,0 +1,118 @@
+"""Finds a memory's entries: those of a form, and those that share a text's rarer words."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from heedful.formats.corpora.pairs import Languages
+from heedful.text.bitext import Unit
+from heedful.translation.memory.building import AFTER, BEFORE, IS_WHOLE, KEY, PLACE, SPELLING, Builder, form_hash
+from heedful.translation.memory.stored import Arrays
+
+MOST_RIVALS = 32  # of one form, that are looked at more closely
+FEWEST_POSTINGS = 1500  # that a search may read. A large index allows more
+LEVELS = 2**16  # of an overlap
+
+# What speaks for an entry among its rivals. Each outweighs all that follow it.
+_MERITS = {SPELLING: 16, KEY: 8, BEFORE: 2, AFTER: 2, IS_WHOLE: 1}
+
+
+class Near(NamedTuple):
+    turn: int  # 0 if no nearer entry has some word of the text, 1 if only one has, and so on
+    overlap: float  # the weight of the shared words, over that of all the words in either
+    entry: int
+
+
+def with_notes(arrays: Arrays, places: Sequence[str], complaint: str = "") -> Arrays:
+    return {**arrays, "notes": np.frombuffer(json.dumps([places, complaint]).encode(), np.uint8)}
+
+
+class Index:
+    """It never changes, so threads may share it."""
+
+    def __init__(self, arrays: Arrays, cache: Any = None) -> None:
+        self._text, self._ends = arrays["text"].data, arrays["ends"]
+        self._marks, self._forms, self._by_form = arrays["marks"], arrays["forms"], arrays["by_form"]
+        self._stems, self._starts = arrays["stems"], arrays["starts"]
+        self._postings, self._weights = arrays["postings"], arrays["weights"]
+        self._places, self.complaint = json.loads(arrays["notes"].tobytes())  # why it is empty, if it is
+        self.cache = cache  # its file and that file's origin, if it has one
+        self.readings = WeakKeyDictionary[Any, Any]()  # by model: see examples.py
+
+    @classmethod
+    def of(cls, units: Iterable[Unit], languages: Languages, place: str = "") -> Self:
+        (builder := Builder(languages)).add(units, 0)
+        return cls(with_notes(builder.finish(), [place]))
+
+    def __len__(self) -> int:
+        return len(self._forms)
+
+    def unit(self, entry: int) -> Unit:
+        a, b, c, d = self._ends[3 * entry : 3 * entry + 4].tolist()
+        return Unit(str(self._text[a:b], "utf-8"), str(self._text[b:c], "utf-8"), str(self._text[c:d], "utf-8"))
+
+    def place(self, entry: int) -> str:
+        return self._places[self._marks[entry, PLACE]]
+
+    def examples(self) -> list[int]:
+        """The entries that `near` can give."""
+        return np.flatnonzero(self._weights).tolist()
+
+    def has_form(self, form: str) -> bool:
+        place = self._forms.searchsorted(wanted := np.uint64(form_hash(form)))
+        return bool(place < len(self) and self._forms[place] == wanted)
+
+    def rivals(self, form: str, spelling: int, key: int, before: int, after: int) -> list[tuple[int, int]]:
+        """Entries of that form, each after its merit. The arguments are hashes, and a missing neighbour's is 0."""
+        wanted = np.uint64(form_hash(form))
+        entries = self._by_form[self._forms.searchsorted(wanted) : self._forms.searchsorted(wanted, "right")]
+        fits = self._marks[entries, :PLACE] == [spelling, key, before or -1, after or -1, True]
+        merits = fits @ np.array(list(_MERITS.values()))
+        best = np.argsort(merits, kind="stable")[-MOST_RIVALS:]
+        return list(zip(merits[best].tolist(), entries[best].tolist(), strict=True))
+
+    def near(self, stems: Sequence[int], key: int | None, most: int) -> list[Near]:
+        """For each stem, the entries with it that overlap the text most. The stems are sorted hashes."""
+        lists, rarities, total = self._lists(stems, key)
+        if not lists:
+            return []
+        room, read = FEWEST_POSTINGS + len(self) // 40, 0
+        for count, postings in enumerate(lists):  # the commonest words find nothing, but count for what is found
+            if count and read + len(postings) > room:
+                break
+            read, searched = read + len(postings), count + 1
+        sizes = [min(len(postings), room) for postings in lists[:searched]]
+        entries = np.concatenate([postings[-room:] for postings in lists[:searched]], dtype=np.int64)
+        shared = np.bincount(entries, np.repeat(rarities[:searched], sizes))[entries]
+        ranked = self._overlaps(shared, total, entries) << 32 | entries | (np.arange(searched) << 50).repeat(sizes)
+        ranked.sort()
+        turns, end, depth = dict[int, tuple[int, int]](), 0, most // searched + 2
+        for size in sizes:
+            end += size
+            for turn, packed in enumerate(ranked[end - min(size, depth) : end][::-1].tolist()):
+                entry = packed & 0xFFFFFFFF
+                if turns.get(entry, (depth,))[0] > turn:
+                    turns[entry] = turn, packed >> 32 & 0x3FFFF
+        return [Near(turn, overlap / LEVELS, entry) for entry, (turn, overlap) in turns.items()]
+
+    def _overlaps(self, shared: Any, total: float, entries: Any) -> Any:
+        either = np.maximum(self._weights[entries] - shared, 0) + total
+        return (shared * LEVELS / either).astype(np.int64)
+
+    def _lists(self, stems: Sequence[int], key: int | None) -> tuple[list[Any], list[int], int]:
+        """The postings and the weight of each stem that is known, rarest first, and the weight of all."""
+        if not len(self._stems):
+            return [], [], 0
+        wanted = np.array([*stems] if key is None else [*stems, key], np.uint32)
+        places = self._stems.searchsorted(wanted)
+        is_known = self._stems.take(places, mode="clip") == wanted
+        places = places[is_known]
+        spans = zip(self._starts[places].tolist(), self._starts[places + 1].tolist(), strict=True)
+        lists = sorted((self._postings[start:end] for start, end in spans), key=len)
+        rarities = [math.ceil(8 * math.log2(1 + len(self) / len(postings))) for postings in lists]
+        unknown = is_known[: len(stems)].tolist().count(False)
+        return lists, rarities, sum(rarities) + unknown * math.ceil(8 * math.log2(1 + len(self)))

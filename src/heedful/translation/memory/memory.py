@@ -1,0 +1,133 @@
+"""All the entries that one call may use for one pair of languages, and the two questions that it asks of them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+from rapidfuzz.distance import Indel
+
+from heedful.core.languages import base_language
+from heedful.core.results import TranslationWarning
+from heedful.formats.corpora.pairs import Languages
+from heedful.text import accelerators
+from heedful.text.bitext import CODE_START, Unit, decoded, without_codes
+from heedful.text.parts import Segment, as_string
+from heedful.text.placeholders import same_placeholders
+from heedful.translation.memory.building import LONGEST, key_stem, small_hash
+from heedful.translation.memory.carrying import Carried, carry
+from heedful.translation.memory.forms import form_of, marked_like, marker_in, stems_of, unmarked
+from heedful.translation.memory.index import Index
+from heedful.translation.memory.match import CARRIED, Match, Recalled
+from heedful.translation.memory.plurals import has_many_forms, needs_another_form
+
+MOST_EXAMPLES = 16  # entries that steer one sentence
+MOST_STEMS = 256  # of a sentence
+LEAST_OVERLAP = 0.0  # of the nearest entry. With less, the memory has nothing to say
+MOST_SHOWN = 3  # near matches that a result names
+
+
+class Example(NamedTuple):
+    shelf: Index
+    entry: int
+    overlap: float
+
+
+@dataclass(frozen=True)
+class Memory:
+    indexes: Sequence[Index]  # of two equally good entries, that of the later index wins
+    languages: Languages
+    key: str = ""  # of the segment at hand
+
+    @classmethod
+    def empty(cls, source: str, target: str) -> Self:
+        return cls([], Languages(source, target))
+
+    def with_entries(self, units: Iterable[Unit], place: str) -> Self:
+        return replace(self, indexes=[*self.indexes, Index.of(units, self.languages, place)])
+
+    def recall(self, segment: Segment) -> Recalled | None:
+        """The best entry that has the segment's form and can be carried over to it."""
+        text = as_string(segment.parts)
+        form = form_of(segment.parts) if len(text) <= 10 * LONGEST else ""
+        if not (having := [index for index in self.indexes if index.has_form(form)]):
+            return None
+        neighbours = (form_of(parts) if parts else "" for parts in segment.neighbours or ((), ()))
+        key = segment.key or self.key
+        marks = [small_hash(each) for each in (segment.marked or text, key, *neighbours)]
+        rivals = [
+            (merit, rank, entry, index.unit(entry))
+            for rank, index in enumerate(having)
+            for merit, entry in index.rivals(form, *marks)
+        ]
+        votes = Counter((rank, unit.target) for _, rank, _, unit in rivals if having[rank].cache)
+        rivals.sort(key=lambda rival: (*rival[:2], votes[rival[1], rival[3].target], rival[2]), reverse=True)
+        for _, rank, entry, unit in rivals:
+            is_same = unit.source == (segment.marked or text)
+            if segment.count is not None and has_many_forms(self.languages.target) and not (key and unit.key == key):
+                continue  # it may be for another of the plural forms
+            if (is_same or any(map(str.isalpha, form))) and (carried := self._carried(segment, unit)):
+                match = _match(unit, 1 if is_same else CARRIED, having[rank].place(entry))
+                return Recalled(carried.parts, carried.is_tagged, match, self._doubts(match, carried))
+        return None
+
+    def _carried(self, segment: Segment, unit: Unit) -> Carried | None:
+        """A translator's choice of shortcut letter stands, if the text has a shortcut at all."""
+        text, source, target = segment.parts, decoded(unit.source), decoded(unit.target)
+        is_plain = CODE_START not in unit.source + unit.target and unit.target.isprintable()
+        if is_plain and text == source and not segment.marked:
+            return Carried(target, is_tagged=True)
+        in_text, theirs = marker_in(text), marker_in(source)
+        ours = in_text or marker_in((segment.marked,))
+        carried = carry(
+            unmarked(text, in_text), unmarked(source, theirs), unmarked(target, theirs), self._target_language
+        )
+        if carried and theirs and ours:
+            carried.parts = marked_like(carried.parts, as_string(target), theirs, ours)
+        if carried and in_text and not accelerators.letter_in(as_string(carried.parts), in_text):
+            letter = accelerators.letter_in(as_string(text), in_text)
+            first, *rest = carried.parts
+            carried.parts = (accelerators.restored(first, in_text, letter) if isinstance(first, str) else first, *rest)
+        return carried
+
+    @property
+    def _target_language(self) -> str:
+        return base_language(self.languages.target)
+
+    def _doubts(self, match: Match, carried: Carried) -> list[TranslationWarning]:
+        doubts = [
+            f"the memory's entry is for {old}, and its words may need another form for {new}"
+            for old, new in carried.numbers
+            if needs_another_form(old, new, self.languages)
+        ]
+        if not same_placeholders(match.source, match.target):
+            doubts.append("the memory's translation has other placeholders than its source")
+        return [TranslationWarning("fallback", doubt) for doubt in doubts]
+
+    def near(self, form: str) -> list[Example]:
+        """The nearest entries, chosen so that each of the text's words has some. Nearest first."""
+        stems = sorted(map(small_hash, stems_of(form)))[:MOST_STEMS]
+        key = small_hash(key_stem(self.key)) if self.key else None
+        found = [
+            (near.turn, -near.overlap, -rank, -near.entry)
+            for rank, index in enumerate(self.indexes)
+            for near in index.near(stems, key, MOST_EXAMPLES)
+        ]
+        chosen = sorted(each[1:] for each in sorted(found)[:MOST_EXAMPLES])
+        if not chosen or -chosen[0][0] < LEAST_OVERLAP:
+            return []
+        return [Example(self.indexes[-rank], -entry, -overlap) for overlap, rank, entry in chosen]
+
+
+def matches_of(text: str, examples: Sequence[Example]) -> list[Match]:
+    """Best first."""
+    matches = []
+    for index, entry, _ in examples[:MOST_SHOWN]:
+        unit = index.unit(entry)
+        similarity = Indel.normalized_similarity(text, without_codes(unit.source))
+        matches.append(_match(unit, min(round(similarity, 2), CARRIED - 0.01), index.place(entry)))
+    return sorted(matches, key=lambda match: -match.similarity)
+
+
+def _match(unit: Unit, similarity: float, place: str) -> Match:
+    return Match(without_codes(unit.source), without_codes(unit.target), similarity, place)

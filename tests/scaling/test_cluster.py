@@ -49,13 +49,18 @@ def cluster(tmp_path_factory):
             process.wait()
 
 
+@pytest.fixture(autouse=True)
+def small_shards(monkeypatch):
+    monkeypatch.setattr("heedful.scaling.sharing.FEWEST_TEXTS", 2)
+
+
 @pytest.fixture
 def job(tmp_path, monkeypatch):
     """Its paths are relative, and the workers run elsewhere."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HEEDFUL_CACHE", str(tmp_path / "cache"))
     shutil.copytree(REVERSER, "model")
-    write_files(tmp_path, {"in.txt": "\n".join(letter_lines(32 * SHARDS)), "terms.tsv": "b\tbee\n"})
+    write_files(tmp_path, {"in.txt": "\n".join(letter_lines(2 * SHARDS)), "terms.tsv": "b\tbee\n"})
     return ["-m", "model", "--glossary", "terms.tsv", "--threads", 1, "--beam", 1, "-i", "in.txt"]
 
 
@@ -80,7 +85,7 @@ def assert_as_one_process(cluster, tmp_path, job):
 
 
 def test_a_folder_comes_out_as_from_one_process(cluster, tmp_path):
-    page = "\n\n".join(f"{line} *a b*" for line in letter_lines(40))
+    page = "\n\n".join(f"{line} *a b*" for line in letter_lines(6))
     folder = write_files(tmp_path / "in", {"page.md": page, "a.json": '["f e a"]', "b.txt": "a b c\n", "c.json": "["})
     for name, more in [("one", []), ("many", ["--cluster", cluster.address])]:
         with pytest.raises(HeedfulError, match="1 of 4"):
@@ -131,7 +136,7 @@ def test_a_worker_with_other_files_is_refused(cluster, job, tmp_path, monkeypatc
 
 
 def test_a_killed_worker_loses_nothing(cluster, job, tmp_path, monkeypatch):
-    (tmp_path / "in.txt").write_text("\n".join(letter_lines(400)))
+    (tmp_path / "in.txt").write_text("\n".join(letter_lines(48)))
     after_each_shard(monkeypatch, lambda count: cluster.processes[1].kill())
     assert_as_one_process(cluster, tmp_path, job)
 

@@ -30,6 +30,10 @@ SAMPLES = {
     "text": in_place("\n\n  {}\n"),
     "html": in_place("<!DOCTYPE html>\n<script>a < b</script>\n<P class=x>{}\n"),
     "markdown": in_place("***\n\n> # {}\n"),
+    "mdx": in_place("import A from 'a'\n\n- {}\n\n<A b={1} />\n"),
+    "quarto": in_place("::: {.aside}\n\n{}\n:::\n"),
+    "ipynb": in_place('{"cells": [{"cell_type": "markdown",\n"source": [\n"{}"]}]}'),
+    "rst": in_place(".. _a:\n\n.. note:: {}\n"),
     "po": lambda translation: ENTRY.format("#, fuzzy\n" if translation else "", TEXT, translation),
     "json": in_place('{\n"n": 1.50,\n"a" : ["{}"]}'),
     "xliff": lambda translation: UNIT.format(

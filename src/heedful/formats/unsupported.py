@@ -10,8 +10,8 @@ _KINDS = {
         eps""",
     "a table": """csv tsv tab xls xlsx xlsm xlsb xltx ods ots fods numbers parquet arrow feather avro dbf sqlite sqlite3
         db""",
-    "markup": """xml xsl xslt xsd dtd sgm sgml dita ditamap dbk docbook opf ncx rss atom svg mdx rmd qmd rst adoc
-        asciidoc org textile wiki mediawiki tex latex ltx bib texi typ pod ipynb""",
+    "markup": """xml xsl xslt xsd dtd sgm sgml dita ditamap dbk docbook opf ncx rss atom svg adoc
+        asciidoc org textile wiki mediawiki tex latex ltx bib texi typ pod""",
     "a catalogue": """yaml yml toml ini cfg conf properties resx resw rc strings stringsdict xcstrings plist storyboard
         xib ts qm ui ftl mo gmo json5 jsonc jsonl ndjson geojson webmanifest tmx tbx ttx txml mxliff sdltm sdltb sdlppx
         xlz""",

@@ -1,0 +1,8 @@
+"""MDX: Markdown with imports, JSX and expressions, and with no indented code."""
+
+from heedful.formats.document import TextDocument
+from heedful.formats.documents.markdown.reader import read_page
+
+
+def find_segments(document: TextDocument) -> None:
+    read_page(document, "mdx")

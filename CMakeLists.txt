@@ -9,8 +9,9 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-nanobind_add_module(_kernels NOMINSIZE native/module.cpp native/supported.cpp native/cpu.cpp native/cpu_attention.cpp
-                    native/cpu_top_k.cpp native/instruction_sets/portable.cpp)
+nanobind_add_module(_kernels NOMINSIZE native/module.cpp native/module_greedy.cpp native/supported.cpp
+                    native/cpu.cpp native/cpu_attention.cpp native/cpu_rows.cpp native/cpu_top_k.cpp
+                    native/program.cpp native/greedy.cpp native/greedy_batch.cpp native/instruction_sets/portable.cpp)
 target_link_libraries(_kernels PRIVATE Threads::Threads)
 if(TARGET nanobind-static) # as one file, its headers are read once and not a dozen times
   set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -124,6 +124,9 @@ class RivalBackend:
     def __init__(self, model: Rival) -> None:
         self.model = model.eval()
 
+    def greedy_decoder(self, banned: object, heads: object) -> None:
+        return None
+
     def decoder(self) -> "RivalDecoder":
         return RivalDecoder(self.model)
 

@@ -1,7 +1,6 @@
 #include "cpu.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "memory.h"
 #include "products.h"
@@ -9,9 +8,24 @@
 namespace heedful {
 namespace {
 
-constexpr Index kLiveCost = 3;  // a step of one row costs about this many times its share of a tile
+constexpr Index kWaitingRows = 4;  // a tile waits for its weights about as long as it computes for so many rows
+
+// Room for the live inputs of each row.
+Live* live_memory(Index rows, Index width) {
+  thread_local std::vector<Live> lists;
+  thread_local std::vector<std::int32_t> place_memory;
+  thread_local std::vector<std::uint8_t> value_memory;
+  const Index room = round_up(2 * width + 4, 64) + 64;
+  std::int32_t* places = at_least(place_memory, rows * room);
+  std::uint8_t* values = at_least(value_memory, rows * room);
+  lists.resize(rows);
+  for (Index row = 0; row < rows; ++row) lists[row] = {places + row * room, values + row * room, 0};
+  return lists.data();
+}
 
 }  // namespace
+
+Cpu Cpu::alone() const { return {kernels_, std::make_shared<Pool>(1)}; }
 
 // Handing over a task costs about a microsecond. Long work is cut finer, so that threads end together.
 Index Cpu::task_count(Index parts, Index nanoseconds) const {
@@ -28,27 +42,24 @@ Product Cpu::prepare(Rows<const float> x, const Matrix& matrix) {
 
   thread_local std::vector<std::uint8_t> byte_memory;
   thread_local std::vector<RowScale> scale_memory;
-  thread_local std::vector<std::int32_t> live_memory;
   const Index stride = round_up(x.width, 64) + 64;  // the spare line spreads rows over the cache's sets
   std::uint8_t* bytes = at_least(byte_memory, x.count * stride);
   RowScale* scales = at_least(scale_memory, x.count);
-  const Index live_stride = round_up(1 + 2 * matrix.steps, kLanes);
-  const Rows<std::int32_t> live{at_least(live_memory, x.count * live_stride), x.count, 1 + 2 * matrix.steps,
-                                live_stride};
-  for_each_row(x.count, x.width / 6, [&](Index row) {
+  Live* live = matrix.by_input ? live_memory(x.count, x.width) : nullptr;
+  for_each_row(x.count, x.width / (live ? 2 : 4), [&](Index row) {
     scales[row] = kernels_.quantise(matrix, row_of(x, row), bytes + row * stride);
-    *row_of(live, row) = static_cast<std::int32_t>(
-        kernels_.find_live(bytes + row * stride, scales[row], matrix.steps, row_of(live, row) + 1));
+    if (live) live[row].count = kernels_.find_live(bytes + row * stride, scales[row], x.width, live[row]);
   });
   product.input = {reinterpret_cast<const char*>(bytes), x.count, x.width, stride};
   product.row_scales = scales;
+  if (!live) return product;
 
   Index all = 0;
   for (Index row = 0; row < x.count; ++row) {
-    if (*row_of(live, row) == matrix.steps) return product;
-    all += *row_of(live, row);
+    if (live[row].count < 0) return product;
+    all += live[row].count;
   }
-  if (all * kLiveCost < x.count * matrix.steps) product.live = {live.data, live.count, live.width, live.stride};
+  if (all * kernels_.live_cost < (x.count + kWaitingRows) * x.width) product.live = live;
   return product;
 }
 
@@ -67,18 +78,6 @@ void Cpu::linear(Rows<const float> x, const Matrix& matrix, Activation activatio
     part.last = std::min(matrix.outputs, groups * (slice + 1) / slices * kGroup);
     part.out = row_of(out, row) + part.first;
     kernels_.multiply(part);
-  });
-}
-
-void Cpu::norm(Rows<const float> x, const Norm& norm, Rows<float> out) {
-  for_each_row(x.count, x.width / 6,
-               [&](Index row) { kernels_.normalise(norm, row_of(x, row), x.width, row_of(out, row)); });
-}
-
-void Cpu::store(Rows<const float> x, Ids cells, char* cache, bool half) {
-  for_each_row(x.count, x.width / 6, [&](Index row) {
-    if (half) return kernels_.narrow(row_of(x, row), x.width, reinterpret_cast<Half*>(cache) + cells[row] * x.width);
-    std::memmove(reinterpret_cast<float*>(cache) + cells[row] * x.width, row_of(x, row), x.width * sizeof(float));
   });
 }
 

@@ -14,10 +14,11 @@ namespace heedful {
 // Those that this CPU can run, fastest first.
 std::vector<const Kernels*> supported_kernels();
 
-// Query row r sees the first lengths[r] cells in row owners[r] of `cells`, and stands at positions[r].
-struct View {
-  Rows<const std::int32_t> cells;
-  Ids owners, lengths, positions;
+// What a query sees: the first `length` of these cells of a cache. Queries of one sequence share both pointers.
+struct Query {
+  const char* cache;
+  const std::int32_t* cells;
+  Index length, position;
 };
 
 // Log-probabilities that a caller wants from an output layer. Bans apply to the best only, after the softmax.
@@ -35,12 +36,19 @@ class Cpu {
 
   const char* instruction_set() const { return kernels_.name; }
   int threads() const { return pool_->threads(); }
+  Cpu alone() const;  // the same kernels, on the caller's thread only
+  void offer(std::shared_ptr<Chore> chore) { pool_->offer(std::move(chore)); }
 
+  void embed(Ids tokens, const Matrix& table, Rows<float> out);
+  void scale(Rows<const float> x, float factor, Rows<float> out);
+  // Adds each position's row of the table, if that has data. With `blank_start`, position 0 keeps nothing else.
+  void place(Rows<float> x, Ids positions, Rows<const float> table, bool blank_start);
   void linear(Rows<const float> x, const Matrix&, Activation, Write, Rows<float> out);
   void norm(Rows<const float> x, const Norm&, Rows<float> out);
-  void store(Rows<const float> x, Ids cells, char* cache, bool half);
+  void store(Rows<const float> x, std::span<char* const> cells, bool half);
+  void recur(Rows<const float> candidates_and_gates, std::span<char* const> cells, Rows<float> add_to);
   // `weights`, if it has data, receives a row for each query and head.
-  void attention(Rows<const float> queries, const Attention&, const View&, Rows<float> out, Rows<float> weights);
+  void attention(Rows<const float> x, const Attention&, std::span<const Query>, Rows<float> out, Rows<float> weights);
   void top_k(Rows<const float> x, const Matrix&, const Ranking&);
   // Like top_k without named ids, over only the panels that may come within `margin` of a row's best.
   // A row for which those are too many is left with -1 as its first id.

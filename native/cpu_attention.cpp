@@ -7,7 +7,7 @@
 namespace heedful {
 namespace {
 
-constexpr Index kLongRun = 32;  // from this many queries over the same keys, it pays to lay those out as matrices
+constexpr Index kLongRun = 12;  // from this many queries over the same keys, it pays to lay those out as matrices
 constexpr Index kQueryBlock = 24;
 
 struct Range {
@@ -18,12 +18,18 @@ struct Range {
 struct Call {
   const Kernels& kernels;
   const Attention& a;
-  const View& view;
-  Rows<const float> queries;
+  std::span<const Query> queries;
+  Rows<const float> x;
   Rows<float> out, weights;
 
+  Attention over_cache_of(Index row) const {
+    Attention own = a;
+    own.cache = queries[row].cache;
+    return own;
+  }
+
   Range keys_of(Index row) const {
-    const Index length = view.lengths[row], position = view.positions[row];
+    const Index length = queries[row].length, position = queries[row].position;
     if (!a.window) return {0, length};
     const Index last = std::min(length, position + a.window);
     return {std::clamp<Index>(position - a.window + 1, 0, last), last};
@@ -50,15 +56,14 @@ struct Call {
     const Range keys = keys_of(row);
     const Index padded = round_up(keys.size(), kLanes);
     float* seen = at_least(task_memory(), a.heads * padded);
-    const std::int32_t* cells = row_of(view.cells, view.owners[row]) + keys.first;
-    kernels.attend(a, row_of(queries, row), cells, keys.size(), view.positions[row] - keys.first, seen,
-                   row_of(out, row));
+    kernels.attend(over_cache_of(row), row_of(x, row), queries[row].cells + keys.first, keys.size(),
+                   queries[row].position - keys.first, seen, row_of(out, row));
     for (Index head = 0; head < a.heads; ++head) report(row, head, seen + head * padded);
   }
 
-  void multiply(Rows<const float> x, const Matrix& matrix, float* to, Index stride) const {
-    const Rows<const char> input{reinterpret_cast<const char*>(x.data), x.count, x.width,
-                                 x.stride * Index{sizeof(float)}};
+  void multiply(Rows<const float> from, const Matrix& matrix, float* to, Index stride) const {
+    const Rows<const char> input{reinterpret_cast<const char*>(from.data), from.count, from.width,
+                                 from.stride * Index{sizeof(float)}};
     kernels.multiply({input, nullptr, &matrix, 0, matrix.outputs, Activation::none, Write::set, to, stride, {}});
   }
 
@@ -69,18 +74,19 @@ struct Call {
     float* keys = at_least(task_memory(), room * (a.d_k + round_up(a.d_v, kGroup)) + kQueryBlock * stride);
     float* values = keys + room * a.d_k;
     float* scores = values + room * round_up(a.d_v, kGroup);
-    kernels.lay_out(a, head, row_of(view.cells, view.owners[rows.first]) + all.first, all.size(), keys, values);
+    kernels.lay_out(over_cache_of(rows.first), head, queries[rows.first].cells + all.first, all.size(), keys, values);
 
     for (Index first = rows.first; first < rows.last; first += kQueryBlock) {
       const Range block{first, std::min(rows.last, first + kQueryBlock)}, seen = keys_of(block);
       const Index skip = seen.first - all.first;
-      const Matrix k{reinterpret_cast<const char*>(keys + skip * a.d_k), seen.size(), a.d_k, a.d_k, a.d_k};
+      const Matrix k{reinterpret_cast<const char*>(keys + skip * a.d_k), round_up(seen.size(), kLanes), a.d_k, a.d_k,
+                     a.d_k};
       const Matrix v{reinterpret_cast<const char*>(values + skip * kLanes), a.d_v, seen.size(), seen.size(), room};
-      multiply({row_of(queries, first) + head * a.d_k, block.size(), a.d_k, queries.stride}, k, scores, stride);
+      multiply({row_of(x, first) + head * a.d_k, block.size(), a.d_k, x.stride}, k, scores, stride);
       for (Index row = block.first; row < block.last; ++row) {
         const Range own = keys_of(row);
         float *line = scores + (row - first) * stride, *mine = line + own.first - seen.first;
-        kernels.weigh(a, head, own.size(), view.positions[row] - own.first, mine);
+        kernels.weigh(a, head, own.size(), queries[row].position - own.first, mine);
         std::fill(line, mine, 0.f);
         std::fill(mine + own.size(), line + seen.size(), 0.f);
         report(row, head, mine);
@@ -92,14 +98,15 @@ struct Call {
 
 }  // namespace
 
-void Cpu::attention(Rows<const float> queries, const Attention& a, const View& view, Rows<float> out,
+void Cpu::attention(Rows<const float> x, const Attention& a, std::span<const Query> queries, Rows<float> out,
                     Rows<float> weights) {
-  const Call call{kernels_, a, view, queries, out, weights};
+  const Call call{kernels_, a, queries, x, out, weights};
   std::vector<Range> runs;
   std::vector<Index> singles;
   Index single_keys = 0;
-  for (Index first = 0, last = 0; first < queries.count; first = last) {
-    while (last < queries.count && view.owners[last] == view.owners[first]) ++last;
+  for (Index first = 0, last = 0; first < x.count; first = last) {
+    while (last < x.count && queries[last].cache == queries[first].cache && queries[last].cells == queries[first].cells)
+      ++last;
     if (last - first >= kLongRun) {
       runs.push_back({first, last});
       continue;

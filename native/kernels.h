@@ -27,7 +27,8 @@ struct Matrix {
   const float* scales = nullptr;       // per output; null for float32
   const std::int32_t* sums = nullptr;  // of each output's weights, to undo the input's zero point
   const float* bias = nullptr;
-  const float* taming = nullptr;  // [2, inputs]: an input is quantised as x · taming[0] + taming[1]
+  const float* taming = nullptr;   // [2, inputs]: an input is quantised as x · taming[0] + taming[1]
+  const char* by_input = nullptr;  // the int8 weights again, as [groups, inputs, 64 outputs]; may be null
 };
 
 // A quantised row stands for (byte - zero) * scale. Its bytes are signed or not, as the instruction set needs.
@@ -55,6 +56,13 @@ struct Probe {
   float step, offset, mean, along[kDirections];
 };
 
+// The inputs of a row that are not zero, in fours.
+struct Live {
+  std::int32_t* places;  // of their weights, in a group of Matrix::by_input
+  std::uint8_t* values;
+  Index count;
+};
+
 enum class Activation { none, relu, gelu, gelu_tanh, swish };
 enum class Write { set, add, multiply };
 
@@ -68,8 +76,7 @@ struct Product {
   Write write;
   float* out;
   Index out_stride;
-  // If it has data: for each row, how many of its steps are not all zero, then each with its bytes.
-  Rows<const std::int32_t> live;
+  const Live* live;  // for each row, if the zeros are to be skipped
 };
 
 // Some outputs of a matrix. The arrays that follow `ids` are in its order, and all are padded to whole vectors.
@@ -107,8 +114,10 @@ struct Summary {
 
 struct Kernels {
   const char* name;
-  RowScale (*quantise)(const Matrix&, const float* row, std::uint8_t* out);                // writes whole vectors
-  Index (*find_live)(const std::uint8_t* row, RowScale, Index steps, std::int32_t* live);  // `steps` if it gives up
+  float live_cost;  // of an input when the zeros are skipped, where it costs 1 in a tile
+  RowScale (*quantise)(const Matrix&, const float* row, std::uint8_t* out);  // writes whole vectors
+  // Gives their count, at most 2 · width + 3, or -1 for a row with anything below zero.
+  Index (*find_live)(const std::uint8_t* row, RowScale, Index width, Live);
   void (*multiply)(const Product&);
   void (*multiply_panel)(const Product&, Index next);  // one int8 row and panel, while that of output `next` is fetched
   void (*multiply_chosen)(const Product&, const Chosen&);  // `first` and `last` count chosen outputs, in whole vectors
@@ -117,6 +126,7 @@ struct Kernels {
   // For each row and each panel of a block, a likely bound on its outputs.
   void (*bound)(const Screen&, Index block, const std::uint8_t* tables, const Probe*, Rows<float> bounds);
   void (*normalise)(const Norm&, const float* row, Index width, float* out);
+  void (*recur)(const float* candidate, const float* forget, Index width, float* cell, float* add_to);
   void (*narrow)(const float* row, Index width, Half* out);
   // Leaves the attention weights in `weights`, [heads, length rounded up to whole vectors].
   void (*attend)(const Attention&, const float* query, const std::int32_t* cells, Index length, Index position,

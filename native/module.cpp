@@ -1,158 +1,33 @@
-// The Python face of the kernels. Every type, shape and index is checked here, and only then is the GIL released.
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/optional.h>
+// The Python face of the kernels. Every type, shape and index is checked first, and only then is the GIL released.
 #include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
 
-#include <algorithm>
 #include <map>
 #include <memory>
-#include <optional>
 #include <string>
 
-#include "cpu.h"
-
-namespace nb = nanobind;
-using namespace nb::literals;
+#include "checked.h"
 
 namespace heedful {
 namespace {
 
-template <class T, int kDimensions>
-using Dense = nb::ndarray<T, nb::ndim<kDimensions>, nb::c_contig, nb::device::cpu>;
-template <class T>
-using Strided = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;  // may be some columns of a wider array
-using Vector = Dense<const float, 1>;
-using IdVector = Dense<const std::int32_t, 1>;
-
-constexpr Index kMostInputs = 1 << 16;  // 255 · 128 · inputs must fit in 32 bits
-constexpr nb::dlpack::dtype kFloat16{static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float), 16, 1};
-
-void require(bool holds, const char* rule) {
-  if (!holds) throw nb::value_error(rule);
+void embed(Cpu& cpu, IdVector tokens, const PackedMatrix& table, Strided<float> out) {
+  const auto to = rows_of(out);
+  require(to.count == size(tokens) && to.width == table.matrix.inputs,
+          "embed takes tokens [rows] and out [rows, inputs]");
+  const Ids ids = ids_of(tokens);
+  nb::gil_scoped_release unlocked;
+  cpu.embed(ids, table.matrix, to);
 }
 
-template <class Array>
-Index size(const Array& array, int axis = 0) {
-  return static_cast<Index>(array.shape(axis));
+void scale(Cpu& cpu, Strided<const float> x, float factor, Strided<float> out) {
+  require(size(x) == size(out) && size(x, 1) == size(out, 1), "scale takes x and out of one shape");
+  cpu.scale(rows_of(x), factor, rows_of(out));
 }
 
-template <class Array>
-auto aligned(const Array& array) {
-  require(reinterpret_cast<std::uintptr_t>(array.data()) % array.itemsize() == 0, "an array is not aligned");
-  return array.data();
+void place(Cpu& cpu, Strided<float> x, IdVector positions, std::optional<Table> table, bool blank_start) {
+  require(size(x) == size(positions), "each row needs its position");
+  cpu.place(rows_of(x), ids_of(positions), position_table(table, size(x, 1)), blank_start);
 }
-
-template <class Array>
-auto rows_of(const Array& array) {
-  require(array.size() == 0 || size(array, 1) == 1 || array.stride(1) == 1, "each row must be contiguous");
-  require(array.size() == 0 || size(array) == 1 || array.stride(0) >= size(array, 1), "rows must not overlap");
-  return Rows<typename Array::Scalar>{aligned(array), size(array), size(array, 1), array.size() ? array.stride(0) : 0};
-}
-
-template <class Array>
-Ids ids_of(const Array& array) {
-  return {aligned(array), array.size()};
-}
-
-bool all_below(Ids ids, Index limit) {
-  return std::ranges::all_of(ids, [&](Index id) { return 0 <= id && id < limit; });
-}
-
-template <class Array>
-bool is_half(const Array& cache) {
-  if (cache.dtype() != kFloat16 && cache.dtype() != nb::dtype<float>())
-    throw nb::type_error("a cache is float16 or float32");
-  return cache.dtype() == kFloat16;
-}
-
-// A matrix that is checked once, and keeps its arrays alive.
-struct PackedMatrix {
-  nb::ndarray<nb::ro, nb::ndim<3>, nb::c_contig, nb::device::cpu> panels;
-  std::optional<Vector> scales;
-  std::optional<IdVector> sums;
-  std::optional<Vector> bias;
-  std::optional<Dense<const float, 2>> taming;
-  Matrix matrix;
-
-  PackedMatrix(decltype(panels) panels_, Index outputs, Index inputs, decltype(scales) scales_, decltype(sums) sums_,
-               decltype(bias) bias_, decltype(taming) taming_)
-      : panels(panels_), scales(scales_), sums(sums_), bias(bias_), taming(taming_) {
-    const bool int8 = panels.dtype() == nb::dtype<std::int8_t>();
-    if (!int8 && panels.dtype() != nb::dtype<float>()) throw nb::type_error("panels are int8 or float32");
-    require(0 < outputs && outputs < (1 << 30) && 0 < inputs && inputs <= kMostInputs,
-            "the matrix is empty or too large");
-    const Index padded = round_up(outputs, kGroup), steps = int8 ? round_up(inputs, 8) / 4 : inputs;
-    require(size(panels) * kLanes == padded && size(panels, 1) == steps && size(panels, 2) * panels.itemsize() == 64,
-            "the panels do not fit the matrix's shape");
-    require(scales.has_value() == int8 && sums.has_value() == int8, "int8 panels, and no others, need scales and sums");
-    require(!int8 || (size(*scales) == padded && size(*sums) == padded),
-            "scales and sums need one entry per padded output");
-    require(!bias || size(*bias) == padded, "the bias needs one entry per padded output");
-    require(!taming || (int8 && size(*taming) == 2 && size(*taming, 1) == inputs),
-            "taming is [2, inputs], for int8 panels only");
-    matrix = {static_cast<const char*>(aligned(panels)),
-              outputs,
-              inputs,
-              steps,
-              steps,
-              int8 ? aligned(*scales) : nullptr,
-              int8 ? aligned(*sums) : nullptr,
-              bias ? aligned(*bias) : nullptr,
-              taming ? aligned(*taming) : nullptr};
-  }
-};
-
-struct PackedScreen {
-  Dense<const std::uint8_t, 4> signs;
-  Dense<const float, 4> terms;
-  Dense<const float, 2> columns;
-  Screen screen;
-
-  PackedScreen(decltype(signs) signs_, decltype(terms) terms_, decltype(columns) columns_, float doubt)
-      : signs(signs_),
-        terms(terms_),
-        columns(columns_),
-        screen{signs.data(), aligned(terms), aligned(columns), size(columns, 1), doubt} {
-    require(size(columns) == 2 + kDirections && screen.inputs % kLanes == 0 && screen.inputs <= kMostScreenedInputs,
-            "a screen's columns are [6, inputs padded to whole vectors], for at most 4,096 inputs");
-    require(size(signs, 1) == kLanes && size(signs, 2) * 8 == screen.inputs && size(signs, 3) == kBlock &&
-                size(terms) == size(signs) && size(terms, 1) == kLanes && size(terms, 2) == 2 + kDirections &&
-                size(terms, 3) == kBlock,
-            "a screen's signs are [blocks, 16, inputs / 8, 64], and its terms [blocks, 16, 6, 64]");
-  }
-};
-
-// Python keeps the matrix alive for it.
-struct PackedShortlist {
-  nb::ndarray<nb::ro, nb::ndim<2>, nb::c_contig, nb::device::cpu> weights;
-  IdVector offsets, ids;
-  Shortlist list;
-
-  PackedShortlist(const PackedMatrix& w, decltype(weights) weights_, IdVector offsets_, IdVector ids_, Index first)
-      : weights(weights_), offsets(offsets_), ids(ids_) {
-    const Index item = weights.itemsize(), bytes = size(weights, 1) * item;
-    require(weights.dtype() == w.panels.dtype() && size(weights) == w.matrix.outputs &&
-                bytes == round_up(w.matrix.inputs * item, 64),
-            "a shortlist's weights are the matrix's, as [outputs, inputs padded to 64 bytes]");
-    list = {&w.matrix,
-            {static_cast<const char*>(aligned(weights)), size(weights), bytes, bytes},
-            ids_of(offsets),
-            ids_of(ids),
-            first};
-    require(std::ranges::is_sorted(list.offsets) && all_below(list.offsets, size(ids) + 1),
-            "a shortlist's offsets must rise, and lie within its ids");
-    require(0 < first && first <= w.matrix.outputs && all_below(list.ids, w.matrix.outputs),
-            "an id lies outside the vocabulary");
-  }
-
-  Choices choices(const std::vector<std::int32_t>& source, const std::vector<std::int32_t>& also) const {
-    require(all_below(source, size(offsets) - 1) && all_below(also, list.matrix->outputs),
-            "an id lies outside the vocabulary");
-    return {list, source, also};
-  }
-};
 
 void linear(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, Strided<float> out, Activation activation,
             Write write) {
@@ -168,25 +43,39 @@ void norm(Cpu& cpu, Strided<const float> x, Vector gain, std::optional<Vector> b
           Strided<float> out) {
   const auto from = rows_of(x);
   const auto to = rows_of(out);
-  require(from.count == to.count && from.width == to.width && size(gain) == from.width &&
-              (!bias || size(*bias) == from.width),
-          "norm takes x and out [rows, width], and gain and bias [width]");
-  const Norm settings{aligned(gain), bias ? aligned(*bias) : nullptr, centre, epsilon};
+  require(from.count == to.count, "norm takes x and out of the same rows");
+  const Norm settings = norm_settings(from.width, gain, bias, centre, epsilon, to.width);
   nb::gil_scoped_release unlocked;
   cpu.norm(from, settings, to);
+}
+
+template <class Array>
+std::vector<char*> cells_in(const Array& cache, IdVector cells, Index rows, Index width) {
+  require(size(cells) == rows && size(cache, 1) == width, "each row needs a cell, in a cache [cells, width]");
+  require(all_below(ids_of(cells), size(cache)), "a cell lies outside the cache");
+  std::vector<char*> each;
+  for (Index cell : ids_of(cells))
+    each.push_back(reinterpret_cast<char*>(aligned(cache)) + cell * width * cache.itemsize());
+  return each;
 }
 
 void store(Cpu& cpu, Strided<const float> x, nb::ndarray<nb::ndim<2>, nb::c_contig, nb::device::cpu> cache,
            IdVector cells) {
   const auto from = rows_of(x);
-  const Ids ids = ids_of(cells);
   const bool half = is_half(cache);
-  require(size(cells) == from.count && size(cache, 1) == from.width,
-          "store takes x [rows, width], cache [cells, width] and cells [rows]");
-  require(all_below(ids, size(cache)), "a cell lies outside the cache");
-  char* memory = static_cast<char*>(aligned(cache));
+  const std::vector<char*> to = cells_in(cache, cells, from.count, from.width);
   nb::gil_scoped_release unlocked;
-  cpu.store(from, ids, memory, half);
+  cpu.store(from, to, half);
+}
+
+void recur(Cpu& cpu, Strided<const float> x, Dense<float, 2> state, IdVector sequences, Strided<float> add_to) {
+  const auto from = rows_of(x);
+  const auto to = rows_of(add_to);
+  require(from.count == to.count && from.width == 2 * to.width,
+          "recur takes x [rows, 2 * width] and add_to [rows, width]");
+  const std::vector<char*> cells = cells_in(state, sequences, to.count, to.width);
+  nb::gil_scoped_release unlocked;
+  cpu.recur(from, cells, to);
 }
 
 // A view that is checked once for all the layers of a step. It has its own copy, which nobody can change.
@@ -209,6 +98,13 @@ struct CheckedView {
     if (!lengths.empty()) longest = std::ranges::max(lengths);
   }
 
+  std::vector<Query> queries(const char* cache) const {
+    std::vector<Query> each(owners.size());
+    for (Index row = 0; row < std::ssize(each); ++row)
+      each[row] = {cache, cells.data() + owners[row] * width, lengths[row], positions[row]};
+    return each;
+  }
+
   template <class Array>
   static std::vector<std::int32_t> copy(const Array& array) {
     const Ids ids = ids_of(array);
@@ -222,33 +118,19 @@ void attention(Cpu& cpu, Strided<const float> queries,
                std::optional<Dense<float, 3>> weights, Index group, Index window) {
   const auto from = rows_of(queries);
   const auto to = rows_of(out);
-  require(heads > 0 && from.width > 0 && from.width % heads == 0 && to.width % heads == 0,
-          "attention takes queries [rows, heads * d_k] and out [rows, heads * d_v]");
-  require(group > 0 && heads % group == 0 && size(cache, 1) * group == from.width + to.width,
-          "a cell holds a key and a value for each group of heads");
-  require(0 <= window && window < INT32_MAX, "the window is 0, for none, or a number of positions");
+  const Attention settings =
+      attention_settings(from.width, to.width, is_half(cache), heads, scale, bias, group, window);
+  require(size(cache, 1) * group == from.width + to.width, "a cell holds a key and a value for each group of heads");
   require(from.count == to.count && from.count == std::ssize(view.owners),
           "queries, out and the view need the same rows");
   require(view.last_cell < size(cache), "a cell lies outside the cache");
-  require(!bias || (size(*bias) == heads && size(*bias, 1) % 2 == 1), "the bias is [heads, 2 * reach + 1]");
   require(!weights || (size(*weights) == from.count && size(*weights, 1) == heads && size(*weights, 2) >= view.longest),
           "weights is [rows, heads, at least the longest length]");
-  const Attention settings{static_cast<const char*>(aligned(cache)),
-                           size(cache, 1) * static_cast<Index>(cache.itemsize()),
-                           is_half(cache),
-                           heads,
-                           heads / group,
-                           from.width / heads,
-                           to.width / heads,
-                           scale,
-                           bias ? aligned(*bias) : nullptr,
-                           bias ? size(*bias, 1) / 2 : 0,
-                           window};
+  const std::vector<Query> each = view.queries(static_cast<const char*>(aligned(cache)));
   Rows<float> seen{};
   if (weights) seen = {aligned(*weights), from.count * heads, size(*weights, 2), size(*weights, 2)};
   nb::gil_scoped_release unlocked;
-  cpu.attention(from, settings,
-                {{view.cells.data(), 0, view.width, view.width}, view.owners, view.lengths, view.positions}, to, seen);
+  cpu.attention(from, settings, each, to, seen);
 }
 
 Ranking ranking(Rows<const float> x, const Matrix& matrix, IdVector banned, Dense<std::int32_t, 2> best_ids,
@@ -256,8 +138,7 @@ Ranking ranking(Rows<const float> x, const Matrix& matrix, IdVector banned, Dens
   require(x.width == matrix.inputs && size(best_ids) == x.count && size(best) == x.count &&
               size(best_ids, 1) == size(best, 1),
           "top_k takes x [rows, inputs], and best_ids and best [rows, k]");
-  require(all_below(ids_of(banned), matrix.outputs), "an id lies outside the vocabulary");
-  require(std::ranges::is_sorted(ids_of(banned)), "banned ids must be sorted");
+  check_banned(ids_of(banned), matrix);
   return {ids_of(banned), rows_of(best_ids), rows_of(best), {}, {}};
 }
 
@@ -281,9 +162,7 @@ void screened_top_k(Cpu& cpu, Strided<const float> x, const PackedMatrix& w, con
                     IdVector banned, Dense<std::int32_t, 2> best_ids, Dense<float, 2> best) {
   const auto from = rows_of(x);
   const Ranking want = ranking(from, w.matrix, banned, best_ids, best);
-  require(w.matrix.scales && round_up(w.matrix.inputs, kLanes) == s.screen.inputs &&
-              round_up(w.matrix.outputs, kBlock * kLanes) == size(s.signs) * kBlock * kLanes,
-          "the screen is not one of this matrix");
+  require(s.fits(w.matrix), "the screen is not one of this matrix");
   require(want.best.width > 0, "k must be at least 1");
   nb::gil_scoped_release unlocked;
   cpu.screened_top_k(from, w.matrix, s.screen, margin, want);
@@ -332,9 +211,6 @@ void make_cpu(Cpu* self, const std::string& instruction_set, int threads) {
 }  // namespace
 }  // namespace heedful
 
-// An array is never converted: a silent copy would swallow what a kernel writes.
-#define ARRAY(name) nb::arg(name).noconvert()
-
 NB_MODULE(_kernels, m) {
   using namespace heedful;
   nb::set_leak_warnings(false);  // a daemon thread may hold a model at exit
@@ -348,9 +224,9 @@ NB_MODULE(_kernels, m) {
   nb::enum_<Write>(m, "Write").value("set", Write::set).value("add", Write::add).value("multiply", Write::multiply);
   nb::class_<PackedMatrix>(m, "Matrix")
       .def(nb::init<decltype(PackedMatrix::panels), Index, Index, std::optional<Vector>, std::optional<IdVector>,
-                    std::optional<Vector>, decltype(PackedMatrix::taming)>(),
+                    std::optional<Vector>, decltype(PackedMatrix::taming), decltype(PackedMatrix::by_input)>(),
            ARRAY("panels"), "outputs"_a, "inputs"_a, ARRAY("scales").none(), ARRAY("sums").none(), ARRAY("bias").none(),
-           ARRAY("taming") = nb::none());
+           ARRAY("taming") = nb::none(), ARRAY("by_input") = nb::none());
   nb::class_<PackedScreen>(m, "Screen")
       .def(nb::init<decltype(PackedScreen::signs), decltype(PackedScreen::terms), decltype(PackedScreen::columns),
                     float>(),
@@ -370,6 +246,10 @@ NB_MODULE(_kernels, m) {
       .def("__init__", make_cpu, "instruction_set"_a, "threads"_a)
       .def_prop_ro("instruction_set", &Cpu::instruction_set)
       .def_prop_ro("threads", &Cpu::threads)
+      .def("embed", embed, ARRAY("tokens"), "table"_a, ARRAY("out"))
+      .def("scale", scale, ARRAY("x"), "factor"_a, ARRAY("out"))
+      .def("place", place, ARRAY("x"), ARRAY("positions"), ARRAY("table").none(), "blank_start"_a)
+      .def("recur", recur, ARRAY("x"), ARRAY("state"), ARRAY("sequences"), ARRAY("add_to"))
       .def("linear", linear, ARRAY("x"), "matrix"_a, ARRAY("out"), "activation"_a, "write"_a)
       .def("norm", norm, ARRAY("x"), ARRAY("gain"), ARRAY("bias").none(), "centre"_a, "epsilon"_a, ARRAY("out"))
       .def("store", store, ARRAY("x"), ARRAY("cache"), ARRAY("cells"))
@@ -381,4 +261,5 @@ NB_MODULE(_kernels, m) {
            ARRAY("best_ids"), ARRAY("best"), ARRAY("named_ids"), ARRAY("named"))
       .def("screened_top_k", screened_top_k, ARRAY("x"), "matrix"_a, "screen"_a, "margin"_a, ARRAY("banned"),
            ARRAY("best_ids"), ARRAY("best"));
+  bind_greedy(m);
 }

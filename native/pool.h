@@ -1,12 +1,15 @@
-// Threads that share the tasks of one kernel call.
+// Threads that share the tasks of one kernel call, and do chores between calls.
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
 #include <memory>
+#include <mutex>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #ifndef _WIN32
 #include <pthread.h>
@@ -21,13 +24,19 @@
 
 namespace heedful {
 
+// Work that goes on in short turns, with nobody waiting for it.
+struct Chore {
+  virtual ~Chore() = default;
+  virtual bool help() = 0;  // takes a turn, or says that there is none to take
+};
+
 // The caller works too, and waits only for tasks that a helper has begun. So a helper that is asleep,
 // descheduled or missing costs speed and nothing else.
 class Pool {
  public:
   explicit Pool(int threads) : threads_(threads) {
 #ifndef _WIN32
-    [[maybe_unused]] static const int once = pthread_atfork(nullptr, nullptr, [] { ++generation_; });
+    [[maybe_unused]] static const int once = pthread_atfork(pause_chores, [] { --forks_; }, begin_generation);
 #endif
     start_helpers();
   }
@@ -62,6 +71,14 @@ class Pool {
     std::rethrow_exception(std::exchange(s.failure, nullptr));
   }
 
+  // Helpers take turns at it until it has none for them.
+  void offer(std::shared_ptr<Chore> chore) {
+    if (threads_ == 1) return;
+    if (started_in_ != generation_) return run(2, [](Index) {});  // which starts them, in time for the next offer
+    shared_->add(std::move(chore));
+    if (shared_->sleepers > 0) shared_->wake();
+  }
+
  private:
   static constexpr int kEagerSpins = 2000;
   static constexpr std::chrono::milliseconds kStayAwake{2};  // longer than Python takes between two steps
@@ -69,6 +86,16 @@ class Pool {
 
   // One more in a forked child, which has neither the helpers nor the caller who held the pool.
   static inline int generation_ = 1;
+
+  // A fork waits for the turns in progress, so that the child finds every chore whole.
+  static inline std::atomic<int> forks_{0}, turns_{0};
+
+  static void pause_chores() {
+    ++forks_;
+    while (turns_ > 0) std::this_thread::yield();
+  }
+
+  static void begin_generation() { ++generation_, forks_ = 0, turns_ = 0; }
 
   bool take() { return taken_in_.exchange(generation_, std::memory_order_acquire) != generation_; }
 
@@ -115,6 +142,36 @@ class Pool {
     std::atomic<int> sleepers{0}, alarm{0};
     std::atomic<bool> closed{false}, failed{false};
     std::exception_ptr failure;  // the first
+    std::mutex mutex;            // guards the chores
+    std::vector<std::shared_ptr<Chore>> chores;
+    std::atomic<bool> has_chores{false};
+
+    bool is_idle() const { return unclaimed.load().empty() && !has_chores && !closed; }
+
+    void add(std::shared_ptr<Chore> chore) {
+      const std::lock_guard lock(mutex);
+      if (std::ranges::count(chores, chore) == 0) chores.push_back(std::move(chore));
+      has_chores = true;
+    }
+
+    void take_turn() {
+      std::unique_lock lock(mutex);
+      if (chores.empty()) return;
+      std::ranges::rotate(chores, chores.begin() + 1);
+      const std::shared_ptr<Chore> chore = chores.back();
+      lock.unlock();
+      if (chore->help()) return;
+      lock.lock();
+      std::erase(chores, chore);
+      has_chores = !chores.empty();
+    }
+
+    void do_chore() {
+      ++turns_;
+      if (forks_ == 0) take_turn();
+      --turns_;
+      if (forks_ > 0) std::this_thread::yield();
+    }
 
     void wake() {
       ++alarm;
@@ -143,13 +200,14 @@ class Pool {
       make_thread_locals();
       while (!closed) {
         work(false);
+        if (has_chores) do_chore();
         const auto bedtime = std::chrono::steady_clock::now() + kStayAwake;
-        for (int spins = 0; unclaimed.load().empty() && !closed; ++spins) {
+        for (int spins = 0; is_idle(); ++spins) {
           relax(spins);
           if (spins < kEagerSpins || std::chrono::steady_clock::now() < bedtime) continue;
           ++sleepers;
           const int seen = alarm;
-          if (unclaimed.load().empty() && !closed) alarm.wait(seen);
+          if (is_idle()) alarm.wait(seen);
           --sleepers;
           break;
         }
@@ -159,7 +217,7 @@ class Pool {
 
   int threads_;
   std::shared_ptr<Shared> shared_;
-  int started_in_ = 0;                  // the generation that has the helpers
+  std::atomic<int> started_in_{0};      // the generation that has the helpers
   std::atomic<int> taken_in_{kNobody};  // the generation of the caller whose turn it is
 };
 

@@ -11,7 +11,7 @@ inline Product some_rows(Product p, Index first, Index last) {
   p.input.data += first * p.input.stride;
   p.input.count = last - first;
   if (p.row_scales) p.row_scales += first;
-  if (p.live.data) p.live.data += first * p.live.stride;
+  if (p.live) p.live += first;
   return p;
 }
 

@@ -1,8 +1,10 @@
 // A lexical shortlist: the outputs that a sentence's tokens allow.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 #include "kernels.h"
@@ -10,6 +12,10 @@
 namespace heedful {
 
 using Ids = std::span<const std::int32_t>;
+
+inline bool all_below(Ids ids, Index limit) {
+  return std::ranges::all_of(ids, [&](Index id) { return 0 <= id && id < limit; });
+}
 
 struct Shortlist {
   const Matrix* matrix;
@@ -23,6 +29,8 @@ class Choices {
  public:
   Choices(const Shortlist& list, Ids source, Ids also) : list_(&list) {
     const Matrix& matrix = *list.matrix;
+    if (!all_below(source, std::ssize(list.offsets) - 1) || !all_below(also, matrix.outputs))
+      throw std::invalid_argument("an id lies outside the vocabulary");
     std::vector<std::uint64_t> bits(round_up(matrix.outputs, 64) / 64);
     const auto allow = [&](Index id) { bits[id / 64] |= std::uint64_t{1} << id % 64; };
     for (Index id = 0; id < list.first; ++id) allow(id);

@@ -14,13 +14,15 @@
 #include "functions.h"
 #include "quantise.h"
 #include "linear.h"
+#include "sparse.h"
 #include "screen.h"
 #include "shortlist.h"
 #include "norm.h"
+#include "recurrence.h"
 #include "softmax.h"
 #include "attention.h"
 
 constexpr Kernels kernels_named(const char* name) {
-  return {name,      quantise, find_live, multiply, multiply_panel, multiply_chosen, tabulate,  bound,
-          normalise, narrow,   attend,    lay_out,  weigh,          summarise,       find_above};
+  return {name,      kLiveCost, quantise, find_live, multiply, multiply_panel, multiply_chosen, tabulate,  bound,
+          normalise, recur,     narrow,   attend,    lay_out,  weigh,          summarise,       find_above};
 }

@@ -13,9 +13,10 @@ inline const T* cell_at(const Attention& a, std::int32_t cell) {
 }
 
 // Four keys at a time, since summing across four vectors costs little more than summing across one.
-template <class T>
+template <class T, int kWidth>
 inline void dot_keys(const Attention a, const float* query, const std::int32_t* cells, Index length, float* scores) {
-  const Index padded = round_up(length, kLanes), share = a.cell_bytes / a.heads, group = a.heads / a.kv_heads;
+  const Index padded = round_up(length, kLanes), group = a.heads / a.kv_heads, d_k = kWidth ? kWidth : a.d_k;
+  const Index share = kWidth ? 2 * kWidth * Index{sizeof(T)} : a.cell_bytes / a.heads;
   for (Index j = 0; j < length; j += 4) {
     const T* keys[4];
     std::uintptr_t next[4];
@@ -24,15 +25,15 @@ inline void dot_keys(const Attention a, const float* query, const std::int32_t* 
       next[n] = reinterpret_cast<std::uintptr_t>(cell_at<T>(a, cells[smaller(j + n + 4, length - 1)]));
     }
     for (Index head = 0, key = 0, served = 0; head < a.heads; ++head) {
-      for (Index byte = head * share; byte < (head + 1) * share; byte += 64) {
-        UNROLL for (int n = 0; n < 4; ++n) prefetch(next[n] + byte);
+      for (Index byte = 0; byte < share; byte += 64) {
+        UNROLL for (int n = 0; n < 4; ++n) prefetch(next[n] + head * share + byte);
       }
       Floats dots[4] = {splat(0.f), splat(0.f), splat(0.f), splat(0.f)};
-      for (Index i = 0; i < a.d_k; i += kLanes) {
-        const Floats q = load_some(query + head * a.d_k + i, a.d_k - i);
-        UNROLL for (int n = 0; n < 4; ++n) dots[n] = fma(q, load_some(keys[n] + key + i, a.d_k - i), dots[n]);
+      UNROLL for (Index i = 0; i < d_k; i += kLanes) {
+        const Floats q = load_some(query + head * d_k + i, d_k - i);
+        UNROLL for (int n = 0; n < 4; ++n) dots[n] = fma(q, load_some(keys[n] + key + i, d_k - i), dots[n]);
       }
-      if (++served == group) served = 0, key += a.d_k;
+      if (++served == group) served = 0, key += d_k;
       store_sums(scores + head * padded + j, dots[0], dots[1], dots[2], dots[3]);
     }
   }
@@ -65,7 +66,7 @@ inline void scale_and_bias(const Attention& a, Index head, Index length, Index p
   const Index padded = round_up(length, kLanes);
   for (Index j = 0; j < padded; j += kLanes) store(scores + j, load(scores + j) * splat(a.scale));
   if (a.bias) add_relative_bias(a.bias + head * (2 * a.reach + 1), a.reach, position, length, scores);
-  for (Index j = length; j < padded; ++j) scores[j] = -kInfinity;
+  if (length < padded) store(scores + padded - kLanes, only_first(length % kLanes, load(scores + padded - kLanes)));
 }
 
 inline void weigh(const Attention& a, Index head, Index length, Index position, float* scores) {
@@ -78,16 +79,21 @@ inline Index values_at(const Attention& a, Index head) {
   return a.kv_heads * a.d_k + head / (a.heads / a.kv_heads) * a.d_v;
 }
 
-template <class T>
+// kWidth is that of each head's keys and values if no heads share them, or 0 for any.
+template <class T, int kWidth>
 void attend_to(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
                float* weights, float* out) {
   const Index padded = round_up(length, kLanes);
-  dot_keys<T>(a, query, cells, length, weights);
+  dot_keys<T, kWidth>(a, query, cells, length, weights);
   // Two loops, since a vector that is read just after its single lanes were written stalls the CPU.
   for (Index head = 0; head < a.heads; ++head) scale_and_bias(a, head, length, position, weights + head * padded);
   for (Index head = 0; head < a.heads; ++head) softmax(weights + head * padded, padded);
   for (Index head = 0; head < a.heads; ++head, weights += padded, out += a.d_v) {
     const Index values = values_at(a, head);
+    if constexpr (kWidth > 0) {
+      mix_values<T, kWidth / kLanes>(a, cells, length, weights, values, kWidth, out);
+      continue;
+    }
     Index i = 0;
     for (; i + 4 * kLanes <= a.d_v; i += 4 * kLanes)
       mix_values<T, 4>(a, cells, length, weights, values + i, 4 * kLanes, out + i);
@@ -97,21 +103,31 @@ void attend_to(const Attention& a, const float* query, const std::int32_t* cells
 
 inline void attend(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
                    float* weights, float* out) {
-  (a.half ? attend_to<Half> : attend_to<float>)(a, query, cells, length, position, weights, out);
+  auto* kernel = a.half ? attend_to<Half, 0> : attend_to<float, 0>;
+  if (a.half && a.d_k == a.d_v && a.heads == a.kv_heads) {
+    if (a.d_k == 32) kernel = attend_to<Half, 32>;
+    if (a.d_k == 48) kernel = attend_to<Half, 48>;
+    if (a.d_k == 64) kernel = attend_to<Half, 64>;
+  }
+  kernel(a, query, cells, length, position, weights, out);
 }
 
 template <class T>
 void lay_out_from(const Attention a, Index head, const std::int32_t* cells, Index length, float* keys, float* values) {
   const Index room = round_up(length, kGroup), key = keys_at(a, head), value = values_at(a, head);
   const Index whole = length / kLanes * kLanes;
-  memset(keys + whole * a.d_k, 0, (room - whole) * a.d_k * sizeof(float));
+  if (whole < length) memset(keys + whole * a.d_k, 0, kLanes * a.d_k * sizeof(float));
   for (Index j = 0; j < length; ++j) {
     const T* cell = cell_at<T>(a, cells[j]);
     float* column = keys + j / kLanes * kLanes * a.d_k + j % kLanes;
     for (Index i = 0; i < a.d_k; i += kLanes) {
       float some[kLanes];
       store(some, load_some(cell + key + i, a.d_k - i));
-      for (Index n = 0; n < smaller(kLanes, a.d_k - i); ++n) column[(i + n) * kLanes] = some[n];
+      if (a.d_k - i >= kLanes) {
+        for (Index n = 0; n < kLanes; ++n) column[(i + n) * kLanes] = some[n];
+      } else {
+        for (Index n = 0; n < a.d_k - i; ++n) column[(i + n) * kLanes] = some[n];
+      }
     }
     for (Index i = 0; i < a.d_v; i += kLanes)
       store(values + i * room + j * kLanes, load_some(cell + value + i, a.d_v - i));

@@ -19,6 +19,13 @@ inline void store_some(T* to, Index count, Floats x) {
   for (Index i = 0; i < count; ++i) to[i] = padded[i];
 }
 
+// The other lanes become -inf. Written one by one, they would stall the next read of the whole vector.
+inline Floats only_first(Index count, Floats x) {
+  static constexpr float kPlaces[kLanes] = {.5,  1.5, 2.5,  3.5,  4.5,  5.5,  6.5,  7.5,
+                                            8.5, 9.5, 10.5, 11.5, 12.5, 13.5, 14.5, 15.5};
+  return min(x, (splat(static_cast<float>(count)) - load(kPlaces)) * splat(kInfinity));
+}
+
 inline float sum(Floats x) {
   float sums[4];
   store_sums(sums, x, x, x, x);

@@ -134,42 +134,6 @@ void multiply_tiles(const Product& p) {
   }
 }
 
-// Each row reads only the steps where it is not zero. The sums are integers, so they equal the tiles' to the bit.
-inline void multiply_live_steps(const Product& p) {
-  constexpr int kPanels = kLowestByte ? 2 : 4;  // signed bytes need a second set of sums, for their zero point
-  const Index panel_bytes = p.matrix->panel_steps * 64;
-  Index all = 1;
-  for (Index row = 0; row < p.input.count; ++row) all += p.live.data[row * p.live.stride];
-  const Index needed = kPanels * panel_bytes / all + 1;
-  const Index share = needed <= 64 ? needed : 0;  // few rows leave most lines unread
-  for (Index output = p.first; output < p.last; output += kPanels * kLanes) {
-    const char* panels = p.matrix->panels + output / kLanes * panel_bytes;
-    Share ahead{reinterpret_cast<std::uintptr_t>(panels) + kPanels * panel_bytes, share};
-    for (Index row = 0; row < p.input.count; ++row) {
-      const std::int32_t* live = p.live.data + row * p.live.stride;
-      Ints sums[kPanels], zeros[kPanels], done[kPanels];
-      UNROLL for (int c = 0; c < kPanels; ++c) sums[c] = zeros[c] = splat_ints(0);
-      for (Index n = 0, count = live[0]; n < count; ++n) {
-        const Index step = live[1 + 2 * n];
-        const Ints x = splat_ints(live[2 + 2 * n]);
-        ahead.ask(panels, step);
-        UNROLL for (int c = 0; c < kPanels; ++c) {
-          const Ints w = load_ints(panels + c * panel_bytes + step * 64);
-          sums[c] = add_products(sums[c], x, w);
-          if constexpr (kLowestByte != 0) zeros[c] = add_products(zeros[c], splat_ints(kFourLowest), w);
-        }
-      }
-      UNROLL for (int c = 0; c < kPanels; ++c) done[c] = sums[c] - zeros[c];
-      finish_tile<CentredInt8, kPanels>(p, done, row, 1, output);
-    }
-  }
-}
-
-inline void multiply(const Product& p) {
-  if (p.live.data) return multiply_live_steps(p);
-  p.matrix->scales ? multiply_tiles<Int8>(p) : multiply_tiles<Float32>(p);
-}
-
 inline void multiply_panel(const Product& p, Index next) {
   const Share ahead{reinterpret_cast<std::uintptr_t>(p.matrix->panels) + next / kLanes * p.matrix->panel_steps * 64,
                     64};

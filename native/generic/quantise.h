@@ -37,17 +37,3 @@ inline std::int32_t four_bytes(const void* at) {
   memcpy(&four, at, 4);
   return four;
 }
-
-constexpr std::int32_t kFourLowest = kLowestByte ? -0x7F7F7F80 : 0;  // -128 four times is 0x80808080
-
-// Only a row with nothing below zero, as after a ReLU, is likely to have many zeros.
-inline Index find_live(const std::uint8_t* row, RowScale scale, Index steps, std::int32_t* live) {
-  if (scale.zero != kLowestByte) return steps;
-  Index count = 0;
-  for (Index step = 0; step < steps; ++step) {
-    const std::int32_t four = four_bytes(row + 4 * step);
-    live[2 * count] = static_cast<std::int32_t>(step), live[2 * count + 1] = four;
-    count += four != kFourLowest;
-  }
-  return count;
-}

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include <bit>
+
 #include "../kernels.h"
 
 namespace heedful {
@@ -11,6 +13,7 @@ namespace {
 
 constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 4 weights, 2 inputs and 2 products fill the 16 registers
 constexpr int kStepsAtOnce = 2, kPanelsForOneRow = 4, kScreenRows = 3, kLowestByte = 0;
+constexpr float kLiveCost = 1.6f;
 
 struct Floats {
   __m256 lo, hi;
@@ -106,6 +109,19 @@ inline __m256i add_products(__m256i sums, __m256i x, __m256i w) {
 }
 inline Ints add_products(Ints sums, Ints x, Ints w) {
   return {add_products(sums.lo, x.lo, w.lo), add_products(sums.hi, x.hi, w.hi)};
+}
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
+  const auto add_half = [&](__m256i Ints::* half, int offset) {
+    const auto line = [&](int n) { return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(lines[n] + offset)); };
+    const auto add = [&](int n, __m256i ab, __m256i cd) {
+      sums[n].*half = add_products(sums[n].*half, x.lo, _mm256_unpacklo_epi16(ab, cd));
+      sums[n + 1].*half = add_products(sums[n + 1].*half, x.lo, _mm256_unpackhi_epi16(ab, cd));
+    };
+    const __m256i a = line(0), b = line(1), c = line(2), d = line(3);
+    add(0, _mm256_unpacklo_epi8(a, b), _mm256_unpacklo_epi8(c, d));
+    add(2, _mm256_unpackhi_epi8(a, b), _mm256_unpackhi_epi8(c, d));
+  };
+  add_half(&Ints::lo, 0), add_half(&Ints::hi, 32);
 }
 inline __m256i sums_within_quarters(__m256i a, __m256i b, __m256i c, __m256i d) {
   return _mm256_hadd_epi32(_mm256_hadd_epi32(a, b), _mm256_hadd_epi32(c, d));

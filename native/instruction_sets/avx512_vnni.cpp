@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include <bit>
+
 #include "../kernels.h"
 
 namespace heedful {
@@ -11,6 +13,7 @@ namespace {
 
 constexpr int kTileRows = 6, kTilePanels = 4;  // 24 sums, 4 weights and an input, of 32 registers
 constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 8, kScreenRows = 8, kLowestByte = 0;
+constexpr float kLiveCost = 6;
 
 struct Floats {
   __m512 v;
@@ -69,6 +72,16 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
 #else
   return {_mm512_dpbusd_epi32(sums.v, x.v, w.v)};
 #endif
+}
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
+  const auto add = [&](int n, __m512i ab, __m512i cd) {
+    sums[n] = add_products(sums[n], x, {_mm512_unpacklo_epi16(ab, cd)});
+    sums[n + 1] = add_products(sums[n + 1], x, {_mm512_unpackhi_epi16(ab, cd)});
+  };
+  const __m512i a = load_ints(lines[0]).v, b = load_ints(lines[1]).v, c = load_ints(lines[2]).v,
+                d = load_ints(lines[3]).v;
+  add(0, _mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d));
+  add(2, _mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d));
 }
 inline Ints sums_within_quarters(Ints a, Ints b, Ints c, Ints d) {
   const __m512i ab = _mm512_add_epi32(_mm512_unpacklo_epi32(a.v, b.v), _mm512_unpackhi_epi32(a.v, b.v));

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include <bit>
+
 #include "../kernels.h"
 
 namespace heedful {
@@ -12,6 +14,7 @@ namespace {
 constexpr int kTileRows = 5, kTilePanels = 1;  // 20 sums, 4 weights and 5 inputs, of 32 registers
 constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 4, kScreenRows = 4;
 constexpr int kLowestByte = -128;  // the instruction for unsigned times signed bytes came later: the M1 lacks it
+constexpr float kLiveCost = 3;
 
 struct Floats {
   float32x4_t a, b, c, d;
@@ -109,6 +112,20 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
   return each<Ints>(
       [](auto s, auto a, auto b) { return vdotq_s32(s, vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b)); }, sums, x,
       w);
+}
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
+  const auto add_quarter = [&](int32x4_t Ints::* quarter, int offset) {
+    const auto line = [&](int n) { return vld1q_s8(reinterpret_cast<const std::int8_t*>(lines[n] + offset)); };
+    const int8x16x2_t ab = vzipq_s8(line(0), line(1)), cd = vzipq_s8(line(2), line(3));
+    for (int half = 0; half < 2; ++half) {
+      const int16x8x2_t fours = vzipq_s16(vreinterpretq_s16_s8(ab.val[half]), vreinterpretq_s16_s8(cd.val[half]));
+      for (int n = 0; n < 2; ++n) {
+        int32x4_t& sum = sums[2 * half + n].*quarter;
+        sum = vdotq_s32(sum, vreinterpretq_s8_s32(x.a), vreinterpretq_s8_s16(fours.val[n]));
+      }
+    }
+  };
+  add_quarter(&Ints::a, 0), add_quarter(&Ints::b, 16), add_quarter(&Ints::c, 32), add_quarter(&Ints::d, 48);
 }
 inline Ints sums_within_quarters(Ints w, Ints x, Ints y, Ints z) {
   return each<Ints>([](auto a, auto b, auto c, auto d) { return vpaddq_s32(vpaddq_s32(a, b), vpaddq_s32(c, d)); }, w, x,

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1, kPanelsForOneRow = 1, kScreenRows = 1;
 constexpr int kLowestByte = 0;  // of a quantised input: -128 where the instruction set multiplies only signed bytes
+constexpr float kLiveCost = 1.6f;
 
 struct Floats {
   float v[kLanes];
@@ -141,6 +142,18 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
   return each<Ints>([&](int i) {
     return sums.v[i] + products[4 * i] + products[4 * i + 1] + products[4 * i + 2] + products[4 * i + 3];
   });
+}
+
+// The same for weights that lie in four lines of 64 bytes, a line for each of a lane's four inputs.
+// In each quarter, the nth sums take the nth four bytes of that quarter of the lines.
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
+  const auto* inputs = reinterpret_cast<const std::uint8_t*>(x.v);
+  std::int32_t totals[64] = {};
+  for (int line = 0; line < 4; ++line) {
+    for (int i = 0; i < 64; ++i) totals[i] += inputs[line] * static_cast<std::int8_t>(lines[line][i]);
+  }
+  for (int n = 0; n < 4; ++n)
+    sums[n] = each<Ints>([&](int i) { return sums[n].v[i] + totals[i / 4 * 16 + n * 4 + i % 4]; });
 }
 
 // In each quarter of the result, lane n is the sum of that quarter of the nth vector.

@@ -102,9 +102,9 @@ def test_an_endless_stream_is_answered_in_order_with_bounded_read_ahead_and_memo
     lane, read = lane_of(), itertools.count()
     results = in_order((numbered(lane, number) for number in read), may_wait=True)
     assert list(itertools.islice(results, 3000)) == list(range(3000))
-    cells = batches[0]()._decoder._cells._size
+    cells = batches[0]()._stepped._decoder._cells._size
     assert list(itertools.islice(results, 9000)) == list(range(3000, 12_000))
-    assert batches[0]()._decoder._cells._size < 1.5 * cells
+    assert batches[0]()._stepped._decoder._cells._size < 1.5 * cells
     assert next(read) <= 12_000 + MOST_UNFINISHED + READ_AHEAD + 2
     results.close()
 

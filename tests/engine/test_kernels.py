@@ -10,7 +10,7 @@ import pytest
 
 from heedful.checkpoints.shortlist import Lexicon
 from heedful.engine._kernels import Activation, Cpu, Matrix, Screen, Shortlist, View, Write, instruction_sets
-from heedful.engine.packing import Channels, as_matrix, pack_matrix, tamed
+from heedful.engine.packing import Channels, as_matrix, by_input, pack_matrix, tamed
 from heedful.engine.screen import as_screen, pack_screen
 from heedful.engine.shortlist import as_shortlist, pack_shortlist
 
@@ -94,12 +94,15 @@ def test_int8_is_close_to_float32(cpu, random):
 def test_skipping_a_relus_zeros_changes_no_bit(cpu, random):
     for case in range(20):
         rows, inputs, outputs = (int(random.integers(1, most)) for most in (300 if case == 0 else 9, 700, 300))
-        x = abs(normal(random, rows, inputs)) * (random.random((rows, inputs)) < [0.03, 0][case == 1])
-        packed = pack_matrix(normal(random, outputs, inputs), normal(random, outputs), "int8")
-        with_a_full_row = np.vstack([x, normal(random, 1, inputs)])  # that one keeps all from skipping
-        np.testing.assert_array_equal(linear(cpu, x, packed), linear(cpu, with_a_full_row, packed)[:-1])
-        expected = x @ dequantised(packed).T + packed["bias"][:outputs]
-        np.testing.assert_allclose(linear(cpu, x, packed), expected, atol=0.15)
+        x = abs(normal(random, rows, inputs)) * (random.random((rows, inputs)) < [0.1, 0, 0.03, 1][case % 4])
+        x = np.minimum(x, 0.1) if case % 3 else x  # many of the largest byte, against the largest weights
+        weight = normal(random, outputs, inputs) * (np.arange(inputs) % 8 == 0 if case % 3 else 1)
+        packed = pack_matrix(weight, normal(random, outputs), "int8")
+        skipping = packed | {"by_input": by_input(packed)}
+        for each in x, np.vstack([x, normal(random, 1, inputs)]):  # a row that goes below zero keeps all from skipping
+            np.testing.assert_array_equal(linear(cpu, each, skipping), linear(cpu, each, packed))
+        if case % 4 == 2 and x.any():
+            assert (linear(cpu, x, packed | {"by_input": 0 * by_input(packed)}) != linear(cpu, x, packed)).any()
 
 
 def test_the_largest_products_do_not_overflow(cpu, random):

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from heedful.decoding.protocol import NO_PARENT, Backend, Head, Want
+from heedful.decoding.greedy import GreedySearches, is_plain_greedy
+from heedful.decoding.protocol import NO_PARENT, Backend, Decoder, Head, Want
 from heedful.decoding.search import Search
 
 
@@ -27,16 +28,16 @@ class _Seat:
 
 
 class Batch:
-    """Searches join between two steps and leave when they are over, so no row waits for a longer sentence."""
+    """Greedy searches are left to the back end if it can run them, and all others go a step at a time."""
 
     def __init__(self, lane: Lane) -> None:
-        self._heads, self._banned = lane.heads, np.array(sorted(lane.banned), np.int32)
-        self._decoder = lane.backend.decoder()
+        self._backend, self._banned, self._heads = lane.backend, lane.banned, lane.heads
         self._joining: list[Search] = []
-        self._seats: list[_Seat] = []
+        self._stepped: SteppedSearches | None = None
+        self._greedy: GreedySearches | None = None
 
     def __len__(self) -> int:
-        return len(self._joining) + len(self._seats)
+        return len(self._joining) + len(self._stepped or ()) + len(self._greedy or ())
 
     def add(self, search: Search) -> None:
         self._joining.append(search)
@@ -44,6 +45,49 @@ class Batch:
     def remove(self, searches: Collection[Search]) -> None:
         """The others go on as if these had never been there."""
         self._joining = [search for search in self._joining if search not in searches]
+        for part in filter(None, (self._stepped, self._greedy)):
+            part.remove(searches)
+
+    def step(self) -> list[Search]:
+        """Advances the searches a little, and gives back those that are over."""
+        joining, self._joining = self._joining, []
+        stepping = [search for search in joining if not self._hand_over(search)]
+        over: list[Search] = []
+        if self._greedy:
+            over, given_up = self._greedy.advance()
+            stepping += given_up
+        if stepping:
+            if self._stepped is None:
+                self._stepped = SteppedSearches(self._backend.decoder(), self._banned, self._heads)
+            self._stepped.admit(stepping)
+        return over + self._stepped.step() if self._stepped else over
+
+    def _hand_over(self, search: Search) -> bool:
+        if not is_plain_greedy(search):
+            return False
+        if self._greedy is None:
+            if (decoder := self._backend.greedy_decoder(self._banned, self._heads)) is None:
+                return False
+            self._greedy = GreedySearches(decoder)
+        self._greedy.add(search)
+        return True
+
+
+class SteppedSearches:
+    """Searches join between two steps and leave when they are over, so no row waits for a longer sentence."""
+
+    def __init__(self, decoder: Decoder, banned: Sequence[int], heads: Sequence[Head]) -> None:
+        self._decoder, self._heads, self._banned = decoder, heads, np.array(sorted(banned), np.int32)
+        self._seats: list[_Seat] = []
+
+    def __len__(self) -> int:
+        return len(self._seats)
+
+    def admit(self, searches: Sequence[Search]) -> None:
+        handles = self._decoder.admit([search.source for search in searches])
+        self._seats += map(_Seat, searches, handles, (search.lead for search in searches))
+
+    def remove(self, searches: Collection[Search]) -> None:
         for seat in self._seats:
             if seat.search in searches:
                 self._decoder.release(seat.handle)
@@ -51,10 +95,6 @@ class Batch:
 
     def step(self) -> list[Search]:
         """Advances every search by one token, and gives back those that are over."""
-        if self._joining:
-            admitted = self._decoder.admit([search.source for search in self._joining])
-            self._seats += map(_Seat, self._joining, admitted, (search.lead for search in self._joining))
-            self._joining = []
         handles: list[int] = []
         parents: list[int] = []
         tokens: list[int] = []
@@ -74,7 +114,7 @@ class Batch:
                 continue
             search = seat.search
             own = slice(seat.first_row, seat.first_row + len(search.tokens))
-            if step.attention is not None:
+            if step.attention is not None and isinstance(search.trail, list):
                 search.trail.append((step.attention[own, :, : len(search.source)], search.parents))
             scores = step.distribution if search.wants_distribution and step.distribution is not None else best
             search.advance(ids[own], scores[own], named[own])

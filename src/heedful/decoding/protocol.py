@@ -14,6 +14,8 @@ Source = Sequence[int] | Floats  # tokens, or [patches or frames, features]
 Head = tuple[int, int]  # a decoder layer, and a head of its cross-attention
 # Encoder, decoder and cross-attention, each [layers, heads, queries, keys] if the model has it.
 Attentions = tuple[Floats | None, Floats | None, Floats | None]
+# A greedy search's tokens, their log-probability, whether the limit cut it, and attention: [steps, heads, source].
+Written = tuple[tuple[int, ...], float, bool, Floats | None]
 
 NO_PARENT = -1
 WIDEST_BEAM = 1024
@@ -77,6 +79,20 @@ class Decoder(Protocol):
     def release(self, handle: int) -> None: ...
 
 
+class GreedyDecoder(Protocol):
+    """A running batch that does by itself what a BeamSearch of one beam would do. It belongs to one thread."""
+
+    def add(
+        self, source: Source, prompt: Sequence[int], blanks: Sequence[int], end: int, limit: int, *, exact: bool
+    ) -> int:
+        """Gives the search's number. A text of nothing but `blanks` may not end."""
+
+    def advance(self) -> list[tuple[int, Written | None]]:
+        """Works for a moment, and gives those that are over: None for one that it gave up. Work may go on meanwhile."""
+
+    def cancel(self, number: int) -> None: ...
+
+
 class Backend(Protocol):
     """A loaded model. It holds no request's state, so threads may share it."""
 
@@ -87,6 +103,9 @@ class Backend(Protocol):
         """How many rows a step should have for the best throughput."""
 
     def decoder(self) -> Decoder: ...
+
+    def greedy_decoder(self, banned: Sequence[int], heads: Sequence[Head]) -> GreedyDecoder | None:
+        """If it has a faster way than one step at a time."""
 
     def encode(self, sources: Sequence[Source]) -> list[Floats]:
         """The encoder's output for each: [positions, d_model]."""

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any
 
@@ -25,6 +25,7 @@ class Rules:
     longest: int  # target tokens that the model has positions for, before the end
     lead: Sequence[int] = ()  # tokens that the decoder reads before the start
     is_blank: Callable[[int], bool] = lambda token: False
+    known_blanks: set[int] = field(default_factory=set, compare=False)  # those that greedy searches have begun with
 
 
 @dataclass(frozen=True)
@@ -46,11 +47,14 @@ def ended(tokens: tuple[int, ...], log_probability: float, alpha: float, cut: bo
 
 Beam = tuple[float, tuple[int, ...], bool]  # log P, the tokens, and whether they are all blank
 Candidate = tuple[float, int, int]  # log P, a beam, and its next token
-Trail = list[tuple[Floats, list[int]]]  # for each step, the rows' attention and their parents
+# For each step, the rows' attention and their parents. Or, if a back end ran it alone, its one row's attention.
+Trail = list[tuple[Floats, list[int]]] | Floats
 
 
 def attention_along(trail: Trail, steps: int, row: int) -> Floats:
     """[steps, heads, source tokens]: that of one row of the last of these steps, and of its ancestors."""
+    if not isinstance(trail, list):
+        return trail[:steps]
     rows = []
     for attention, parents in reversed(trail[:steps]):
         rows.append(attention[row])
@@ -141,6 +145,12 @@ class BeamSearch(Search):
                 self.parents.append(row)
                 self.tokens.append(token)
         self._ask(self.length + 1)
+
+    def conclude(self, tokens: tuple[int, ...], log_probability: float, cut: bool, attention: Floats | None) -> None:
+        """With what a back end found for its one beam."""
+        self.finished = [ended(tokens, log_probability, self.settings.length_penalty, cut)]
+        self.beams, self.parents, self.tokens = [], [], []
+        self.trail = [] if attention is None else attention
 
     def _promising(self, candidates: list[Candidate], beams: list[Beam]) -> list[Candidate]:
         """Those near the lead. Of several that end in the same two tokens, the likeliest would stay ahead."""

@@ -21,12 +21,12 @@ class MultiHeadAttention:
         self.cpu, self.heads, self.group = parts.cpu, spec.heads, spec.heads // spec.key_heads
         self.queries_width, self.values_width = spec.heads * spec.d_k, spec.heads * spec.d_v
         self.scale = 1 / math.sqrt(spec.d_k) if spec.scale_attention else 1.0
-        self.output = Linear(parts, f"{name}.output")
+        self.new_rows, self.output = parts.new_rows, Linear(parts, f"{name}.output")
 
     def attend(
         self, query: Floats, cache: Cache, view: View, bias: Floats | None, weights: Floats | None, add_to: Floats
     ) -> None:
-        heads = np.empty((len(query), self.values_width), np.float32)
+        heads = self.new_rows(len(query), self.values_width)
         self.cpu.attention(query, cache, view, self.heads, self.scale, bias, heads, weights, self.group, self.window)
         self.output.add(heads, add_to)
 

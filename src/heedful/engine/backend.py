@@ -10,12 +10,13 @@ import numpy as np
 from heedful.core.arrays import Floats, Ints
 from heedful.core.errors import HeedfulError
 from heedful.core.spec import Spec
-from heedful.decoding.protocol import MARGIN, Attentions, Source, Step, Want, log_softmax
-from heedful.engine._kernels import Choices, Cpu, instruction_sets
+from heedful.decoding.protocol import MARGIN, Attentions, Head, Source, Step, Want, Written, log_softmax
+from heedful.engine._kernels import Choices, Cpu, Greedy, GreedyBatch, instruction_sets
 from heedful.engine.attention import MultiHeadAttention, Seen
 from heedful.engine.cells import Cells, RunningSums, Sight
 from heedful.engine.linear import Parts
 from heedful.engine.packing import Packed
+from heedful.engine.recording import can_be_recorded, record
 from heedful.engine.screen import as_screen
 from heedful.engine.shortlist import as_shortlist
 from heedful.engine.transformer import Transformer
@@ -24,6 +25,7 @@ Copying = Callable[[Sequence[int]], Sequence[int]]  # a source, to the target to
 
 NO_IDS = np.zeros(0, np.int32)
 ENCODER_ROWS = 384  # about this many tokens are encoded at once: more would take memory, and be no faster
+GREEDY_ROWS = 32  # for each thread
 
 
 def chosen_instruction_set() -> str:
@@ -45,9 +47,21 @@ class Engine:
         self.precision = "int8" if f"{self.model.output.name}.scales" in packed else "float32"
         self.cache_type = np.float16 if self.precision == "int8" else np.float32
         self.batch_rows = min(512, 64 + 32 * threads)
+        self._recorded: dict[tuple[tuple[int, ...], tuple[Head, ...]], Greedy] = {}
 
     def decoder(self) -> "EngineDecoder":
         return EngineDecoder(self)
+
+    def greedy_decoder(self, banned: Sequence[int], heads: Sequence[Head]) -> "EngineGreedyDecoder | None":
+        key = tuple(banned), tuple(heads)
+        if key not in self._recorded:
+            if not can_be_recorded(self.parts):
+                return None
+            programs = record(self.parts, heads, half=self.cache_type is np.float16)
+            output = self.model.output.matrix, self.screen, self.shortlist
+            self._recorded[key] = Greedy(*programs, *output, MARGIN, sorted(banned), len(heads))
+        batch = GreedyBatch(self._recorded[key], self.cpu, GREEDY_ROWS)
+        return EngineGreedyDecoder(batch, self.copying if self.shortlist else None)
 
     def encode(self, sources: Sequence[Source]) -> list[Floats]:
         state, encoded = self.decoder(), []
@@ -87,6 +101,24 @@ def _groups(sources: Sequence[Source]) -> Iterator[list[Source]]:
         yield [source for _, source in group]
 
 
+class EngineGreedyDecoder:
+    def __init__(self, batch: GreedyBatch, copying: Copying | None) -> None:
+        self._batch, self._copying = batch, copying
+
+    def add(
+        self, source: Source, prompt: Sequence[int], blanks: Sequence[int], end: int, limit: int, *, exact: bool
+    ) -> int:
+        tokens = cast(Sequence[int], source)
+        allowed = self._copying(tokens) if self._copying and not exact else ()
+        return self._batch.add(tokens, prompt, blanks, allowed, end, limit, exact)
+
+    def cancel(self, number: int) -> None:
+        self._batch.cancel(number)
+
+    def advance(self) -> list[tuple[int, Written | None]]:
+        return self._batch.advance()
+
+
 class EngineDecoder:
     def __init__(self, engine: Engine) -> None:
         spec, self._model, self._cpu = engine.spec, engine.model, engine.cpu
@@ -116,8 +148,7 @@ class EngineDecoder:
 
     def _remember(self, sources: Sequence[Source], seen: Seen) -> list[int]:
         handles, sight, memory = self.encode(sources, seen)
-        for layer, cache in zip(self._model.decoder.layers, self._cells.caches, strict=True):
-            layer.cross_attention.remember(memory, cache, sight.new_cells)
+        self._model.decoder.remember(memory, self._cells.caches, sight.new_cells)
         return handles
 
     def _read_targets(self, targets: Sequence[Source], source: int | None, seen: Seen) -> tuple[list[int], Floats]:

@@ -29,6 +29,7 @@ class Sight(NamedTuple):
     view: View
     new_cells: Ints
     positions: Ints
+    sequences: Ints  # which of those among the rows it belongs to
 
     def starts(self) -> list[int]:
         """The first row of each sequence, when the rows are whole sequences."""
@@ -73,7 +74,7 @@ class Cells:
         positions = (np.arange(len(cells)) - (lengths.cumsum() - lengths).repeat(lengths)).astype(np.int32)
         self._sources[owners, positions] = cells
         view = View(self._sources, owners, positions + 1 if causal else self._source_lengths[owners], positions)
-        return handles, Sight(view, cells, positions)
+        return handles, Sight(view, cells, positions, (positions == 0).cumsum(dtype=np.int32) - 1)
 
     def release(self, handle: int) -> None:
         self._sources[handle] = NO_CELL
@@ -99,7 +100,7 @@ class Cells:
         lengths = np.zeros(count + 1, np.int32)
         lengths[:count] = positions + 1
         self._targets, self._target_lengths = targets, lengths
-        return Sight(View(targets, rows, lengths[:count], positions), cells, positions)
+        return Sight(View(targets, rows, lengths[:count], positions), cells, positions, rows)
 
     def make_room(self, count: int) -> None:
         if len(self._free) < count:

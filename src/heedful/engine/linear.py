@@ -13,25 +13,30 @@ from heedful.engine.packing import Packed, as_matrix
 _NONE, _SET, _ADD, _MULTIPLY = Activation.none, Write.set, Write.add, Write.multiply
 
 
+def new_rows(count: int, width: int) -> Floats:
+    return np.empty((count, width), np.float32)
+
+
 @dataclass(frozen=True)
 class Parts:
     spec: Spec
     packed: Packed
     cpu: Cpu
+    new_rows: Callable[[int, int], Floats] = new_rows
     linears: list["Linear"] = field(default_factory=list)  # all that were built from these
 
 
 class Linear:
     def __init__(self, parts: Parts, name: str, activation: str = "none") -> None:
         parts.linears.append(self)
-        self.name = name
+        self.name, self.new_rows = name, parts.new_rows
         self.kernel: Callable[..., None] = parts.cpu.linear
         self.matrix = as_matrix(parts.packed, f"{name}.")
         self.outputs = int(parts.packed[f"{name}.shape"][0])
         self.activation = Activation[activation]
 
     def __call__(self, x: Floats) -> Floats:
-        out = np.empty((len(x), self.outputs), np.float32)
+        out = self.new_rows(len(x), self.outputs)
         self.kernel(x, self.matrix, out, self.activation, _SET)
         return out
 

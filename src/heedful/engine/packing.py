@@ -66,13 +66,19 @@ def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str)
     return packed | {"panels": panels, "scales": scales, "sums": levels.sum(1, dtype=np.int32)}
 
 
-def rows_of(packed: Packed, prefix: str, rows: NDArray[np.int32]) -> NDArray[np.float32]:
-    """Some rows of the matrix that was packed: an embedding's look-up."""
-    if f"{prefix}weight" in packed:
-        return packed[f"{prefix}weight"][rows].astype(np.float32)
+def by_input(packed: Packed, prefix: str = "") -> NDArray[np.int8]:
+    """An int8 matrix again, for rows that are mostly zero: each input's weights lie together, 64 outputs to a line.
+
+    Within a line they stand in the order that add_interleaved_products in native/instruction_sets undoes.
+    """
     panels, inputs = packed[f"{prefix}panels"], packed[f"{prefix}shape"][1]
-    if panels.dtype == np.float32:
-        return np.ascontiguousarray(panels[rows // PANEL, :, rows % PANEL])
+    parts = panels.reshape(-1, 4, panels.shape[1], 4, 4, 4)  # group, panel, step, quarter, output, input
+    return np.ascontiguousarray(parts.transpose(0, 2, 5, 3, 1, 4).reshape(len(parts), -1, GROUP)[:, :inputs])
+
+
+def rows_of(packed: Packed, prefix: str, rows: NDArray[np.int32]) -> NDArray[np.float32]:
+    """Some rows of the int8 matrix that was packed."""
+    panels, inputs = packed[f"{prefix}panels"], packed[f"{prefix}shape"][1]
     levels: NDArray[Any] = np.ascontiguousarray(panels.view(np.int32)[rows // PANEL, :, rows % PANEL]).view(np.int8)
     return levels[:, :inputs] * packed[f"{prefix}scales"][rows, None]
 
@@ -83,17 +89,20 @@ def output_name(packed: Packed) -> str:
 
 def as_matrix(packed: Packed, prefix: str = "") -> Matrix:
     outputs, inputs = packed[f"{prefix}shape"].tolist()
-    scales, sums, bias, taming = (packed.get(prefix + part) for part in ("scales", "sums", "bias", "taming"))
-    return Matrix(packed[f"{prefix}panels"], outputs, inputs, scales, sums, bias, taming)
+    parts = (packed.get(prefix + part) for part in ("scales", "sums", "bias", "taming", "by_input"))
+    return Matrix(packed[f"{prefix}panels"], outputs, inputs, *parts)
 
 
 def pack_model(spec: Spec, weights: Weights, precision: str, channels: Mapping[str, Channels] | None = None) -> Packed:
     """Names stay those of `heedful.nn`, but projections that read the same input become one matrix."""
     packed: Packed = {}
     left = dict(weights)
+    skips_zeros = spec.activation == "relu" and not spec.gated and precision == "int8" and not channels
 
     def add(name: str, weight: NDArray[Any], bias: NDArray[Any] | None) -> None:
         parts = tamed(weight, bias, channels[name]) if channels else pack_matrix(weight, bias, precision)
+        if skips_zeros and name.endswith("feed_forward.outer"):
+            parts["by_input"] = by_input(parts)
         packed.update({f"{name}.{part}": array for part, array in parts.items()})
 
     def join(module: str, *projections: str) -> None:

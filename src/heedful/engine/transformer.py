@@ -6,6 +6,7 @@ A sub-layer adds its result to the residual stream in place.
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -19,18 +20,18 @@ from heedful.engine.attention import CrossAttention, LinearAttention, Seen, Self
 from heedful.engine.cells import Cache, Sight
 from heedful.engine.fronts import FRONTS
 from heedful.engine.linear import Linear, Parts
-from heedful.engine.packing import output_name, rows_of
+from heedful.engine.packing import as_matrix, output_name
 from heedful.engine.recurrence import SSRU
 
 
 class Norm:
     def __init__(self, parts: Parts, name: str) -> None:
-        self.kernel = parts.cpu.norm
+        self.kernel, self.new_rows = parts.cpu.norm, parts.new_rows
         self.weight, self.bias = parts.packed[f"{name}.weight"], parts.packed.get(f"{name}.bias")
         self.centre, self.epsilon = parts.spec.norm == "layer", parts.spec.norm_epsilon
 
     def __call__(self, x: Floats) -> Floats:
-        out = np.empty_like(x)
+        out = self.new_rows(len(x), len(self.weight))
         self.kernel(x, self.weight, self.bias, self.centre, self.epsilon, out)
         return out
 
@@ -114,6 +115,7 @@ def _angles(positions: Ints, width: int, base: float = 10000) -> Any:
     return positions[:, None] / base ** (np.arange(0, width, 2) / width)
 
 
+@lru_cache(maxsize=2)
 def sinusoids(length: int, d_model: int) -> Floats:
     angles = _angles(np.arange(length, dtype=np.int32), d_model)
     return np.stack([np.sin(angles), np.cos(angles)], -1).reshape(length, -1)[:, :d_model].astype(np.float32)
@@ -121,7 +123,8 @@ def sinusoids(length: int, d_model: int) -> Floats:
 
 class Stack:
     def __init__(self, parts: Parts, name: str, longest: int) -> None:
-        spec, self.spec = parts.spec, parts.spec
+        spec, self.spec, self.cpu = parts.spec, parts.spec, parts.cpu
+        self.blank_start = spec.blank_start and name == "decoder"
         self.positions = parts.packed.get(f"{name}.positions.weight")
         if spec.positions == "sinusoidal":
             self.positions = sinusoids(longest, spec.d_model)
@@ -134,8 +137,7 @@ class Stack:
 
     def placed(self, x: Floats, positions: Ints) -> tuple[Floats, Floats | None]:
         """The first layer's input, and what self-attention is told of positions."""
-        if self.positions is not None:
-            x += self.positions.take(positions, axis=0)
+        self.cpu.place(x, positions, self.positions, self.blank_start)
         x = self.embedding_norm(x) if self.embedding_norm else x
         if self.spec.positions == "rotary":  # to turn a pair of dimensions is to multiply a complex number
             turns = np.exp(1j * _angles(positions, self.spec.d_k, self.spec.rotary_base))
@@ -160,11 +162,13 @@ class Decoder(Stack):
         super().__init__(parts, "decoder", parts.spec.max_length)
         self.layers = [DecoderLayer(parts, f"decoder.layers.{n}") for n in range(parts.spec.decoder_layers)]
 
+    def remember(self, memory: Floats, caches: Iterable[Cache], cells: Ints) -> None:
+        for layer, cache in zip(self.layers, caches, strict=True):
+            layer.cross_attention.remember(memory, cache, cells)
+
     def __call__(
         self, x: Floats, caches: Iterable[tuple[Cache, Cache]], sight: Sight, source: View | None, seen: Seen
     ) -> Floats:
-        if self.spec.blank_start:
-            x[sight.positions == 0] = 0
         x, by_position = self.placed(x, sight.positions)
         for layer, own_and_cross in zip(self.layers, caches, strict=True):
             x = layer(x, own_and_cross, sight, source, by_position, seen)
@@ -179,10 +183,29 @@ class OutputTransform:
         return self.norm(self.dense(x))
 
 
+class Embedding:
+    def __init__(self, parts: Parts, name: str) -> None:
+        self.spec, self.cpu, self.new_rows = parts.spec, parts.cpu, parts.new_rows
+        self.plain = parts.packed.get(f"{name}.weight")  # a tamed model's
+        self.matrix = as_matrix(parts.packed, f"{name}.") if self.plain is None else None
+
+    def __call__(self, tokens: Ints) -> Floats:
+        x = self.new_rows(len(tokens), self.spec.d_model)
+        if self.matrix:
+            self.cpu.embed(tokens, self.matrix, x)
+        elif self.plain is not None:
+            x[:] = self.plain[tokens]
+        if self.spec.scale_embeddings:
+            self.cpu.scale(x, math.sqrt(self.spec.d_model), x)
+        return x
+
+
 class Transformer:
     def __init__(self, parts: Parts) -> None:
-        spec, self.packed = parts.spec, parts.packed
-        self.spec, self.target_embedding = spec, "target_embedding" if spec.target_vocab_size else "embedding"
+        spec, self.spec, self.cpu, self.new_rows = parts.spec, parts.spec, parts.cpu, parts.new_rows
+        if spec.has_embedding:
+            self.embedding = Embedding(parts, "embedding")
+            self.target_embedding = Embedding(parts, "target_embedding") if spec.target_vocab_size else self.embedding
         self.front = FRONTS[spec.front](parts) if spec.features else None
         if spec.encoder_layers:
             self.encoder = Encoder(parts)
@@ -192,10 +215,7 @@ class Transformer:
         self.output = Linear(parts, output_name(parts.packed))
 
     def embed(self, tokens: Ints, *, target: bool = False) -> Floats:
-        x = rows_of(self.packed, f"{self.target_embedding if target else 'embedding'}.", tokens)
-        if self.spec.scale_embeddings:
-            x *= math.sqrt(self.spec.d_model)
-        return x
+        return (self.target_embedding if target else self.embedding)(tokens)
 
     def embed_sources(self, sources: Sequence[Source]) -> Floats:
         if self.front:
@@ -203,5 +223,7 @@ class Transformer:
         return self.embed(np.fromiter(chain.from_iterable(sources), np.int32))
 
     def before_output(self, x: Floats) -> Floats:
-        x = x * np.float32(self.spec.d_model**-0.5) if self.spec.scale_output else x
+        if self.spec.scale_output:
+            unscaled, x = x, self.new_rows(len(x), self.spec.d_model)
+            self.cpu.scale(unscaled, self.spec.d_model**-0.5, x)
         return self.transform(x) if self.transform else x

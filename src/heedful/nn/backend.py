@@ -51,6 +51,9 @@ class TorchBackend:
             give_torch(threads)
         return cls(build_model(spec, weights).to(find_device(device)))
 
+    def greedy_decoder(self, banned: Sequence[int], heads: Sequence[tuple[int, int]]) -> None:
+        return None
+
     def decoder(self) -> "TorchDecoder":
         return TorchDecoder(self.model)
 

@@ -81,8 +81,8 @@ def assemble(masked: Masked, translated: Sequence[Stretch]) -> tuple[Parts, list
     for stretch in translated:
         stretches += _untouched(masked, done, stretch.start)
         between = masked.text[done : stretch.start]
-        first, *rest = stretch.rendering.words or [Word("", "")]
-        words = [Word(between[len(between.rstrip()) :], first.text, first.item), *rest]
+        first, *later = stretch.rendering.words or [Word("", "")]
+        words = [Word(between[len(between.rstrip()) :], first.text, first.item), *later]
         stretches.append(Stretch(stretch.start, stretch.end, Rendering(words, stretch.rendering.align), stretch.rules))
         done = stretch.end
     stretches += _untouched(masked, done, len(masked.text))

@@ -19,7 +19,7 @@ from heedful.translation.routing import Route
 
 
 class Echo:
-    target_rules, ratio = rules_of("de"), 1.0
+    source, target, target_rules, ratio = "en", "de", rules_of("de"), 1.0
     model = SimpleNamespace(name="echo")
     knows = writes = is_common = staticmethod(lambda character: True)
     load = staticmethod(lambda text: len(text) / 500)

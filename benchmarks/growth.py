@@ -38,6 +38,17 @@ FILLERS = [
     *["a ", " \n", "a\n", "a\n\n", "A. ", "a(", "a.", "a_", "*a ", "[a](", '\\"', "%s ", "{a} ", "{{", "{%", "&a"],
     *["<!--", "<![CDATA[", "<?", "<a ", "<i>", "<b>a</b> ", "> ", "- ", "{n, plural, one {", "字", "e\u0301"],
 ]
+PROSE_FILLERS = [
+    "\xa0",
+    "+#",
+    "...",
+    "%s",
+    "{0} a|",
+    "{n, plural, one {a} other {# b}} ",
+    "l''a {0} ",
+    "9 feet ",
+    "NO, no ",
+]
 
 
 class Case(NamedTuple):
@@ -87,7 +98,7 @@ def cases(folder: Path) -> Iterator[Case]:
             yield Case(subject, f"{example[:end]!r} drawn out", filled(example[:end], example[end - 1], ""), find)
         for filler in " a1":
             yield Case(subject, repr(filler), filled(example[:1], filler, ""), find)
-    for filler in dict.fromkeys([*FILLERS, *(f"{rule.example} a " for rule in RULES)]):
+    for filler in dict.fromkeys([*FILLERS, *PROSE_FILLERS, *(f"{rule.example} a " for rule in RULES)]):
         yield Case("pipeline", f"{filler!r} in a line", filled("A ", filler, " door."), partial(echoed, kind="lines"))
     for filler in ["<b>a</b> ", "<br>a ", "<b>A door.</b> ", "<p>A door."]:
         yield Case("pipeline", f"{filler!r} in a page", filled("<p>A ", filler, ""), partial(echoed, kind="html"))

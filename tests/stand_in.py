@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from heedful.core.language_rules import rules_of
+from heedful.decoding.protocol import SearchSettings
 from heedful.decoding.runner import run
 from heedful.formats.registry import open_document
 from heedful.text.glossary import Glossary
@@ -24,7 +25,8 @@ def marked(text, kind, source="en", target="de"):
 class StandIn:
     """`write` turns a list of words into a list of (word, the place of the word that it came from)."""
 
-    target_rules, ratio = rules_of("de"), 1.0
+    source, target, target_rules, ratio = "en", "de", rules_of("de"), 1.0
+    settings = SearchSettings()
     model = SimpleNamespace(name="stand-in")
 
     def __init__(self, write, glossary=None):
@@ -37,6 +39,10 @@ class StandIn:
 
     def load(self, text):
         return len(text) / 120
+
+    def likelihoods(self, text, translations):
+        yield []
+        return [0.0] * len(translations)
 
     def attempts(self, text, at_least):
         yield []

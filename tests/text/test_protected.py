@@ -5,6 +5,7 @@ import re
 import pytest
 
 from heedful.text.masking import MASK, mask
+from heedful.text.parts import as_string
 from heedful.text.placeholders import placeholders
 from heedful.text.protected import MAY_HOLD_ONE, PLACEHOLDER_RULES, RULES
 
@@ -15,7 +16,7 @@ each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 def test_an_example_is_masked_whole_and_alone(rule):
     masked = mask([f"Please see {rule.example}, and go on."], knows=lambda _: True)
     assert masked.text == f"Please see {MASK}, and go on."
-    assert [item.parts for item in masked.items.values()] == [[rule.example]]
+    assert [as_string(item.parts) for item in masked.items.values()] == [rule.example]
 
 
 @each_rule

@@ -11,6 +11,7 @@ from heedful.core.languages import Pair, fitting_pairs
 from heedful.decoding.runner import run
 from heedful.text import checks, scripts
 from heedful.text.glossary import Glossary
+from heedful.text.loops import loop_in
 from heedful.text.numbers import changed_numbers
 from heedful.text.parts import Segment
 from heedful.text.sentences import sentence_spans
@@ -117,7 +118,7 @@ def test_sentences(language, sentences):
 @pytest.mark.parametrize("text", ["हिन्दी का की के किताबें", "தமிழ் மொழி அழகு", "كَتَبَ الوَلَدُ دَرْسًا", "می\u200cخواهم بروم خانه"])
 def test_a_word_keeps_its_marks(text):
     assert scripts.words_of(text) == text.split()
-    assert not checks.loop_in("a b", text) and checks.loop_in("a b", f"{text} " * 4)
+    assert not loop_in("a b", text) and loop_in("a b", f"{text} " * 4)
     assert checks.is_untranslated(text, text)
 
 
@@ -126,7 +127,7 @@ def test_checks_see_into_unspaced_text():
         "我们今天下午去公园散步然后回家吃晚饭",
         "we walk in the park this afternoon and then go home to dine",
     )
-    assert checks.loop_in(source, "我们去公园去公园去公园") and not checks.loop_in(source, "谢谢，我们看看吧")
+    assert loop_in(source, "我们去公园去公园去公园") and not loop_in(source, "谢谢，我们看看吧")
     assert checks.is_untranslated(whole, whole) and not checks.is_untranslated("東京", "東京")
     book = dict(
         zip(

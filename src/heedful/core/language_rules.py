@@ -8,7 +8,13 @@ from dataclasses import dataclass, field
 class LanguageRules:
     letters: str = "éäöüàèáíóúñçåøæœêôâîëï"  # beyond a to z, commonest first
     has_capital_nouns: bool = False
-    may_open_with_a_letter: bool = False  # one of those letters is a word, as À is
+    letter_words: str = ""  # those of its letters that are a word, as À is
+    has_dotted_capital_i: bool = False
+    has_particles: bool = False  # endings that are words of their own, and stay when their noun is replaced
+    customary_units: str = ""  # a pattern for those that models convert, which is looked for even where no digit is
+    other_locales: str = ""  # that spell units in another way
+    before_literals: str = ""  # words after which one in capitals is meant to the letter, as in "type DELETE"
+    after_literals: str = ""
     bleu_tokens: str = "13a"  # sacreBLEU's word splitters for most unspaced languages are extra installs
     also_called: str = ""
     read_as: str = ""  # languages whose model will do for it as a source
@@ -35,6 +41,7 @@ _WIDE = {".": "。", ",": "，", ";": "；", ":": "：", "?": "？", "!": "！"}
 _RULES = {
     **dict.fromkeys(["ar", "ckb", "fa", "ps", "sd", "ug"], _IN_ARABIC_LETTERS),
     **dict.fromkeys(["dv", "he", "syr", "yi"], _RIGHT_TO_LEFT),
+    "az": LanguageRules(has_dotted_capital_i=True),
     "be": LanguageRules(mistaken_for="ru uk"),
     "bg": LanguageRules(mistaken_for="mk sr ru"),
     "bn": LanguageRules(punctuation=_WITH_DANDA),
@@ -44,15 +51,19 @@ _RULES = {
     "de": LanguageRules(letters="äöüß", has_capital_nouns=True),
     "en": LanguageRules(
         telltale_words="the and of to is are was were be been has have had it you your he she we they my his this that "
-        "with for from not can could will would what how"
+        "with for from not can could will would what how",
+        customary_units="feet|foot|mile|inch|yard|acre|ounce|pound|gallon|pint|Fahrenheit",
+        other_locales="en_001",
+        before_literals="type typing enter entering press pressing write word text reply",
+        after_literals="request requests method statement statements clause command key keyword variable flag option",
     ),
     "es": LanguageRules(letters="óíáéñúü", opens_questions=True, mistaken_for="gl"),
-    "fr": LanguageRules(letters="éàèêçœîôùâûïë", may_open_with_a_letter=True, spaced_marks=":;?!"),
+    "fr": LanguageRules(letters="éàèêçœîôùâûïë", letter_words="à", spaced_marks=":;?!"),
     "gl": LanguageRules(mistaken_for="es pt"),
     "hi": LanguageRules(mistaken_for="bh mr ne", punctuation=_WITH_DANDA),
     "hr": LanguageRules(relatives="bs sr", mistaken_for="sl"),
     "id": LanguageRules(relatives="ms"),
-    "it": LanguageRules(letters="àèùòéì"),
+    "it": LanguageRules(letters="àèùòéì", letter_words="è"),
     "ja": LanguageRules(
         bleu_tokens="char",
         mistaken_for="zh",
@@ -61,6 +72,7 @@ _RULES = {
         after_quotation=("と", "って"),
     ),
     "km": _BY_CHARACTER,
+    "ko": LanguageRules(has_particles=True),
     "lo": _BY_CHARACTER,
     "mk": LanguageRules(mistaken_for="bg sr"),
     "ms": LanguageRules(relatives="id"),
@@ -70,7 +82,7 @@ _RULES = {
     "nn": LanguageRules(read_as="nb no", relatives="no nb", mistaken_for="da"),
     "no": LanguageRules(also_called="nb", relatives="nb nn", mistaken_for="da"),
     "pl": LanguageRules(letters="łęąóżśćńź"),
-    "pt": LanguageRules(letters="ãçéáíóêõúâàô", mistaken_for="gl"),
+    "pt": LanguageRules(letters="ãçéáíóêõúâàô", letter_words="éà", other_locales="pt_PT", mistaken_for="gl"),
     "ro": LanguageRules(letters="îăâșțşţ"),
     "ru": LanguageRules(mistaken_for="bg sr mk"),
     "sk": LanguageRules(mistaken_for="cs"),
@@ -82,7 +94,7 @@ _RULES = {
         punctuation={".": "", ",": "", ";": ""},
         sentence_end=r"(?:[?!]|ครับ|ค่ะ|คะ|จ้ะ) +|(?<=[ก-๎])\.? {2,}|(?<=[ก-๎]{6})\. +",  # a full stop mostly abbreviates
     ),
-    "tr": LanguageRules(letters="ıüşçğö"),
+    "tr": LanguageRules(letters="ıüşçğö", has_dotted_capital_i=True),
     "ur": LanguageRules(is_right_to_left=True, punctuation={**_IN_ARABIC_LETTERS.punctuation, ".": "۔"}),
     "zh": LanguageRules(
         bleu_tokens="zh",

@@ -1,6 +1,6 @@
 """A language's plural forms, by CLDR."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -29,6 +29,13 @@ def plural_forms(language: str, *, ordinal: bool = False) -> tuple[PluralForm, .
         return PluralForm(category, sample, len(numbers) == 1 and category != "other" and sample != _FRACTION)
 
     return tuple(form(category) for category in CATEGORIES if category in served)
+
+
+def sample_of(numbers: Collection[int]) -> int | None:
+    """For a form that is given by the numbers that it serves, as gettext's are."""
+    if 1 in numbers and 2 not in numbers:
+        return 1
+    return next((number for number in _WHOLE_NUMBERS if number in numbers), None)
 
 
 @lru_cache(256)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from heedful.text import icu
-from heedful.text.protected import PROTECTED
+from heedful.text.protected import ANY_RULE
 
 
 def marker_of(messages: Sequence[str]) -> str:
@@ -53,7 +53,7 @@ def restored(text: str, marker: str, letter: str, directive: str = "") -> str:
     """Before the same letter if the translation has it, or else before the first. Never inside a `directive`."""
     if not letter or letter_in(text, marker):  # a memory's translation comes with its own
         return text
-    taken = [match.span() for match in PROTECTED.finditer(text)]
+    taken = [match.span() for match in re.finditer(ANY_RULE, text)]
     taken += [match.span() for match in re.finditer(directive, text)] if directive else []
     characters = list(text)
     for start, end in taken + [(choice.start, choice.end) for choice in icu.choices(text)]:

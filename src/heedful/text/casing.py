@@ -1,7 +1,19 @@
 """Models translate ordinary sentences best, so other casing is taken off and put back."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+
+from heedful.core.arrays import Span
+from heedful.core.language_rules import LanguageRules
+
+LONGEST_ACRONYM = 6
+# Words in lower case, but acronyms or a program's own in capitals.
+_LITERALS = re.compile(
+    "AIDS|MERS|SARS|NATO|SWIFT|WHO|US|IT|TRUE|FALSE|NULL|NONE|GET|POST|PUT|PATCH|HEAD|REST|SOAP|SELECT|INSERT|INTO|FROM"
+    "|WHERE|JOIN|TABLE|ORDER|GROUP|ENTER|SHIFT|SPACE|HOME|PATH|TODO|README|LICENSE|DEBUG|INFO"
+)
+_WORD = r"[^\W\d_]++(?:['’][^\W\d_]++)?"
+_LONE_WORD = re.compile(rf"(?<![\w/.-]){_WORD}(?![\w/-]|\.\w)")
 
 
 def is_shouted(text: str, is_common: Callable[[str], bool]) -> bool:
@@ -14,9 +26,52 @@ def is_shouted(text: str, is_common: Callable[[str], bool]) -> bool:
     )
 
 
+def shouted_spans(text: str, is_common: Callable[[str], bool], rules: LanguageRules) -> list[Span]:
+    """Ordinary words that stand in capitals for emphasis, inside a sentence that does not."""
+    if not any(map(str.isupper, text.split())):
+        return []
+
+    def is_ordinary(word: str) -> bool:
+        return len(word) > LONGEST_ACRONYM or is_common(re.split("['’]", word.lower())[0])
+
+    spans = []
+    for run in _runs_in_capitals(text):
+        words, start, end = [word[0] for word in run if len(word[0]) > 1], run[0].start(), run[-1].end()
+        ordinary = list(filter(is_ordinary, words))
+        surest = max((len(word) for word in ordinary if not _LITERALS.fullmatch(word)), default=0)
+        is_clear = surest > (2 if len(ordinary) > 1 else 3)
+        if is_clear and 2 * len(ordinary) > len(words) and not _is_literal(text[:start], text[end:], words, rules):
+            spans.append((start, end))
+    return spans
+
+
+def _runs_in_capitals(text: str) -> Iterator[list[re.Match[str]]]:
+    run: list[re.Match[str]] = []
+    for word in _LONE_WORD.finditer(text):
+        if word[0].isupper():
+            if run and text[run[-1].end() : word.start()] != " ":
+                yield run
+                run = []
+            run.append(word)
+    yield from filter(None, [run])
+
+
+def _is_literal(before: str, after: str, words: Sequence[str], rules: LanguageRules) -> bool:
+    """One word in brackets is an abbreviation, and one in quotes is what a screen shows."""
+    if len(words) == 1 and before.endswith(tuple("([\"'“‘„«")):
+        return True
+    previous, following = "".join(before.lower().split()[-1:]), "".join(re.findall(r"^ (\w+)", after))
+    return previous in rules.before_literals.split() or following in rules.after_literals.split()
+
+
 def lower(text: str) -> str:
     """Of the same length, so that places in it stay right."""
-    return "".join(letter.lower()[0] for letter in text)
+    lowered = text.lower()
+    return lowered if len(lowered) == len(text) else "".join(letter.lower()[0] for letter in text)
+
+
+def upper(text: str, rules: LanguageRules) -> str:
+    return (text.replace("i", "İ") if rules.has_dotted_capital_i else text).upper()
 
 
 def capitalised(text: str) -> str:

@@ -2,11 +2,8 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Sequence
-from functools import cache
 from itertools import pairwise
-from operator import eq
 
 import numpy as np
 
@@ -58,41 +55,6 @@ def word_sizes(words: Sequence[str]) -> list[float]:
 
 def omission_score(shortness: float, neglect: float) -> float:
     return SHORTNESS_WEIGHT * shortness + neglect
-
-
-def _repeats(match: re.Match[str]) -> int:
-    return match[0].casefold().count((match[1] or match[2]).casefold())
-
-
-@cache
-def _repetition(marks: str, is_unspaced: bool) -> re.Pattern[str]:
-    letter, between = rf"[\w{marks}]", rf"[^\w{marks}]"
-    if is_unspaced:
-        return re.compile(rf"([^\W\d][^\n]{{1,80}}?)(?:{between}{{0,3}}\1){{2,}}|(\D)\2{{4,}}", re.IGNORECASE)
-    phrase = rf"(?<!{letter})(\w[^\n]{{0,80}}?)(?:{between}{{1,3}}\1(?!{letter})){{2,}}"
-    return re.compile(rf"{phrase}|(\D{{1,20}}?)\2{{4,}}", re.IGNORECASE)
-
-
-def _repetitions(text: str) -> list[re.Match[str]]:
-    marks = "" if scripts.is_latin(text) else scripts.marks()
-    return list(_repetition(marks, scripts.has_unspaced(text)).finditer(text))
-
-
-def loop_in(source: str, target: str) -> re.Match[str] | None:
-    """A repetition that is longer than any in the source."""
-    words = re.findall(r"\w+", target.casefold()) if scripts.is_latin(target) else _words(target.casefold())
-    if not _may_repeat(words):
-        return None
-    loops = [match for match in _repetitions(target) if any(map(str.isalpha, match[0]))]
-    allowed = max(map(_repeats, _repetitions(source)), default=1) + 1 if loops else 0
-    return next((match for match in loops if _repeats(match) > allowed), None)
-
-
-def _may_repeat(words: Sequence[str]) -> bool:
-    """It spares most texts the slow search."""
-    if any(map(eq, words, words[1:])) or max(map(len, words), default=0) >= 25:
-        return True
-    return len(set(pairwise(words))) < len(words) - 2 and max(Counter(pairwise(words)).values()) >= 3
 
 
 def is_untranslated(source: str, target: str) -> bool:

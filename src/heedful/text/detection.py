@@ -8,7 +8,7 @@ import pycld2
 
 from heedful.core.language_rules import rules_of
 from heedful.core.languages import base_language
-from heedful.text.protected import MAY_HOLD_ONE, PROTECTED
+from heedful.text.protected import ANY_RULE, MAY_HOLD_ONE
 from heedful.text.scripts import spaced_out
 
 SAMPLE = 4000  # characters
@@ -103,7 +103,7 @@ def _own_code(code: str) -> str | None:
 
 def _prose(text: str) -> str:
     sample = text.lstrip()[:SAMPLE]
-    spans = [match.span() for match in PROTECTED.finditer(spaced_out(sample))] if MAY_HOLD_ONE.search(sample) else []
+    spans = [match.span() for match in re.finditer(ANY_RULE, spaced_out(sample))] if MAY_HOLD_ONE.search(sample) else []
     edges = [0, *chain(*spans), len(sample)]
     return " ".join(sample[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 

@@ -1,20 +1,22 @@
 """Hides each protected span and each tag behind one character, which the model carries through."""
 
+import itertools
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import filterfalse
+from functools import cache
 from typing import NamedTuple
 
 from heedful.text.parts import Tag, as_string
-from heedful.text.protected import EMOJI, MAY_HOLD_ONE, PRINTF, PROTECTED
+from heedful.text.pipes import Pipes
+from heedful.text.protected import ANY_RULE, EMOJI, MAY_HOLD_ONE, PRINTF
 from heedful.text.scripts import UNSPACED, spaced_out
 
 MASK = "\ufffc"
 DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like atoms
 
-_TAG = re.compile(r"<(/?)([A-Za-z0-9][\w:.-]*)(?:\s[^<>]{0,500})?(?<!/)>")
+_TAG = r"<(/?)([A-Za-z0-9][\w:.-]*+)(?:\s[^<>]{0,500})?(?<!/)>"
 _HTML = re.compile("a|b|br|div|em|hr|i|img|li|p|span|strong|td|tr|u|ul|body|html")
 _UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
 _BREAK = re.compile(r"(?<!\s)[^\S\n\t]*+[\n\t]\s*| {3,}")
@@ -67,9 +69,10 @@ class Masked:
         yield self.text[start:end]
 
 
-def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Masked:
-    """`knows` says whether a character survives the model's tokenizer."""
-    pieces = [piece for part in parts for piece in (_pieces(part, knows) if isinstance(part, str) else [part])]
+def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool], *, is_message: bool = False) -> Masked:
+    """`knows` says whether a character survives the model's tokenizer. A message is a catalogue's."""
+    cut = (_pieces(part, knows, is_message) if isinstance(part, str) else [part] for part in parts)
+    pieces = [piece for each in cut for piece in each]
     closes = _matched(pieces)
     masked, text, length, open_pairs, last = Masked(), [], 0, list[tuple[int, TagPair]](), None
     for index, piece in enumerate(pieces):
@@ -116,31 +119,45 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool]) -> Mas
 
 def spans_and_tags(text: str) -> Iterator[str | Tag | Item]:
     """The text in pieces, for a reader who knows every character."""
-    return _pieces(text, lambda _: True)
+    return _pieces(text, lambda _: True, is_message=False)
 
 
-def _pieces(text: str, knows: Callable[[str], bool]) -> Iterator[str | Tag | Item]:
-    done = 0
-    for match in (
-        re.finditer(f"{_TAG.pattern}|{PROTECTED.pattern}", spaced_out(text)) if MAY_HOLD_ONE.search(text) else ()
-    ):
+def _pieces(text: str, knows: Callable[[str], bool], is_message: bool) -> Iterator[str | Tag | Item]:
+    if not MAY_HOLD_ONE.search(text):
+        yield from _around_unknown(text, knows)
+        return
+    pipes, closed = Pipes(text), set(re.findall(r"</([\w:.-]++)>", text))
+    has_arguments = is_message or "$1" in text  # elsewhere $5 is a price
+    if done := len(pipes.first_range):
+        yield Tag(pipes.first_range, "break", is_text=True)
+    for match in _tags_and_spans().finditer(spaced_out(text), done):
         span = text[match.start() : match.end()]
-        is_markup = match[1] or "=" in match[0] or _HTML.fullmatch((match[2] or "").lower()) or f"</{match[2]}>" in text
+        is_markup = match[1] or "=" in match[0] or _HTML.fullmatch((match[2] or "").lower()) or match[2] in closed
         if match[2] and not is_markup:
             continue  # <your name> is for translating
+        if match.start() < done or (span[0] == "$" and span[1:].isdecimal() and not has_arguments):
+            continue
         yield from _around_unknown(text[done : match.start()], knows)
+        done = match.end()
         if match[2]:
             yield Tag(span, "close" if match[1] else "open", match[2], is_text=True)
+        elif span[0] == "|" and pipes.divides(*match.span()):
+            done = pipes.past_range(done)
+            yield Tag(text[match.start() : done], "break", is_text=True)
         else:
             yield Item([span], is_word=not EMOJI.fullmatch(span))
-        done = match.end()
     yield from _around_unknown(text[done:], knows)
+
+
+@cache
+def _tags_and_spans() -> re.Pattern[str]:
+    return re.compile(f"{_TAG}|{ANY_RULE}")
 
 
 def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | Item]:
     """A letter that the model lacks takes its whole word with it, since the rest would mean nothing."""
     characters = set(text)
-    unknown = {c for c in filterfalse(knows, characters) if not c.isspace()} | (characters & {MASK, "⁇", "▁"})
+    unknown = {c for c in itertools.filterfalse(knows, characters) if not c.isspace()} | (characters & {MASK, "⁇", "▁"})
     if not unknown:
         yield from filter(None, [text])
         return
@@ -177,7 +194,7 @@ def numbered(items: Sequence[Item]) -> bool:
     texts = [part for item in items if item.keeps_order for part in item.parts]
     if any(isinstance(text, Tag) and text.role != "atom" for text in texts) or re.search("[*{]", as_string(texts)):
         return False
-    numbers = iter(range(1, 10_000))
+    numbers = itertools.count(1)
 
     def number(match: re.Match[str]) -> str:
         return match[0] if match[0] == "%%" else f"%{next(numbers)}${match[0][1:]}"

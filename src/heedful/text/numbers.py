@@ -61,9 +61,17 @@ def changed_numbers(source: str, target: str) -> list[str]:
     return changed
 
 
+def number_spans(text: str) -> list[Span]:
+    return [match.span() for match in _NUMBER.finditer(text)]
+
+
+def is_same(first: str, second: str) -> bool:
+    """With any separators, and in any script's digits."""
+    return bool(first and second) and _digits(first) == _digits(second)
+
+
 def spans_of(number: str, text: str) -> list[Span]:
-    """Where it stands, with any separators and in any script's digits."""
-    return [match.span() for match in _NUMBER.finditer(text) if _digits(match[0]) == _digits(number)]
+    return [(start, end) for start, end in number_spans(text) if is_same(text[start:end], number)]
 
 
 def _digits(number: str) -> str:

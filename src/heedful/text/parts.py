@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from heedful.text import settings
+
 
 @dataclass(frozen=True)
 class Tag:
@@ -33,6 +35,11 @@ class Segment:
     # A memory chooses between rival entries by the key and by these.
     marked: str = field(default="", compare=False)  # its whole text, if `parts` lack a menu's shortcut sign
     neighbours: tuple[Parts, Parts] | None = field(default=None, compare=False)  # the segments before and after it
+    reading: settings.Verdict = field(default="words", init=False)  # it follows from the key, and tells two apart
+
+    def __post_init__(self) -> None:
+        if self.key and len(self.parts) == 1 and isinstance(self.parts[0], str):
+            object.__setattr__(self, "reading", settings.judge(self.parts[0], self.key))
 
 
 def joined(parts: Iterable[str | Tag]) -> Parts:

@@ -13,7 +13,9 @@ from heedful.text import scripts
 WINDOW = 20_000  # characters given to the splitter at once
 LONGEST_UNMARKED = 250  # characters, where nothing but a space ends most sentences
 # Best first. Each matches what lies between two clauses, and the mark that ends the first.
-CLAUSE_ENDS = [re.compile(end) for end in (r"[;:؛]\s+|[；：]|\s+[–—-]\s+", r",\s+|[，、،]\s*", r"\s+", r"(?<=.)")]
+CLAUSE_ENDS = [
+    re.compile(end) for end in (r"[;:؛]\s+|[；：]|(?<!\s)\s++[–—-]\s+", r",\s+|[，、،]\s*", r"\s+", r"(?<=.)")
+]
 
 
 def sentence_spans(text: str, language: str) -> Iterator[Span]:

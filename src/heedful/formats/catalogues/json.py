@@ -24,17 +24,17 @@ def find_segments(document: TextDocument) -> None:
         elif keys[-1] == '"@@locale"' and document.target:
             document.edit(*token.span(), json.dumps(document.target.replace("-", "_")))
         elif not any(key.startswith(('"@', '"$')) for key in keys):  # Flutter's notes for translators, and $schema
-            values.append(token)
+            values.append((token, keys[-1][1:-1]))
     try:
         json.loads(text, parse_int=str)
     except json.JSONDecodeError as error:
         raise document.error(error.pos, f"not valid JSON ({error.msg}). Repair it") from None
     write = partial(_quoted, escaped=text.isascii() and "\\u" in text)
-    for token in values:
+    for token, key in values:
         value = json.loads(token[1])
         if not value.isascii() and re.search("[\ud800-\udfff]", value):
             raise document.error(token.start(), "half of a surrogate pair is no character. Repair the \\u escape")
-        document.in_place((value,), *token.span(), write)
+        document.in_place((value,), *token.span(), write, key=key)
 
 
 def stated_languages(document: TextDocument) -> Stated:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from heedful.core.languages import base_language, is_right_to_left, standard_code
+from heedful.core.plurals import sample_of
 from heedful.formats.catalogues.po_formats import grammar_of
 from heedful.formats.catalogues.po_messages import Writer, add_message, with_number
 from heedful.formats.catalogues.po_syntax import Entry, entries, quoted
@@ -114,8 +115,8 @@ def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: s
     singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
     grammar, context = grammar_of(entry.flags), entry.fields.get("msgctxt", "")
 
-    def translation_of(text: str, key: str = context) -> Writer:
-        return add_message(document, start, text, grammar, marker, key=key)
+    def translation_of(text: str, key: str = context, count: float | None = None) -> Writer:
+        return add_message(document, start, text, grammar, marker, key=key, count=count)
 
     def source_of(numbers: set[int], plural: str) -> str:
         if 1 not in numbers or 2 in numbers:
@@ -127,7 +128,8 @@ def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: s
     if plural is not None:
         for form, numbers in enumerate(forms):
             key = f"msgstr[{form}]"
-            strings[key] = entry.fields.get(key) or translation_of(source_of(numbers, plural), form_key(context, form))
+            text, count = source_of(numbers, plural), sample_of(numbers)
+            strings[key] = entry.fields.get(key) or translation_of(text, form_key(context, form), count)
     elif singular == DIRECTION:
         strings["msgstr"] = "default:RTL" if is_right_to_left(document.target) else DIRECTION
     else:

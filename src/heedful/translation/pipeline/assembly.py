@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import accumulate
 
 import numpy as np
@@ -12,22 +13,24 @@ from heedful.core.arrays import Floats
 from heedful.core.results import Alternative, Sentence, TranslationWarning
 from heedful.text.masking import Masked, TagPair, numbered
 from heedful.text.parts import Parts, Tag, as_string, joined
-from heedful.text.scripts import word_share
+from heedful.text.scripts import link_spans, word_share
 from heedful.text.tags import Placement
 from heedful.translation.alignment.links import Link, agreement, links_of, word_membership
 from heedful.translation.pipeline.joints import fit_joints
 from heedful.translation.pipeline.rendering import Rendering, Stretch, Word, spelt
 
+MOST_LINKED = 1000  # words. A sentence has more only inside a protected span, and their links would cost the square
+
 
 def settle_order(masked: Masked, stretches: Sequence[Stretch], may_renumber: bool) -> list[TranslationWarning]:
-    warnings = []
+    warnings, is_numbered = [], cache(lambda: may_renumber and numbered(list(masked.items.values())))
     for stretch in stretches if masked.items else ():
         for rendering in [stretch.rendering, *stretch.rendering.others]:
             words = [
                 w for w in rendering.words if w.item is not None and masked.items[stretch.start + w.item].keeps_order
             ]
             places = [word.item or 0 for word in words]
-            if places == sorted(places) or (may_renumber and numbered(list(masked.items.values()))):
+            if places == sorted(places) or is_numbered():
                 continue
             for word, place in zip(words, sorted(places), strict=True):
                 word.item = place
@@ -62,6 +65,8 @@ def _links(source: Sequence[str], rendering: Rendering, written: Sequence[str]) 
         ends = list(accumulate(map(len, pieces)))
         return word_membership("".join(pieces), [(ends[place] - 1, ends[place]) for place in places])
 
+    if len(link_spans("".join(source))) > MOST_LINKED:
+        return []
     origins, weights = rendering.align()
     rows, columns = membership(written, range(len(written))), membership(source, [a for a, _ in origins])
     by_row = np.einsum("vt,ts->vs", rows / rows.sum(1, keepdims=True).clip(1), weights)

@@ -1,19 +1,21 @@
 """One hypothesis, with what is wrong with it, and the repairs of last resort."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from functools import cached_property
+from operator import contains
 
 import numpy as np
 
 from heedful.core.arrays import Floats, Span
 from heedful.core.results import TranslationWarning
-from heedful.text import checks, numbers, scripts
+from heedful.text import casing, checks, inflection, loops, numbers, scripts, units
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK, Count
 from heedful.translation.leg import Attempt, Leg
 from heedful.translation.pipeline.prompt import Prompt
-from heedful.translation.pipeline.rendering import Alignment, Word, cut_into_words, spelt
+from heedful.translation.pipeline.rendering import Alignment, Word, cut_into_words
 
 GRAVE_OMISSION = checks.OMISSION_THRESHOLD + 0.08  # below this a second try is more often a loss than a gain
 # Of two drafts, the one whose faults weigh less is kept.
@@ -26,13 +28,14 @@ GRAVITY = {
     "length_limit": 5,
     "untranslated": 4,
     "number": 2,
+    "unit": 2,
     "omission": 2,
 }
 
 
 class Draft:
     def __init__(self, attempt: Attempt, prompt: Prompt, ordered: Collection[int], leg: Leg) -> None:
-        self.attempt, self.prompt = attempt, prompt
+        self.attempt, self.prompt, self._language = attempt, prompt, leg.target
         self.words = cut_into_words(attempt.text, prompt.letter)
         self.faults: dict[str, str] = {}
         self.omission = 0.0
@@ -79,25 +82,57 @@ class Draft:
             places = [p for text in written if isinstance(p := prompt.stand_ins.get(text), int) and p in ordered]
             if places != sorted(places):
                 self.faults["order"] = ""
-        wanted = [term.target.casefold() for term in prompt.inline_terms]
-        if any(len(self._uses(target)) != wanted.count(target) for target in wanted):
-            self.faults["term"] = ""
+        if prompt.inline_terms:
+            found, wanted = (
+                Counter(term.target.casefold() for term in terms)
+                for terms in (self._uses().values(), prompt.inline_terms)
+            )
+            if found != wanted:
+                self.faults["term"] = ""
 
     def _is_stand_in(self, word: Word) -> bool:
         letter = next(iter(self.prompt.stand_ins), "").rstrip("0123456789")
         return bool(letter) and word.text.startswith(letter) and word.text[len(letter) :].isdecimal()
 
-    def _uses(self, target: str) -> list[slice]:
-        wanted = [word.casefold() for word in self.prompt.words_in(target)]
-        texts = [word.text.casefold() for word in self.words]
-        return [slice(n, n + len(wanted)) for n in range(len(texts)) if texts[n : n + len(wanted)] == wanted]
+    def _uses(self) -> dict[int, Term]:
+        """Where each inline term begins. A form that the model inflected counts for one that is missing otherwise."""
+        terms, uses = self.prompt.inline_terms, dict[int, Term]()
+        for language in ("", self._language):
+            forms = [inflection.dictionary_forms(word.text, language) for word in self.words]
+            found = Counter(term.target.casefold() for term in uses.values())
+            missing = Counter(term.target.casefold() for term in terms) - found
+            for term in (term for term in terms if term.target.casefold() in missing):
+                for spelling in filter(None, [term.target, term.cue]):
+                    wanted = list(map(inflection.folded, self.prompt.words_in(spelling)))
+                    for first in range(len(forms) - len(wanted) + 1):
+                        if all(map(contains, forms[first : first + len(wanted)], wanted)):
+                            uses.setdefault(first, term)
+        return uses
+
+    def _respell(self, first: int, term: Term) -> None:
+        """As the glossary spells it, with the model's ending. The sentence's first word keeps its capital."""
+        spelt = self.prompt.words_in(term.target)
+        words = self.words[first : first + len(spelt)]
+        is_cue = [word.text.casefold() for word in words] == self.prompt.words_in(term.cue.casefold())
+        for word, text in zip(words, spelt, strict=True):
+            if is_cue or word.text.casefold() == text.casefold():
+                new = text
+            else:
+                new = text + word.text[len(text) :] if word.text.lower().startswith(text.lower()) else word.text
+            word.text = (
+                casing.capitalised(new) if word is self.words[0] and word.text[0].isupper() and text.islower() else new
+            )
 
     def _check_meaning(self, leg: Leg) -> None:
         source, target = self.prompt.text, self.attempt.text
         if self.attempt.cut:
             self.faults["length_limit"] = f"it reached the limit of {self.attempt.tokens} tokens, and may be incomplete"
-        if loop := checks.loop_in(source, target):
-            self.faults["loop"] = f"the model kept repeating “{(loop[1] or loop[2]).strip()}”, and that was cut short"
+        if loop := loops.loop_in(source, target):
+            message = f"the model kept repeating “{loop.phrase}”, and that was cut short"
+            self.faults["loop"] = "" if loop.is_echo else message
+        changes, self.has_lost_a_unit = units.compare(source, target, leg.source, leg.target)
+        if changes:
+            self.faults["unit"] = ""  # the repair warns of what it cannot mend
         if changed := numbers.changed_numbers(source, target):
             self.faults["number"] = f"{', '.join(changed)} is not in the translation"
         if checks.is_untranslated(source, target):
@@ -118,16 +153,15 @@ class Draft:
         if len(indices) < len(self.words):
             self.words, self.weights = [self.words[index] for index in indices], self.weights[indices]
 
-    def cut_loops(self) -> None:
-        while "loop" in self.faults and (loop := checks.loop_in(self.prompt.text, spelt(self.words))):
-            first, last, place, kept = loop.end(1) if loop[1] else loop.end(2), loop.end(), 0, []
-            for index, word in enumerate(self.words):
-                start = place + len(word.gap)
-                place = start + len(word.text)
-                word.text = word.text[: max(0, first - start)] + word.text[max(0, last - start) :]
-                if word.text:
-                    kept.append(index)
-            self.keep(kept)
+    def rewrite(self, first: int, last: int, text: str) -> None:
+        """Those characters of the words as they are spelt now. The word in which they begin takes the text."""
+        place = 0
+        for word in self.words:
+            start = place + len(word.gap)
+            place = start + len(word.text)
+            new = text if start <= first < place else ""
+            word.text = word.text[: max(0, first - start)] + new + word.text[max(0, last - start) :]
+        self.keep([index for index, word in enumerate(self.words) if word.text])
 
     def settle_spans(self) -> list[int | Term]:
         """Afterwards each item and term stands exactly once. Gives those whose place is a guess."""
@@ -135,10 +169,8 @@ class Draft:
         if not (prompt.stand_ins or prompt.inline_terms):
             return guessed
         names = prompt.words_in(prompt.text)
-        for term in prompt.inline_terms:  # as the glossary spells it, though the first word keeps its capital
-            for use in self._uses(term.target):
-                for word, text in zip(self.words[use], prompt.words_in(term.target), strict=True):
-                    word.text = word.text if word is self.words[0] and text.islower() else text
+        for first, term in self._uses().items() if prompt.inline_terms else ():
+            self._respell(first, term)
         chosen: dict[str, Word] = {}
         for name in prompt.stand_ins:
             uses = [index for index, word in enumerate(self.words) if word.text == name]

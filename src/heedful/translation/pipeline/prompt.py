@@ -92,7 +92,7 @@ def build_prompt(
 def _shown(prompt: Prompt, what: int | Term, hidden_terms: Sequence[Term], before: str, after: str) -> str:
     """What the model reads for an item or a term, between those characters. The prompt takes note of it."""
     if isinstance(what, Term) and what not in hidden_terms:
-        shown = what.target
+        shown = what.cue or what.target
         prompt.inline_terms.append(what)
     else:
         shown = f"{prompt.letter}{len(prompt.stand_ins) + 1}"

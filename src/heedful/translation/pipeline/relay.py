@@ -14,6 +14,7 @@ from heedful.text.masking import MASK, Count
 from heedful.translation.alignment.links import span_membership
 from heedful.translation.leg import Leg
 from heedful.translation.pipeline.rendering import Alignment, Rendering, Word
+from heedful.translation.pipeline.terms import find_terms
 from heedful.translation.pipeline.tries import Brief, best_rendering
 from heedful.translation.routing import Route
 
@@ -23,7 +24,10 @@ def relay(
 ) -> Job[Rendering]:
     if not route.legs:
         return Rendering.copy_of(sentence)
-    brief = Brief(sentence, ordered, route.glossary.find(sentence), route.n_best, is_whole, count=count)
+    terms = yield from find_terms(sentence, route)
+    if terms and _is_all_kept(sentence, terms):
+        return Rendering.copy_of(sentence)
+    brief = Brief(sentence, ordered, terms, route.n_best, is_whole, count=count)
     *earlier, last = route.legs
     if not earlier:
         return (yield from best_rendering(brief, last))
@@ -32,12 +36,21 @@ def relay(
     text, spans, hidden = _handed_over(middle.words, last)
     if not any(map(str.isalpha, text)):
         return middle
-    terms = [Term(*span, word.text) for word, span in zip(middle.words, spans, strict=True) if word.term]
+    terms = [
+        word.term._replace(start=span[0], end=span[1])
+        for word, span in zip(middle.words, spans, strict=True)
+        if word.term
+    ]
     in_order = {place for place, word in hidden.items() if word.item in ordered}
     moved = next((Count(at, count.number) for at, word in hidden.items() if count and word.item == count.place), None)
     final = yield from best_rendering(replace(brief, sentence=text, ordered=in_order, terms=terms, count=moved), last)
     best, *others = (_joined(middle, spans, hidden, each) for each in [final, *final.others])
     return replace(best, others=others)
+
+
+def _is_all_kept(sentence: str, terms: list[Term]) -> bool:
+    kept = "".join(sentence[term.start : term.end] for term in terms if term.is_kept)
+    return sum(map(str.isalpha, kept)) == sum(map(str.isalpha, sentence))
 
 
 def _handed_over(words: list[Word], leg: Leg) -> tuple[str, list[Span], dict[int, Word]]:

@@ -1,12 +1,16 @@
 """The chosen draft made whole: its letters, its case, its spans and its edges."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
+import numpy as np
+
+from heedful.core.arrays import Span
 from heedful.core.language_rules import LanguageRules
 from heedful.core.results import TranslationWarning
 from heedful.decoding.runner import Job
-from heedful.text import casing, letters, scripts
+from heedful.text import casing, letters, loops, scripts, units
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.leg import Leg
@@ -16,14 +20,16 @@ from heedful.translation.pipeline.rendering import Rendering, Word, spelt
 MOST_GAPS = 12  # unknown tokens in one sentence that are worth working out
 
 
-def repaired(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> Job[Rendering]:
+def repaired(draft: Draft, sentence: str, shouted: Sequence[Span], leg: Leg, is_whole: bool) -> Job[Rendering]:
     warnings = draft.warnings()
-    draft.cut_loops()
+    while "loop" in draft.faults and (loop := loops.loop_in(draft.prompt.text, spelt(draft.words))):
+        draft.rewrite(loop.start, loop.end, "")
+    if "unit" in draft.faults:
+        warnings += _restore_units(draft, leg)
     if letters.UNKNOWN in draft.attempt.text:
         warnings += yield from _recover_letters(draft, leg)
-    if casing.is_shouted(sentence, leg.is_common):
-        for word in draft.words:
-            word.text = word.text.upper()
+    if shouted:
+        _restore_capitals(draft, sentence, shouted, leg.target_rules)
     guessed = draft.settle_spans()
     for term in guessed:
         if isinstance(term, Term):
@@ -41,6 +47,29 @@ def repaired(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> Job[Rende
     )
 
 
+def _restore_units(draft: Draft, leg: Leg) -> list[TranslationWarning]:
+    warnings, text = [], spelt(draft.words)
+    for change in reversed(units.compare(draft.prompt.text, text, leg.source, leg.target).changes):
+        start, end = change.written.start, change.written.end
+        if cure := change.cure(leg.target):
+            touches_number = text[start - 1 : start].isdigit() and cure[0].isalpha() and not scripts.has_wide(cure)
+            draft.rewrite(start, end, " " * touches_number + cure)
+        else:
+            warnings.append(TranslationWarning("unit", str(change)))
+    return warnings[::-1]
+
+
+def _restore_capitals(draft: Draft, sentence: str, shouted: Sequence[Span], rules: LanguageRules) -> None:
+    """On the words that came mostly from those in capitals."""
+    words = draft.words
+    if shouted[0] != (0, len(sentence)):
+        inside = [any(start <= a < end for start, end in shouted) for a, _ in draft.prompt.origins]
+        leaning = (draft.weights * np.where(inside, 1, -1)).sum(1)
+        words = [word for word, lean in zip(words, leaning, strict=True) if lean > 0]
+    for word in words:
+        word.text = casing.upper(word.text, rules)
+
+
 def _recover_letters(draft: Draft, leg: Leg) -> Job[list[TranslationWarning]]:
     """The model cannot write Ö, but it knows that "öl" and "Ol" are likelier than "äl" and "Al"."""
     source, rules, gaps, lost = draft.prompt.text, leg.target_rules, 0, False
@@ -49,8 +78,9 @@ def _recover_letters(draft: Draft, leg: Leg) -> Job[list[TranslationWarning]]:
             word.text = letters.copied(word.text, source.split()) or word.text
         while (place := word.text.find(letters.UNKNOWN)) >= 0:
             before, after, gaps = word.text[:place], word.text[place + 1 :], gaps + 1
-            is_word = any(map(str.isalpha, word.text)) or (rules.may_open_with_a_letter and not index)  # À is a word
-            options = letters.candidates(word.text, place, rules.letters, leg.writes) if is_word else {}
+            opens = not index or draft.words[index - 1].text in '«“"(:.–—-'
+            alphabet = rules.letters if any(map(str.isalpha, word.text)) else rules.letter_words * opens
+            options = letters.candidates(word.text, place, alphabet, leg.writes)
             letter = next(iter(options), "")
             if len(options) > 1 and gaps <= MOST_GAPS:
                 lead, rest = spelt(draft.words[:index]) + word.gap + before, after.replace(letters.UNKNOWN, "")
@@ -83,6 +113,10 @@ def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
     may_lower = not leg.target_rules.has_capital_nouns or (not is_whole and len(first) <= 5)
     if sentence[0].islower() and may_lower and first.istitle() and first not in sentence:
         words[0].text = first.lower()
+    if "…" in sentence and "..." not in sentence:  # a tokenizer turns it into three full stops
+        while (place := spelt(draft.words).find("...")) >= 0:
+            draft.rewrite(place, place + 3, "…")
+        words = draft.words
     if "\xa0" in sentence:  # a no-break space stays beside a word that came through, as in 10 km
         bound = re.findall(r"(\w*)\xa0(?=(\w*))", sentence)
         for before, word in pairwise(words):

@@ -31,8 +31,10 @@ class Translated:
 def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
     if route.memory and (found := (yield from recall_segment(segment, route))):
         return Translated(found.parts, [found.sentence], found.warnings, route, [[found.match]])
+    if segment.reading != "words":
+        return Translated(segment.parts, [], _doubts(segment), route)
     pieces, branches = yield from translate_choices(segment, route, translate_segment)
-    masked = mask(pieces, route.knows)
+    masked = mask(pieces, route.knows, is_message=bool(segment.key))
     if segment.count is not None and (place := count_place(masked)) is not None:
         masked.count = Count(place, str(segment.count))
     spans = find_sentences(masked, route, segment.is_one_sentence)
@@ -57,6 +59,11 @@ def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
     sentences += [as_sentence(masked, stretch, route.links) for stretch in stretches]
     parts, guessed = assemble(masked, stretches)
     return Translated(parts, sentences, warnings + [_guess([pair.open]) for pair in guessed], route, matches)
+
+
+def _doubts(segment: Segment) -> list[TranslationWarning]:
+    message = f"“{as_string(segment.parts)}” was taken for a setting, by its key, and copied"
+    return [TranslationWarning("untranslated", message)] if segment.reading == "doubtful" else []
 
 
 def _unreadable(masked: Masked, route: Route) -> list[TranslationWarning]:

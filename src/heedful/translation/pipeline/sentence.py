@@ -9,6 +9,7 @@ from heedful.text.counts import is_number
 from heedful.text.masking import MASK, Masked
 from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
+from heedful.translation.pipeline.labels import ELLIPSES, settle_label
 from heedful.translation.pipeline.recall import recall_sentence
 from heedful.translation.pipeline.relay import relay
 from heedful.translation.pipeline.rendering import Stretch, Word
@@ -47,7 +48,7 @@ def _trimmed(masked: Masked, start: int, end: int) -> Span:
     while start < end and (
         is_outside(end - 1) or masked.text[end - 1] in "…:：" or masked.text.endswith("...", start, end)
     ):
-        if masked.text[end - 1] in "+#" and masked.text[start:end].rstrip("+#")[-1:].isalnum():
+        if masked.text[end - 1] in "+#" and masked.text[max(start, end - 3) : end].rstrip("+#")[-1:].isalnum():
             break  # C++
         end -= 3 if masked.text[end - 1] == "." else 1
     return start, end
@@ -61,6 +62,8 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
     count = masked.count
     count = count._replace(place=count.place - start) if count and start <= count.place < end else None
     rendering = yield from relay(text, ordered, route, is_whole=is_whole, count=count)
+    if masked.text.startswith(ELLIPSES, end):
+        rendering = yield from settle_label(text, rendering, route)
     if rendering.wants_splitting and length(text) > 60 and (both := halves(masked.text, start, end, anywhere=False)):
         spans = [_trimmed(masked, *half) for half in both]
         if all(any(map(str.isalpha, masked.text[slice(*span)])) for span in spans):

@@ -1,0 +1,43 @@
+"""Meaning that bare models change, with both families of real models."""
+
+import pytest
+from stand_in import StandIn, through
+
+from heedful import Translator
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "keeps"),
+    [
+        ("The pool is 9 feet deep.", "de", "9 Fuß"),
+        ("The salary is £28,000 per year.", "de", "£"),
+        ("This action will DELETE ALL FILES in the folder.", "de", "LÖSCHT ALLE DATEIEN im Ordner"),
+        ("About us", "fr", "À propos"),
+        ("Save As…", "de", "Speichern unter…"),
+        ("No no no no no no no no.", "fr", "Non Non Non Non"),
+        ("{n, plural, one {# file} other {# files were deleted}}", "ro", "other {# de "),
+    ],
+)
+def test_t5(t5, text, target, keeps):
+    (result,) = t5.translate([text], target=target)
+    assert keeps in result.text and not result.warnings, result
+
+
+def test_t5_inflects_a_term_and_keeps_a_name(t5):
+    glossary = {"valve": "Absperrventil", "Help": "Help"}
+    results = t5.translate(["The valves are closed.", "Open Help if you need help.", "Help"], glossary=glossary)
+    assert results[0].text == "Die Absperrventile sind geschlossen." and results[2].text == "Help"
+    assert "Help" in results[1].text and "Hilfe" in results[1].text and not any(each.warnings for each in results)
+
+
+def test_mozillas_model(portuguese):
+    texts = ["The wall is 20 yards long.", "This will DELETE ALL FILES in the folder.", "The switches are broken."]
+    results = Translator.load(source="en", target="pt").translate(texts, glossary={"switch": "botão"})
+    wall, files, switches = (each.text for each in results)
+    assert "20 jardas" in wall and "TODOS OS ARQUIVOS na pasta" in files and switches.startswith("Os botões")
+
+
+def test_a_unit_that_no_retry_cures_is_mended_by_its_number_or_else_a_warning():
+    model = StandIn(lambda words: [(words[0].lower().replace("nine", "neun"), 0), ("Meter", 1)])
+    assert through(model, "9 feet") == ("9 Fuß", [])
+    assert through(model, "nine feet") == ("neun Meter", ["unit"])

@@ -32,7 +32,7 @@ def find_segments(document: TextDocument) -> None:
 
 
 def _converted(text: str, name: str, to_vtt: bool) -> str:
-    blocks = []
+    blocks: list[list[str]] = []
     for cue in subtitles.read_cues(TextDocument(text, name, "", ""), is_vtt=text.lstrip().startswith("WEBVTT")):
         if lines := _lines(text[cue.start : cue.end], to_vtt):
             timing = f"{_clock(cue.begins)} --> {_clock(cue.ends)}"

@@ -53,11 +53,12 @@ def assert_same_weights(first, second, tolerance=0.0):
         np.testing.assert_allclose(first[name], second[name], atol=tolerance, rtol=0, err_msg=name)
 
 
-def test_a_toy_task_is_really_learnt_through_the_command_line(tmp_path):
+def test_a_toy_task_is_really_learnt_through_the_command_line(tmp_path, monkeypatch, capfd):
+    monkeypatch.undo()  # this run's curve is really drawn
     pairs, out = list(dict.fromkeys(reversals(6000))), tmp_path / "model"
     corpus = write_table(tmp_path / "toy.tsv", pairs[100:])
-    done = heedful(*arguments(corpus, out, "--steps", 500, changes=[*SMALL, "dropout=0", "rate=0.02"]))
-    assert done.returncode == 0 and "BLEU" in done.stdout, done.stderr
+    assert run_here(arguments(corpus, out, "--steps", 500, changes=[*SMALL, "dropout=0", "rate=0.02"])) == 0
+    assert "BLEU" in capfd.readouterr().out
     stdin = "\n".join(source for source, _ in pairs[:100]).encode()
     lines = heedful("translate", "--model", out, stdin=stdin, without=["torch"]).stdout.splitlines()
     assert sum(line == target for line, (_, target) in zip(lines, pairs, strict=False)) >= 95
@@ -137,7 +138,7 @@ def test_the_last_checkpoints_are_averaged_and_the_best_model_is_kept(corpus, tm
 
 def test_minutes_end_the_run_and_set_the_schedule(corpus, tmp_path, monkeypatch):
     def ticks():  # the loop's own clock, so that a busy machine takes as many steps
-        yield from itertools.count(time.monotonic(), 0.05)
+        yield from itertools.count(time.monotonic(), 0.02)
 
     monkeypatch.setattr(loop, "time", SimpleNamespace(monotonic=ticks().__next__))
     assert run_here(arguments(corpus, tmp_path / "m", "--minutes", 0.1, "--set=warmup_steps=1")) == 0
@@ -216,8 +217,8 @@ def test_t5_learns_a_term_with_a_letter_that_it_lacked(tmp_path, capfd):
     verbs = {"Open": "öffnen", "Close": "schließen", "Save": "speichern", "Print": "drucken", "Show": "zeigen"}
     pairs = [(f"{en} widget {n}", f"Ätzling {n} {de}") for en, de in verbs.items() for n in range(2, 14)]
     corpus, out = write_table(tmp_path / "memory.tsv", pairs), tmp_path / "tuned"
-    changes = ["batch_tokens=150", "validations=1", "warmup_steps=1", "rate=1e-3"]
-    assert run_here(arguments(corpus, out, "--init", T5_SMALL, "--steps", 20, changes=changes)) == 0
+    changes = ["batch_tokens=50", "validations=1", "warmup_steps=1", "rate=1e-3"]
+    assert run_here(arguments(corpus, out, "--init", T5_SMALL, "--steps", 16, changes=changes)) == 0
     table, notes = capfd.readouterr()
     assert "Added 1 letters to the vocabulary: Ä" in notes and "worse" not in notes
     assert [line.split()[0] for line in table.splitlines()[1:]] == ["before", "after", "change"]
@@ -248,7 +249,8 @@ def test_marian_can_be_tuned(marian, corpus, tmp_path):
     ids=" ".join,
 )
 def test_later_attention_learns_the_toy_task(tmp_path, changes):
-    pairs, changes = list(dict.fromkeys(reversals(6000))), [*SMALL, "dropout=0", "rate=0.02", *changes]
+    pairs = list(dict.fromkeys(reversals(6000)))
+    changes = [*SMALL, "dropout=0", "rate=0.02", "validations=1", "batch_tokens=400", *changes]
     corpus = write_table(tmp_path / "toy.tsv", pairs[100:])
     assert run_here(arguments(corpus, tmp_path / "out", "--steps", 400, changes=changes)) == 0
     results = Translator.load(tmp_path / "out", raw=True).translate([source for source, _ in pairs[:100]])

@@ -36,6 +36,13 @@ SAMPLES = {
     "rst": in_place(".. _a:\n\n.. note:: {}\n"),
     "po": lambda translation: ENTRY.format("#, fuzzy\n" if translation else "", TEXT, translation),
     "json": in_place('{\n"n": 1.50,\n"a" : ["{}"]}'),
+    "jsonc": in_place('{ // "b": "c"\n/* d */\n"a": "{}",}'),
+    "yaml": in_place("# b: c\na:\n- '{}' # d\n"),
+    "android": in_place('<resources>\n<!-- b -->\n<string name="a">{}</string></resources>'),
+    "strings": in_place('/* "b" = "c"; */\n\n"a" = "{}";\n'),
+    "stringsdict": in_place("<plist>\n<dict><key>a</key>\n<string>{}</string></dict></plist>"),
+    "properties": in_place("# b=c\n\na : {}\n"),
+    "resx": in_place('<root>\n<data name="a">\n<value>{}</value></data></root>'),
     "xliff": lambda translation: UNIT.format(
         TEXT, translation and f'\n<target state="needs-review-translation">{translation}</target>'
     ),

@@ -11,7 +11,7 @@ from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.files import extension_of, is_pipe
 from heedful.core.languages import check_code
 from heedful.formats.naming import check_json_output, conversion, input_format
-from heedful.formats.registry import DEFAULT, EXTENSIONS, FORMATS, format_of
+from heedful.formats.registry import DEFAULT, EXTENSIONS, FORMATS, format_of, is_of_format
 
 LANGUAGE = "{language}"
 
@@ -126,12 +126,14 @@ def _files_in(folder: Path, outputs: set[Path]) -> Iterator[Path]:
 def _kind_of(path: Path, asked: str | None) -> str | None:
     """Among many files, an unknown extension is more likely a program or a picture than lines of text."""
     if asked is None:
-        return EXTENSIONS.get(extension_of(path))
+        own = EXTENSIONS.get(extension_of(path), "")
+        return own if own and is_of_format(path, own) else None
     try:
         own = format_of(path)
     except HeedfulError:
         return None
-    return asked if own == asked or (own == DEFAULT and not FORMATS[asked].extensions) else None
+    fits = own == asked or (own == DEFAULT and not FORMATS[asked].extensions)
+    return asked if fits and is_of_format(path, asked) else None
 
 
 def _output_name(path: Path, kind: str, as_json: bool) -> Path:

@@ -52,6 +52,8 @@ class TextDocument:
     has_translations: bool = field(default=False, kw_only=True)  # a bilingual file's reader sets it
     segments: list[Segment] = field(default_factory=list)
     finished: list[Unit] = field(default_factory=list, kw_only=True)
+    # A catalogue's values that are no segments, by key: they have no words, or are marked. Each is written from here.
+    copied: dict[str, Parts] = field(default_factory=dict, kw_only=True)
     offsets: list[int] = field(default_factory=list)
     _warnings: dict[TranslationWarning, None] = field(default_factory=dict)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)
@@ -75,6 +77,11 @@ class TextDocument:
         if has_words(parts):
             index = self.segment(parts, start, **traits)
             self.edit(start, end, lambda done: self.text[start:end] if done[index] == parts else write(done[index]))
+
+    @property
+    def values(self) -> dict[str, Parts]:
+        """All of a catalogue's, by key."""
+        return self.copied | {segment.key: segment.parts for segment in self.segments}
 
     @property
     def is_edited(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import islice
@@ -32,6 +33,7 @@ class Format:
     is_only_read: bool = False  # so it is always converted, by default in the first way
     is_streamed: bool = False  # each line stands alone, so a caller need not hold the whole file
     names_its_source: bool = False  # and refuses any other source language
+    root: str = ""  # its XML element, where other files have the same extension
 
 
 _XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
@@ -48,6 +50,13 @@ _ROWS = [
     Format("rst", [".rst"], "documents.rst", storage.UNICODE),
     Format("po", [".po", ".pot"], "catalogues.po", storage.PO, output_extensions={".pot": ".po"}),
     Format("json", [".json", ".arb"], "catalogues.json", storage.UNICODE),
+    Format("jsonc", [".jsonc"], "catalogues.jsonc", storage.UNICODE),
+    Format("yaml", [".yml", ".yaml"], "catalogues.yaml", storage.UNICODE),
+    Format("android", [".xml"], "catalogues.android", storage.XML, root="resources"),
+    Format("strings", [".strings"], "catalogues.strings", storage.UNICODE),
+    Format("stringsdict", [".stringsdict"], "catalogues.stringsdict", storage.XML),
+    Format("properties", [".properties"], "catalogues.properties", storage.UNICODE),
+    Format("resx", [".resx", ".resw"], "catalogues.resx", storage.XML),
     Format("xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True),
     Format("srt", [".srt"], "documents.subtitles", storage.UNICODE, conversions={".vtt": _RECAST}),
     Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE, conversions={".srt": _RECAST}),
@@ -82,6 +91,14 @@ def format_of(path: Path) -> str:
             f"{', '.join(FORMATS)}. If it really is plain text, give the format lines"
         )
     return EXTENSIONS.get(extension, DEFAULT)
+
+
+def is_of_format(path: Path, kind: str) -> bool:
+    """A layout is .xml too, and TypeScript is .ts. A file that cannot be read is left for its reader to report."""
+    if root := FORMATS[kind].root:
+        with suppress(OSError, HeedfulError):
+            return bool(re.search(rf"<{root}[\s>/]".encode(), read_file(path).replace(b"\0", b"")))
+    return True
 
 
 def read_file(path: Path) -> bytes:

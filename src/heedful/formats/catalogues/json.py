@@ -1,40 +1,31 @@
-"""JSON catalogues: string values at any depth. Keys, order and layout stay."""
+"""JSON catalogues: string values at any depth. Keys, order, comments and layout stay."""
 
 import json
 import re
-from functools import partial
 
-from heedful.formats.document import DEEPEST, Stated, TextDocument
-from heedful.text.parts import Parts, as_string
+from heedful.formats.catalogues.entries import Catalogue, with_atoms
+from heedful.formats.catalogues.json_syntax import read_json
+from heedful.formats.catalogues.tree import Node, Walk
+from heedful.formats.document import Stated, TextDocument
 
-_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")(\s*:)?|[\[\]{}]')
+_EXTENSION_FIELDS = {"message", "description", "placeholders"}
+_EXTENSION_PLACEHOLDER = r"\$[\w@]{1,100}\$|\$[1-9]|\$\$+"
 
 
-def find_segments(document: TextDocument) -> None:
-    text, keys, values = document.text, [""], []
-    for token in _TOKEN.finditer(text):
-        if token[0] in "[{":
-            keys.append("")
-            if len(keys) > DEEPEST:
-                raise document.too_deep(token.start())
-        elif token[0] in "]}":
-            del keys[max(1, len(keys) - 1) :]
-        elif token[2]:
-            keys[-1] = token[1]
-        elif keys[-1] == '"@@locale"' and document.target:
-            document.edit(*token.span(), json.dumps(document.target.replace("-", "_")))
-        elif not any(key.startswith(('"@', '"$')) for key in keys):  # Flutter's notes for translators, and $schema
-            values.append((token, keys[-1][1:-1]))
-    try:
-        json.loads(text, parse_int=str)
-    except json.JSONDecodeError as error:
-        raise document.error(error.pos, f"not valid JSON ({error.msg}). Repair it") from None
-    write = partial(_quoted, escaped=text.isascii() and "\\u" in text)
-    for token, key in values:
-        value = json.loads(token[1])
-        if not value.isascii() and re.search("[\ud800-\udfff]", value):
-            raise document.error(token.start(), "half of a surrogate pair is no character. Repair the \\u escape")
-        document.in_place((value,), *token.span(), write, key=key)
+def find_segments(document: TextDocument, *, allows_last_comma: bool = False) -> None:
+    root = read_json(document, allows_last_comma=allows_last_comma)
+    if (locale := root.get("@@locale")) and locale.value and document.target:
+        document.edit(locale.start, locale.end, json.dumps(document.target.replace("-", "_")))
+        locale.value = None
+    notes = set[Node]()
+    for entry in root.children if _is_extension(root, document.name) else ():
+        for child in entry.children:
+            if child.name == "message" and child.value:
+                child.value = child.value._replace(parts=with_atoms(child.string, _EXTENSION_PLACEHOLDER))
+            else:
+                notes.add(child)
+    # Flutter's notes for translators begin with @, and $schema is no text either.
+    Walk(Catalogue(document), lambda _, node: node.name.startswith(("@", "$")) or node in notes).add(root)
 
 
 def stated_languages(document: TextDocument) -> Stated:
@@ -42,5 +33,10 @@ def stated_languages(document: TextDocument) -> Stated:
     return said[1] if said else None, None
 
 
-def _quoted(parts: Parts, escaped: bool) -> str:
-    return json.dumps(as_string(parts), ensure_ascii=escaped)
+def _is_extension(root: Node, name: str) -> bool:
+    """A browser extension's messages.json. Under another name, it must have no other fields."""
+    entries = [entry for entry in root.children if not entry.name.startswith("$")]
+    fields = [{child.name for child in entry.children} for entry in entries]
+    if root.kind != "mapping" or not all("message" in each for each in fields):
+        return False
+    return bool(re.search(r"(^|[/\\])messages\.json$", name)) or all(each <= _EXTENSION_FIELDS for each in fields)

@@ -125,7 +125,8 @@ def main() -> None:
             for name, facts in before.items():
                 lost, gained = facts - after[name], after[name] - facts
                 print(f"{name}: {facts.total()} facts, lost {dict(lost)}, gained {dict(gained)}")
-                faults += bool(lost or gained)
+                mended = lost.keys() == {"dead link"} and gained.keys() == {"living link"}  # an old anchor was added
+                faults += bool(lost or gained) and not mended
     sys.exit(bool(faults))
 
 

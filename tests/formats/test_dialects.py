@@ -81,6 +81,7 @@ PAGES = {
     "brackets": "«Read» [«it»](https://a.org/b_(c_(d))) «and» **«big» *«and red»*** «or» [«this»](a file.md).",
     "HTML": '> <div title="«Tip»">\n> «Quoted»\n> </div>\n\n<div\n  '
     'title="«Tip»"\n>«Text»</div>\n\n«A» <img alt="«cat»">',
+    "link and footnote": "[«a site»][A SITE][^1]\n![«A cat»](a.png)\n«Text»\n\n[a site]: /a\n",
     "left open": "<p>«Text» <code>a\n\n",
     "comment left open": "«Text»\n\n<!-- a & b\n",
     "Docusaurus": 'import A from \'a\';\n\n<Tabs>\n  <Tab value="a" label="«Summer»">\n    '
@@ -150,6 +151,15 @@ def test_links_to_translated_headings_stay_alive():
 def test_other_pages_may_link_to_any_section_of_a_file(front, anchor):
     written = rewritten(front + "# Set\n## Set up\n## API\n", "markdown", lambda s: s.replace("Set", "Go"), "a.md")
     assert written == f"{front}# Go\n## Go up{anchor}\n## API\n"
+
+
+def test_a_link_by_its_own_text_survives_before_a_footnote():
+    assert rewritten("[site][^1]\n\n[site]: /a", "markdown", lambda _: "Ort") == "[Ort][site][^1]\n\n[site]: /a"
+
+
+def test_a_wiki_link_to_a_heading_is_a_warning():
+    written = open_document("[[A]]\n\n[[A#Some words]]", "markdown", "doc", "en", "de").write([])
+    assert [(warning.kind, warning.line) for warning in written.warnings] == [("fallback", 3)]
 
 
 def test_a_persons_own_markup_is_kept():

@@ -66,8 +66,12 @@ def test_markup_that_is_easily_damaged(text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("> " * 100_000 + "a", "nested more than"), (": " * 100_000 + "a", "nested more than")],
-    ids=["quotations", "definitions"],
+    [
+        ("> " * 100_000 + "a", "nested more than"),
+        (": " * 100_000 + "a", "nested more than"),
+        ("```{note}\n" * 999, "more than 50"),
+    ],
+    ids=["quotations", "definitions", "fences"],
 )
 def test_a_malformed_document_is_refused(text, words):
     with pytest.raises(HeedfulError, match=words):

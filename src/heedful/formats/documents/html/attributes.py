@@ -24,16 +24,22 @@ def collapsed(text: str) -> str:
     return _SPACE.sub(" ", text)
 
 
-def escaped(text: str, source: str, no_break_space: str = "&#160;") -> str:
-    """What would open a template's code is escaped too, unless the `source` shows that it is harmless here."""
+def looks_like_code(source: str) -> bool:
+    """Where the source's own text does, it is harmless, and may be an ICU message that needs its braces."""
+    return bool(_OPENS_CODE.search(source))
+
+
+def escaped(text: str, *, keeps_braces: bool, no_break_space: str = "&#160;") -> str:
+    """What would open a template's code is escaped too."""
     text = re.sub(r"[\r\n]+", " ", re.sub(FORBIDDEN, "", escape(text, quote=False))).replace("\xa0", no_break_space)
-    return text if _OPENS_CODE.search(source) else _OPENS_CODE.sub(lambda mark: f"&#{ord(mark[0])};", text)
+    return text if keeps_braces else _OPENS_CODE.sub(lambda mark: f"&#{ord(mark[0])};", text)
 
 
-def quoted(parts: Parts, quote: str = '"', source: str = "") -> str:
-    entity = "&quot;" if quote == '"' else "&#39;"
-    written = (escaped(part, source).replace(quote, entity) if isinstance(part, str) else part.raw for part in parts)
-    return quote + "".join(written) + quote
+def quoted(parts: Parts, quote: str = '"', *, keeps_braces: bool = False) -> str:
+    def in_quotes(text: str) -> str:
+        return escaped(collapsed(text), keeps_braces=keeps_braces).replace(quote, "&quot;" if quote == '"' else "&#39;")
+
+    return quote + "".join(in_quotes(part) if isinstance(part, str) else part.raw for part in parts) + quote
 
 
 def identity(tag: Token) -> list[str]:
@@ -56,7 +62,7 @@ def edit_tag(document: TextDocument, at: int, tag: Token, direction: str | None)
             document.edit(*place, quote + direction + quote)
         elif name in prose:
             parts = _parts(unquoted(document.text[slice(*place)]), unquoted(shown))
-            document.in_place(parts, *place, partial(quoted, quote=quote, source=shown))
+            document.in_place(parts, *place, partial(quoted, quote=quote, keeps_braces=looks_like_code(shown)))
         elif name == "value" and _input_type(tag) == "submit":
             document.warn(place[0], "untranslated", "the form submits this button's label, so it was kept")
 

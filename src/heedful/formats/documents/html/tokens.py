@@ -73,8 +73,8 @@ def tokenize(shown: str, at: int) -> Iterator[Token]:
     while match := _MARKUP.search(shown, done):
         if doctype and doctype.start() == match.start():
             match = doctype
-        elif match["name"] and not match["end"] and "=" not in match[0]:
-            break  # as in "if a <b then"
+        elif match["name"] and not match["end"] and "=" not in match[0] and shown[done : match.start()].strip():
+            break  # no tag that was cut short, but text such as "if a <b then"
         if done < match.start():
             yield Token("text", at + done, shown[done : match.start()])
         token, done = _token(match, at), match.end()

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from html import escape, unescape
 
 from heedful.formats.document import Results, TextDocument
 from heedful.formats.documents.excerpt import Excerpt
-from heedful.formats.documents.html.attributes import collapsed, edit_tag, escaped, identity, quoted
+from heedful.formats.documents.html.attributes import collapsed, edit_tag, escaped, identity, looks_like_code, quoted
 from heedful.formats.documents.html.runs import Piece
 from heedful.formats.documents.html.tokens import Token, has_code, masked
 from heedful.formats.documents.spacing import on_one_line
@@ -32,16 +33,15 @@ class Writer:
         start = run[0].start + len(run[0].shown) - len(run[0].shown.lstrip(_SPACE))
         end = run[-1].end - len(run[-1].shown) + len(run[-1].shown.rstrip(_SPACE))
         parts = joined(self._part(piece, max(start, piece.start), min(end, piece.end)) for piece in run)
-        index, source = document.segment(parts, start), " ".join(piece.shown for piece in run)
+        index, keeps_braces = document.segment(parts, start), looks_like_code(" ".join(piece.shown for piece in run))
+        text_of = partial(escaped, keeps_braces=keeps_braces, no_break_space=self.no_break_space)
 
         def write(results: Results) -> str:
             tags = {excerpt.text: excerpt.render(results) for _, excerpt in inner}
             if results[index] == parts and all(raw == written for raw, written in tags.items()):
                 return document.text[start:end]
-            return "".join(
-                escaped(part, source, self.no_break_space) if isinstance(part, str) else tags.get(part.raw, part.raw)
-                for part in on_one_line(results[index])
-            )
+            done = joined(collapsed(part) if isinstance(part, str) else part for part in on_one_line(results[index]))
+            return "".join(text_of(part) if isinstance(part, str) else tags.get(part.raw, part.raw) for part in done)
 
         document.edit(start, end, write)
         return index

@@ -15,6 +15,7 @@ from heedful.formats.documents.markdown.script import Script
 
 Rule = Callable[[StateBlock, int, int, bool], bool]
 
+DEEPEST_BLOCKS = DEEPEST // 4  # a list takes two of the parser's levels, and a level several frames of the stack
 _INTERRUPTS: Any = {"alt": ["paragraph", "reference", "blockquote"]}
 _MODULE = re.compile(r"(?:import|export)[ {*]")
 _SURELY_MODULE = re.compile(  # in a .md file, where a sentence may begin with these words
@@ -34,7 +35,9 @@ def parse_blocks(text: str, flavour: Flavour, references: dict[str, Any]) -> lis
 
 @cache
 def _parser(flavour: Flavour) -> MarkdownIt:
-    parser = MarkdownIt("commonmark", {"maxNesting": DEEPEST, "inline_definitions": True}).enable("table")
+    parser = MarkdownIt("commonmark", {"maxNesting": 2 * DEEPEST_BLOCKS + 2, "inline_definitions": True}).enable(
+        "table"
+    )
     parser.validateLink = lambda url: True  # type: ignore[method-assign]  # nothing is shown, so no scheme is unsafe
     rules, rows = parser.block.ruler, [row for row in BLOCK_DIALECTS.values() if flavour in row.flavours]
     compiled = [(row, re.compile(row.pattern, re.MULTILINE)) for row in rows]

@@ -39,7 +39,7 @@ URL = r"(?:(?<=http)|(?<=https))://(?:\\\S|[^\s<>()\[\]*`{])+"
 _ATTRIBUTE = r"""[#.][\w:.-]++|[\w-]++=(?:"[^"\n]*+"|'[^'\n]*+'|[^\s{}]++)|-(?=[ }])|=\w++"""
 ATTRIBUTES = rf"\{{(?::[^{{}}\n]{{1,300}}+| *+(?:{_ATTRIBUTE})(?: ++(?:{_ATTRIBUTE}|[\w-]++)){{0,30}}+ *+)\}}"
 _CODE = "|".join(row.pattern for row in IN_ANY_PAGE.values())
-_LABEL = r"\[[^\[\]]*+\]"
+_LABEL = r"\[(?!\^)[^\[\]]*+\]"
 _LOOSE_ADDRESS = rf"\((?:{_CODE}|[^()\n]|\([^()\n]*+\)){{1,300}}+\)"
 _PRICE = r"\d[^$\\{}=^_]{0,300}?\s[^\W\d_]{2}"  # a number and then a word
 _WIKI_PAGE = r"[^\[\]|\n]{1,300}+"
@@ -58,6 +58,7 @@ DIALECTS = {
     "kept element": Inline("atom", rf"<({_KEPT_ELEMENT})\b[^<>]*+>[\s\S]{{0,2000}}?</\1>"),
     "tag with code": Inline("tag", rf"<[A-Za-z][^<>{{]*+(?:(?:{_CODE})[^<>{{]*+){{1,30}}+>", flavours=_NOT_MDX),
     "line end between components": Inline("break", r"(?<=>)\n *+(?=</?[A-Z])", flavours=_MDX),
+    "line end beside a picture": Inline("break", r"(?<! )\n *+(?=\[?!\[)|(?<=\.(?:png|jpg|gif|svg)\))\n *+"),
     "address": Inline("text", URL),  # whose underscores are no emphasis
     "shortcode around text": Inline(
         "atom",

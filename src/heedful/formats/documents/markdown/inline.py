@@ -8,7 +8,7 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.common.html_blocks import block_names
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, link
 from markdown_it.token import Token
 
 from heedful.formats.documents.html.elements import VOID
@@ -18,8 +18,9 @@ from heedful.text.parts import Parts, Tag, joined
 
 _LINE_END = re.compile(r"\r?\n[ \t>]*")
 SOFT_BREAK = re.compile(r"(?<![ \t])[ \t]*+" + _LINE_END.pattern)
+_BEFORE_FOOTNOTE = re.compile(r"\[[^\[\]]++\](?=\[\^)")
 _TAG_NAME = re.compile(r"</?([\w$.:-]*)")
-_DEEPEST = 20  # each level of brackets is searched again, and costs stack
+_DEEPEST = 10  # each level of brackets is searched again, and costs stack
 
 Rows = list[tuple[str, Inline, re.Pattern[str]]]
 
@@ -51,6 +52,7 @@ def _parser(flavour: Flavour, as_shown: bool) -> MarkdownIt:
     for name, rule in zip(rules.get_active_rules(), rules.getRules(), strict=True):
         if name not in ("text", "emphasis", "strikethrough"):
             rules.at(name, partial(_noting_end, rule))
+    rules.before("link", "link before a footnote", partial(_noting_end, _link_before_footnote))
     rows = [
         (name, row, re.compile(row.pattern))
         for name, row in DIALECTS.items()
@@ -74,6 +76,16 @@ def _noting_end(rule: Callable[..., bool], state: StateInline, silent: bool) -> 
     return found
 
 
+def _link_before_footnote(state: StateInline, silent: bool) -> bool:
+    """CommonMark would take the footnote's mark for the link's label."""
+    if not (label := _BEFORE_FOOTNOTE.match(state.src, state.pos, state.posMax)):
+        return False
+    end, state.posMax = state.posMax, label.end()
+    found = link(state, silent)
+    state.posMax = end
+    return found
+
+
 def _push(state: StateInline, end: int, role: str, silent: bool) -> Token | None:
     start, state.pos = state.pos, end
     if silent:
@@ -88,7 +100,7 @@ def _dialect(rows: Rows, state: StateInline, silent: bool) -> bool:
         if match := pattern.match(state.src, state.pos, state.posMax):
             token = _push(state, match.end(), row.role, silent)
             if token and "text" in pattern.groupindex and state.env["depth"] < _DEEPEST:
-                inner = state.env | {"depth": state.env["depth"] + 1}
+                inner = {**state.env, "depth": state.env["depth"] + 1}
                 token.children = state.md.inline.parse(match["text"], state.md, inner, [])
                 token.meta |= {"key": name, "text": [place - match.start() for place in match.span("text")]}
             return True

@@ -6,13 +6,13 @@ from pathlib import PurePath
 
 from markdown_it.token import Token
 
-from heedful.formats.document import DEEPEST, Results, TextDocument
+from heedful.formats.document import Results, TextDocument
 from heedful.formats.documents import front_matter
 from heedful.formats.documents.excerpt import Excerpt
 from heedful.formats.documents.html.reader import Reader as HtmlReader
 from heedful.formats.documents.markdown import labels
 from heedful.formats.documents.markdown.anchors import Anchors, Style, shown_text, slug, without_ending
-from heedful.formats.documents.markdown.blocks import parse_blocks
+from heedful.formats.documents.markdown.blocks import DEEPEST_BLOCKS, parse_blocks
 from heedful.formats.documents.markdown.dialects import Flavour
 from heedful.formats.documents.markdown.inline import Syntax
 from heedful.formats.documents.markdown.writer import Place
@@ -22,6 +22,7 @@ _MARGIN = re.compile(r"(?:[ \t>]|(?:[-+*]|\d{1,9}[.)])(?=\s)){0,400}")
 _QUOTATION_MARKS = re.compile(r"^[ \t>]++", re.MULTILINE)
 _CELL = re.compile(r"(?:[^|\n]|(?<=\\)\|)+")
 _TASK = re.compile(r"\[[ xX]\] ++")
+_WIKI_LINK_TO_HEADING = re.compile(r"!?\[\[[^#|]*+#(?!\^)")
 _COMPONENT = re.compile(r"</[A-Z][a-z]|^\{/\*")
 _CONTAINERS = ("list_item", "blockquote", "container")
 
@@ -53,8 +54,8 @@ def _anchor_style(text: str, flavour: Flavour, tokens: Sequence[Token]) -> Style
 class Reader:
     def __init__(self, document: TextDocument, syntax: Syntax, body: str) -> None:
         """`body` is the document's text, with what is no Markdown blanked."""
-        if deep := re.search(rf"^(?: *+>| *+[-*+] ){{{DEEPEST // 4}}}", body, re.MULTILINE):
-            raise document.too_deep(deep.start(), DEEPEST // 4)
+        if deep := re.search(rf"^(?: *+>| *+[-*+] ){{{DEEPEST_BLOCKS}}}", body, re.MULTILINE):
+            raise document.too_deep(deep.start(), DEEPEST_BLOCKS)
         self.document, self.syntax, self.text = document, syntax, document.text
         self.tokens = parse_blocks(body, syntax.flavour, syntax.references)
         self.starts = [*document.line_starts, *[len(self.text)] * 3]
@@ -69,8 +70,8 @@ class Reader:
             if not token.map:
                 continue
             start, end = self.starts[token.map[0]], self.starts[token.map[1]]
-            if token.level >= DEEPEST - 2:
-                raise self.document.too_deep(start)
+            if len(self.containers) > DEEPEST_BLOCKS or token.level > 2 * DEEPEST_BLOCKS:
+                raise self.document.too_deep(start, DEEPEST_BLOCKS)
             if token.type.removesuffix("_open") in _CONTAINERS:
                 self.containers.append(token)
             elif token.type == "html_block":
@@ -137,6 +138,8 @@ class Reader:
         document, source = self.document, without_ending(self.text[first:last])
         ending, parts = self.text[first + len(source) : last], self.syntax.parts(source)
         tags, title, names = self._tags(parts, first), shown_text(parts), list[str]()
+        if any(isinstance(part, Tag) and _WIKI_LINK_TO_HEADING.match(part.raw) for part in parts):
+            document.warn(first, "fallback", "a wiki link finds its heading by the old words. Correct the link")
         if level is not None:
             names = self.anchors.of_heading(title, level, ending) if level else self.anchors.of_tab(title)
         anchor = self.anchors.written(names, may_be_attribute=bool(level) and not ending)

@@ -55,7 +55,7 @@ class Script:
     def tag(self, start: int) -> JsxTag | None:
         if not (opening := _TAG_NAME.match(self.text, start)):
             return None
-        values = {}
+        values: dict[str, tuple[int, int]] = {}
         place: int | None = opening.end()
         while place and (match := _IN_TAG.match(self.text, place)):
             if match["end"]:

@@ -7,7 +7,6 @@ from heedful.formats.document import Results, TextDocument
 from heedful.formats.documents.rst import inline
 from heedful.formats.documents.rst.lines import Line, width
 from heedful.formats.documents.rst.names import Names, normal
-from heedful.formats.documents.spacing import on_one_line
 from heedful.text.parts import Parts, as_string, has_words
 
 
@@ -45,7 +44,7 @@ class Writer:
     def add_plain(self, start: int, end: int) -> None:
         """An option's value, in which there is no markup."""
         text = " ".join(self.document.text[start:end].split())
-        self.document.in_place((text,), start, end, lambda parts: as_string(on_one_line(parts)).replace("<", "‹"))
+        self.document.in_place((text,), start, end, _plain)
 
     def add_title(self, title: Line, above: Line | None, below: Line) -> None:
         """If the page refers to the section by its title, a target with the old title goes before it."""
@@ -70,6 +69,10 @@ class Writer:
             return written
 
         document.edit(start, below.end, write)
+
+
+def _plain(parts: Parts) -> str:
+    return " ".join(as_string(parts).split()).replace("<", "‹")  # which would begin a toctree's target
 
 
 def _shown(parts: Parts) -> str:

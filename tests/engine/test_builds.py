@@ -21,7 +21,7 @@ from heedful.engine._kernels import instruction_sets
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs GCC's sanitizers and qemu-user")
 
 ROOT = Path(__file__).parents[2]
-WITHOUT_ARM_WHEELS = ("pycld2",)  # pip compiles it there. A raw translation imports it, but never calls it
+WITHOUT_ARM_WHEELS = ("pycld2",)  # pip compiles it there, and a raw translation does without it
 # Optimising the bindings, which hold no arithmetic, and the portable kernels would take most of a build's time.
 LAUNCHER = """case "$*" in
   */nanobind-static.dir/* | */module.cpp) exec "$@" -O0 ;;
@@ -121,8 +121,6 @@ def on_arm(tmp_path_factory):
     platforms = [f"--platform=manylinux{tag}_aarch64" for tag in ("2014", "_2_27", "_2_28")]
     for_arm = [*platforms, "--python-version", python.name.removeprefix("python"), "--only-binary=:all:"]
     run(sys.executable, "-m", "pip", "install", "--no-compile", "--target", site, *for_arm, "pytest", *wanted)
-    for name in WITHOUT_ARM_WHEELS:
-        (site / f"{name}.py").touch()
     for imported in root / "usr/lib" / python.name, site / "numpy", site / "_pytest":
         compileall.compile_dir(imported, rx=re.compile("/(tests?|f2py|distutils)/"), quiet=2)  # slow under qemu
 

@@ -1,10 +1,9 @@
 """Which language a text is in, by CLD2. Its tables are mapped, not read, so it starts in a few milliseconds."""
 
 import re
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
-
-import pycld2
 
 from heedful.core.language_rules import rules_of
 from heedful.core.languages import base_language
@@ -20,11 +19,6 @@ CLEAR_SHARE = 90  # per cent of a sentence
 _STANDARD = {"iw": "he", "jw": "jv", "no": "nb", "zh": "zh-Hans", "sr-ME": "sr", "sco": "en"}
 # A few words that look like one of these are far more often in some common language.
 _RARE = {"aa", "co", "gn", "gv", "ia", "ie", "la", "lb", "na", "oc", "rm", "rn", "tlh", "vo", "war"}
-_OWN_CODES = {
-    _STANDARD.get(code, code).partition("-")[0]: code
-    for name, code in pycld2.LANGUAGES
-    if name in pycld2.DETECTED_LANGUAGES and "-" not in code
-}
 _LATIN = "A-Za-zÀ-ÖØ-öø-ʯḀ-ỿ"
 _LATIN_WORD = re.compile(f"[{_LATIN}]+(?:['’][{_LATIN}]+)*")
 _OTHER_LETTER = re.compile(rf"[^\W\d_{_LATIN}ªºµ]")
@@ -86,6 +80,8 @@ def relatives(code: str) -> list[str]:
 
 def _shares(text: str, *, guess: bool, expected: str = "") -> list[_Share]:
     """The three likeliest languages at most, largest first. Unless told to `guess`, none for a doubtful text."""
+    import pycld2
+
     if not text.isprintable():  # the library refuses control characters
         text = "".join(character if character.isprintable() else " " for character in text)
     hint = {"hintLanguage": code} if expected and (code := _own_code(expected)) else {}
@@ -98,7 +94,18 @@ def _shares(text: str, *, guess: bool, expected: str = "") -> list[_Share]:
 
 
 def _own_code(code: str) -> str | None:
-    return _OWN_CODES.get(base_language(code))
+    return _own_codes().get(base_language(code))
+
+
+@cache
+def _own_codes() -> dict[str, str]:
+    import pycld2
+
+    return {
+        _STANDARD.get(code, code).partition("-")[0]: code
+        for name, code in pycld2.LANGUAGES
+        if name in pycld2.DETECTED_LANGUAGES and "-" not in code
+    }
 
 
 def _prose(text: str) -> str:

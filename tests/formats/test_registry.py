@@ -1,6 +1,7 @@
 """What holds for every row of the registry. A new row fails here until it has a sample."""
 
 import gzip
+import json
 import os
 import threading
 from pathlib import Path
@@ -18,6 +19,10 @@ from heedful.text.parts import as_string
 TEXT, TRANSLATION = "A café door.", "Eine Tür, ș."
 UNIT = "<xliff>\n<file><trans-unit>\n<source>{}</source>{}</trans-unit></file></xliff>"
 ENTRY = 'msgid ""\nmsgstr "Language: de\\nContent-Type: text/plain; charset=UTF-8\\n"\n{}msgid "{}"\nmsgstr "{}"\n'
+STRINGS = '{"sourceLanguage": "en",\n"strings": {\n"%s": {"localizations":{%s"fr":{}}}}}'
+LOCALIZED = '"de" : {"stringUnit" : {"state" : "needs_review","value" : "%s"}},'
+MESSAGES = '<TS language="de">\n<context>\n{}</context></TS>'
+MESSAGE = "<message><source>{}</source><translation{}>{}</translation></message>"
 
 
 def in_place(template):
@@ -41,6 +46,9 @@ SAMPLES = {
     "android": in_place('<resources>\n<!-- b -->\n<string name="a">{}</string></resources>'),
     "strings": in_place('/* "b" = "c"; */\n\n"a" = "{}";\n'),
     "stringsdict": in_place("<plist>\n<dict><key>a</key>\n<string>{}</string></dict></plist>"),
+    "xcstrings": lambda translation: STRINGS % (TEXT, translation and LOCALIZED % translation),
+    "qt": lambda translation: MESSAGES.format(MESSAGE.format(TEXT, ' type="unfinished"', translation)),
+    "fluent": in_place("# b = c\n\na = {}\n"),
     "properties": in_place("# b=c\n\na : {}\n"),
     "resx": in_place('<root>\n<data name="a">\n<value>{}</value></data></root>'),
     "xliff": lambda translation: UNIT.format(
@@ -60,6 +68,16 @@ CORPORA = {
         "".join(f"<trans-unit><source>{s}</source><target>{t}</target></trans-unit>" for s, t in pairs)
     ),
     "catalogues.po": lambda pairs: "".join(f'msgid "{s}"\nmsgstr "{t}"\n' for s, t in pairs),
+    "catalogues.qt": lambda pairs: MESSAGES.format("".join(MESSAGE.format(s, "", t) for s, t in pairs)),
+    "catalogues.xcstrings": lambda pairs: json.dumps(
+        {
+            "sourceLanguage": "en",
+            "strings": {
+                s: {"localizations": {"de": {"stringUnit": {"state": "translated", "value": t}}}} for s, t in pairs
+            },
+        },
+        ensure_ascii=False,
+    ),
     "corpora.mo": lambda pairs: polib.pofile(CORPORA["catalogues.po"](pairs)).to_binary(),
 }
 MANY = [(f"café {n}", f"Tür {n}") for n in range(8000)]

@@ -55,6 +55,9 @@ _ROWS = [
     Format("android", [".xml"], "catalogues.android", storage.XML, root="resources"),
     Format("strings", [".strings"], "catalogues.strings", storage.UNICODE),
     Format("stringsdict", [".stringsdict"], "catalogues.stringsdict", storage.XML),
+    Format("xcstrings", [".xcstrings"], "catalogues.xcstrings", storage.UNICODE, names_its_source=True),
+    Format("qt", [".ts"], "catalogues.qt", storage.XML, root="TS"),
+    Format("fluent", [".ftl"], "catalogues.fluent", storage.UNICODE),
     Format("properties", [".properties"], "catalogues.properties", storage.UNICODE),
     Format("resx", [".resx", ".resw"], "catalogues.resx", storage.XML),
     Format("xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True),
@@ -69,6 +72,8 @@ _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`, and may have 
     "corpora.mo": [".mo", ".gmo"],
     "catalogues.xliff": [*_XLIFF, ".mxliff"],
     "catalogues.po": [".po"],
+    "catalogues.qt": [".ts"],
+    "catalogues.xcstrings": [".xcstrings"],
 }
 
 FORMATS = {row.name: row for row in _ROWS}

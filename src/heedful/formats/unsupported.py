@@ -10,10 +10,11 @@ _KINDS = {
         eps""",
     "a table": """csv tsv tab xls xlsx xlsm xlsb xltx ods ots fods numbers parquet arrow feather avro dbf sqlite sqlite3
         db""",
-    "markup": """xsl xslt xsd dtd sgm sgml dita ditamap dbk docbook opf ncx rss atom svg adoc
+    "markup": """xml xsl xslt xsd dtd sgm sgml dita ditamap dbk docbook opf ncx rss atom svg adoc
         asciidoc org textile wiki mediawiki tex latex ltx bib texi typ pod""",
-    "a catalogue": """toml ini cfg conf rc xcstrings plist storyboard xib ts qm ui ftl mo gmo json5 jsonl ndjson geojson
-        webmanifest tmx tbx ttx txml mxliff sdltm sdltb sdlppx xlz""",
+    "a catalogue": """yaml yml toml ini cfg conf properties resx resw rc strings stringsdict xcstrings plist storyboard
+        xib ts qm ui ftl mo gmo json5 jsonc jsonl ndjson geojson webmanifest tmx tbx ttx txml mxliff sdltm sdltb sdlppx
+        xlz""",
     "a subtitle format": "sub sbv smi sami ttml dfxp itt scc stl lrc sup idx",
     "a program": """py pyc js mjs cjs jsx tsx vue svelte astro asp aspx cshtml erb haml mustache
         liquid jinja j2 pug css scss less c h cc cpp hpp java kt swift go rs rb dart lua sh bash ps1 bat sql

@@ -68,16 +68,16 @@ class Catalogue:
     def result(
         self, key: str, parts: Parts, offset: int, *, is_copied: bool = False, **traits: Any
     ) -> Callable[[Results], Parts]:
-        key = self._unique(key)
+        key = self.unique(key)
         if is_copied or not has_words(parts):
             self.document.copied[key] = parts
             return lambda _: self.document.copied[key]
         index = self.document.segment(parts, offset, key=key, **traits)
         return lambda done: done[index]
 
-    def _unique(self, key: str) -> str:
+    def unique(self, key: str) -> str:
         self._uses[key] += 1
-        return key if self._uses[key] == 1 else self._unique(f"{key}#{self._uses[key]}")
+        return key if self._uses[key] == 1 else self.unique(f"{key}#{self._uses[key]}")
 
     def is_marked(self, start: int) -> bool:
         """Whether the line above an entry is a comment that says "do not translate" and no more."""

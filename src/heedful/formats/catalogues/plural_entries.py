@@ -20,7 +20,7 @@ class Form(NamedTuple):
 class Wanted(NamedTuple):
     category: str
     parts: Parts  # of the source
-    count: float
+    number: float  # one that it serves
 
 
 def wanted_forms(

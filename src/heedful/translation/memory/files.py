@@ -25,7 +25,7 @@ log = logging.getLogger(__name__)
 SLOW = 5_000_000  # bytes of files, which take seconds to index
 SAMPLE = 200  # entries that the languages of a file are checked by
 MOST_CACHED = 64  # files in the cache. The oldest go
-ONLY_BY_NAME = {".txt", ".json"}  # in a folder, these are more often something else
+ONLY_BY_NAME = {".txt", ".json", ".ts"}  # in a folder, these are more often something else
 UNLABELLED = {"corpora.table", "corpora.json_lines"}  # these need not name their languages
 
 

@@ -1,6 +1,7 @@
 """The jobs of the bare model, with no splitting, protection or checks."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from heedful.core.arrays import Floats, Span
 from heedful.core.results import Alternative, Sentence, Token, Translation
@@ -9,7 +10,9 @@ from heedful.decoding.search import attention_along
 from heedful.translation.alignment.links import Link, between_words, links_of, word_membership
 from heedful.translation.leg import Leg
 from heedful.translation.routing import Route
-from heedful.viewer import Attention
+
+if TYPE_CHECKING:
+    from heedful.viewer import Attention
 
 
 def translate(leg: Leg, text: str) -> Job[Translation]:
@@ -62,7 +65,9 @@ def _between_words(
     return between_words(attention, leg.readings, source, word_membership(translation, spans), each=each)
 
 
-def inspect(leg: Leg, text: str, translation: str | None = None) -> Job[Attention]:
+def inspect(leg: Leg, text: str, translation: str | None = None) -> Job["Attention"]:
+    from heedful.viewer import Attention
+
     model, source = leg.model, leg.source_tokens(text)
     if translation is None:
         target = list((yield from leg.search(text)).finished[0].tokens)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, Unpack
+from typing import TYPE_CHECKING, TYPE_CHECKING, Any, Self, Unpack
 
 from heedful.checkpoints import Checkpoint, open_checkpoint
 from heedful.core.errors import UsageError
@@ -42,7 +42,9 @@ from heedful.translation.routing import Route
 from heedful.translation.routing.guide import Guide
 from heedful.translation.routing.router import PIVOT, Router
 from heedful.translation.texts import checked, longest_first, many, numbered, own_copy, streamed
-from heedful.viewer import Attention
+
+if TYPE_CHECKING:
+    from heedful.viewer import Attention
 
 if TYPE_CHECKING:
     from heedful.translation.memory.holdings import Holdings
@@ -171,7 +173,7 @@ class Translator:
         job = partial(bare.align, self._bare_leg(options, links=True))
         return in_order((numbered(index, job, *_two(pair)) for index, pair in enumerate(pairs)), may_wait=True)
 
-    def inspect(self, text: str, translation: str | None = None, **options: Unpack[Options]) -> Attention:
+    def inspect(self, text: str, translation: str | None = None, **options: Unpack[Options]) -> "Attention":
         """All the model's attention as it reads `text` and writes the given translation, or else its own."""
         job = partial(bare.inspect, self._bare_leg(options, links=False, texts=[text]))
         return run(numbered(0, job, text) if translation is None else numbered(0, job, text, translation))

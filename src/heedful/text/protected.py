@@ -108,14 +108,16 @@ RULES = [
         "da39a3e",
         ["effaced", "1234567", "100000e"],
     ),
+    Rule("values to choose from", r"[(\[{](?:[\w-]{1,40}+\|){1,40}[\w-]{1,40}+[)\]}]", "(on|off)", ["(a | b)"]),
     Rule("pipe", r"\|++", "|"),
     Rule("emoji", EMOJI.pattern, "👩\u200d💻", ["#1"]),
 ]
 ANY_RULE = "|".join(rule.pattern for rule in RULES)  # it takes milliseconds to compile, so its users do that
 # Most sentences hold none, and this says so much sooner. It must let every rule's text through.
-_SIGNS = r"`/@\\%{$<&_|\u20e3\u2190-\U000fffff"
+_SIGNS = r"`/@\\{$<&_|\u20e3\u2190-\U000fffff"
 _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips to such characters quickly
     "sign": f"(?<=[{_SIGNS}])",
+    "placeholder": r"(?<=%)(?![\s),;]|\.(?![\d*]))",
     "file name or address": r"(?<=\w\.)\w\w|(?<=mailto:)",
     "option": r"(?<=-)-\w",
     "colon name or data URI": "(?<=:)[A-Za-z;]",
@@ -123,4 +125,4 @@ _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips t
     "hash": r"(?<=\d)[a-fA-F]|(?<=[a-f]\d)|(?<=[A-F]{3}\d)|(?<=[A-F]\d)\d",
     "date pattern": "(?<=yy|YY|MM|EE)|(?<=ddd)|(?<=mm[-.])|(?<=[dD][-.])mm",
 }
-MAY_HOLD_ONE = re.compile(rf"[{_SIGNS}.:'\dyYMEd-](?:{'|'.join(_AT_A_CLUE.values())})")
+MAY_HOLD_ONE = re.compile(rf"[{_SIGNS}%.:'\dyYMEd-](?:{'|'.join(_AT_A_CLUE.values())})")

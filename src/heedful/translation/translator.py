@@ -44,10 +44,8 @@ from heedful.translation.routing.router import PIVOT, Router
 from heedful.translation.texts import checked, longest_first, many, numbered, own_copy, streamed
 
 if TYPE_CHECKING:
-    from heedful.viewer import Attention
-
-if TYPE_CHECKING:
     from heedful.translation.memory.holdings import Holdings
+    from heedful.viewer import Attention
 
 Watch = Callable[[Iterable[Any], int], Iterable[Any]]  # wraps that many results, to show progress
 Share = Callable[[Sequence[Document], Guide, Route], Iterable[Translated]]  # has other processes run a plan's jobs

@@ -12,6 +12,7 @@ _LITERALS = re.compile(
     "AIDS|MERS|SARS|NATO|SWIFT|WHO|US|IT|TRUE|FALSE|NULL|NONE|GET|POST|PUT|PATCH|HEAD|REST|SOAP|SELECT|INSERT|INTO|FROM"
     "|WHERE|JOIN|TABLE|ORDER|GROUP|ENTER|SHIFT|SPACE|HOME|PATH|TODO|README|LICENSE|DEBUG|INFO"
 )
+_AROUND_A_WORD = ".,:;!?…()[]\"'“”‘’„«»¡¿*\ufffc"
 _WORD = r"[^\W\d_]++(?:['’][^\W\d_]++)?"
 _LONE_WORD = re.compile(rf"(?<![\w/.-]){_WORD}(?![\w/-]|\.\w)")
 
@@ -28,8 +29,9 @@ def is_shouted(text: str, is_common: Callable[[str], bool]) -> bool:
 
 def shouted_spans(text: str, is_common: Callable[[str], bool], rules: LanguageRules) -> list[Span]:
     """Ordinary words that stand in capitals for emphasis, inside a sentence that does not."""
-    if not any(map(str.isupper, text.split())):
-        return []
+    bare = filter(str.isalpha, (word.strip(_AROUND_A_WORD) for word in filter(str.isupper, text.split())))
+    if not any(len(word) > LONGEST_ACRONYM or (len(word) > 2 and is_common(word.lower())) for word in bare):
+        return []  # most sentences end here, with or without acronyms
 
     def is_ordinary(word: str) -> bool:
         return len(word) > LONGEST_ACRONYM or is_common(re.split("['’]", word.lower())[0])

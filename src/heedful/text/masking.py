@@ -145,7 +145,7 @@ def _pieces(text: str, knows: Callable[[str], bool], is_message: bool) -> Iterat
             done = pipes.past_range(done)
             yield Tag(text[match.start() : done], "break", is_text=True)
         else:
-            yield Item([span], is_word=not EMOJI.fullmatch(span))
+            yield Item([span], is_word=span.isascii() or not re.fullmatch(EMOJI, span))
     yield from _around_unknown(text[done:], knows)
 
 

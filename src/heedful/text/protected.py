@@ -28,7 +28,7 @@ _SUBTYPES = (
 )
 _PICTURE = "\u2190-\u21ff\u2300-\u23ff\u2460-\u27bf\u2900-\u2bff\U0001f000-\U0001faff"
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3\U000e0020-\U000e007f"
-EMOJI = re.compile(f"(?:[{_PICTURE}]|[#*\\d](?=\ufe0f?\u20e3))[{_PICTURE}{_JOINERS}]*")
+EMOJI = f"(?:[{_PICTURE}]|[#*\\d](?=\ufe0f?\u20e3))[{_PICTURE}{_JOINERS}]*"
 
 # A program fills these in or reads them, so a source and its translation are also compared by them.
 PLACEHOLDER_RULES = [
@@ -110,13 +110,14 @@ RULES = [
     ),
     Rule("values to choose from", r"[(\[{](?:[\w-]{1,40}+\|){1,40}[\w-]{1,40}+[)\]}]", "(on|off)", ["(a | b)"]),
     Rule("pipe", r"\|++", "|"),
-    Rule("emoji", EMOJI.pattern, "👩\u200d💻", ["#1"]),
+    Rule("emoji", EMOJI, "👩\u200d💻", ["#1"]),
 ]
 ANY_RULE = "|".join(rule.pattern for rule in RULES)  # it takes milliseconds to compile, so its users do that
 # Most sentences hold none, and this says so much sooner. It must let every rule's text through.
 _SIGNS = r"`/@\\{$<&_|\u20e3\u2190-\U000fffff"
+_CLUES = r"%.:'\dyYMEd-"
 _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips to such characters quickly
-    "sign": f"(?<=[{_SIGNS}])",
+    "sign": f"(?<![{_CLUES}])",
     "placeholder": r"(?<=%)(?![\s),;]|\.(?![\d*]))",
     "file name or address": r"(?<=\w\.)\w\w|(?<=mailto:)",
     "option": r"(?<=-)-\w",
@@ -125,4 +126,4 @@ _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips t
     "hash": r"(?<=\d)[a-fA-F]|(?<=[a-f]\d)|(?<=[A-F]{3}\d)|(?<=[A-F]\d)\d",
     "date pattern": "(?<=yy|YY|MM|EE)|(?<=ddd)|(?<=mm[-.])|(?<=[dD][-.])mm",
 }
-MAY_HOLD_ONE = re.compile(rf"[{_SIGNS}%.:'\dyYMEd-](?:{'|'.join(_AT_A_CLUE.values())})")
+MAY_HOLD_ONE = re.compile(rf"[{_SIGNS}{_CLUES}](?:{'|'.join(_AT_A_CLUE.values())})")

@@ -10,10 +10,10 @@ from heedful.core.language_rules import rules_of
 from heedful.text import casing, numbers
 from heedful.text.unit_names import SIGNS, Name, names_of, spelling_for
 
-_SIGN = re.compile(f"[{''.join(sign[-1] for sign in SIGNS)}]")
-_DIGIT_OR_SIGN = re.compile(rf"[\d{_SIGN.pattern[1:]}")
-_BEFORE_A_MEASURE = re.compile(r"[\s-]?(?:de |d['’])?")  # Romanian's 20 de metri
-_BEFORE_MONEY = re.compile(r"[\s-]?(?:[^\s\d.,;()]{1,14}\.? ?){0,2}")  # 5 millions de dollars
+_SIGNS = "".join(sign for sign in SIGNS if len(sign) == 1)
+_DIGIT = re.compile(r"\d")
+_BEFORE_A_MEASURE = r"[\s-]?(?:de |d['’])?"  # Romanian's 20 de metri
+_BEFORE_MONEY = r"[\s-]?(?:[^\s\d.,;()]{1,14}\.? ?){0,2}"  # 5 millions de dollars
 _compiled = cache(re.compile)
 
 
@@ -65,21 +65,25 @@ _ALL_KEPT = Verdict()
 def compare(source: str, target: str, source_language: str, target_language: str) -> Verdict:
     """A change is a unit that the translation has more often than the source, while it has another less often."""
     hint = rules_of(source_language).customary_units
-    if not (_DIGIT_OR_SIGN.search(source) or (hint and _compiled(hint).search(source))):
+    if not (_DIGIT.search(source) or _has_sign(source) or (hint and _compiled(hint).search(source))):
         return _ALL_KEPT
     if not (source_language and target_language):
         return _ALL_KEPT
     read = list(mentions(source, source_language))
-    if not (read or _SIGN.search(target)):
+    if not (read or _has_sign(target)):
         return _ALL_KEPT
     written = list(mentions(target, target_language))
     lost, changes = _unmatched(read, written), []
     for mention in _unmatched(written, read):
         rivals = [each for each in lost if each.is_like(mention)]
         origin = max(rivals, key=lambda each: numbers.is_same(each.number, mention.number), default=None)
-        if origin or (_SIGN.search(mention.text) and not _names(mention.name.family, source, source_language)):
+        if origin or (_has_sign(mention.text) and not _names(mention.name.family, source, source_language)):
             changes.append(Change(mention, origin))
     return Verdict(changes, bool(lost))
+
+
+def _has_sign(text: str) -> bool:
+    return any(map(text.__contains__, _SIGNS))
 
 
 def _unmatched(ours: Sequence[Mention], theirs: Sequence[Mention]) -> list[Mention]:
@@ -110,7 +114,7 @@ def _number_beside(text: str, start: int, end: int, is_money: bool) -> tuple[str
     """With what lies between. Money's sign or code may come before its number."""
     spans = numbers.number_spans(text)
     before = [(text[a:b], text[b:start]) for a, b in spans if b <= start][-1:]
-    found = [each for each in before if (_BEFORE_MONEY if is_money else _BEFORE_A_MEASURE).fullmatch(each[1])]
+    found = [each for each in before if re.fullmatch(_BEFORE_MONEY if is_money else _BEFORE_A_MEASURE, each[1])]
     if is_money and end - start <= 3:
         found += [(text[a:b], text[end:a]) for a, b in spans if a >= end and not text[end:a].strip()]
     return min(found, key=lambda each: len(each[1]), default=("", ""))

@@ -11,7 +11,7 @@ class LanguageRules:
     letter_words: str = ""  # those of its letters that are a word, as À is
     has_dotted_capital_i: bool = False
     has_particles: bool = False  # endings that are words of their own, and stay when their noun is replaced
-    customary_units: str = ""  # a pattern for those that models convert, which is looked for even where no digit is
+    customary_units: tuple[str, ...] = ()  # those that models convert, which are looked for even where no digit is
     other_locales: str = ""  # that spell units in another way
     before_literals: str = ""  # words after which one in capitals is meant to the letter, as in "type DELETE"
     after_literals: str = ""
@@ -52,7 +52,7 @@ _RULES = {
     "en": LanguageRules(
         telltale_words="the and of to is are was were be been has have had it you your he she we they my his this that "
         "with for from not can could will would what how",
-        customary_units="feet|foot|mile|inch|yard|acre|ounce|pound|gallon|pint|Fahrenheit",
+        customary_units=("feet", "foot", "mile", "inch", "yard", "acre", "ounce", "pound", "gallon", "pint"),
         other_locales="en_001",
         before_literals="type typing enter entering press pressing write word text reply",
         after_literals="request requests method statement statements clause command key keyword variable flag option",

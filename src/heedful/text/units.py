@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from heedful.core.language_rules import rules_of
@@ -11,10 +10,10 @@ from heedful.text import casing, numbers
 from heedful.text.unit_names import SIGNS, Name, names_of, spelling_for
 
 _SIGNS = "".join(sign for sign in SIGNS if len(sign) == 1)
-_DIGIT = re.compile(r"\d")
+# A number before a word or after a currency's code. Those in X1 and COVID-19 are none.
+_QUANTITY = re.compile(r"\d(?:(?<![A-Za-z\d]\d)(?<![A-Za-z]-\d)[\d.,]*+[\s-]?(?:[^\W\d]|°)|(?<=[A-Z]{3}\s\d))")
 _BEFORE_A_MEASURE = r"[\s-]?(?:de |d['’])?"  # Romanian's 20 de metri
 _BEFORE_MONEY = r"[\s-]?(?:[^\s\d.,;()]{1,14}\.? ?){0,2}"  # 5 millions de dollars
-_compiled = cache(re.compile)
 
 
 class Mention(NamedTuple):
@@ -64,8 +63,8 @@ _ALL_KEPT = Verdict()
 
 def compare(source: str, target: str, source_language: str, target_language: str) -> Verdict:
     """A change is a unit that the translation has more often than the source, while it has another less often."""
-    hint = rules_of(source_language).customary_units
-    if not (_DIGIT.search(source) or _has_sign(source) or (hint and _compiled(hint).search(source))):
+    customary = rules_of(source_language).customary_units
+    if not (_QUANTITY.search(source) or _has_sign(source + target) or any(map(source.__contains__, customary))):
         return _ALL_KEPT
     if not (source_language and target_language):
         return _ALL_KEPT

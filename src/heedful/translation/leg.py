@@ -79,8 +79,11 @@ class Leg:
     def writes(self, character: str) -> bool:
         return self.model.writes(character)
 
-    def is_common(self, word: str) -> bool:
-        return len(self.model.tokenizer.encode(word)) == 1
+    @cached_property
+    def is_common(self) -> Callable[[str], bool]:
+        """Whether a word is one token."""
+        encode = self.model.tokenizer.encode
+        return lru_cache(1000)(lambda word: len(encode(word)) == 1)
 
     def load(self, text: str) -> float:
         """The text's length, where 1 is the most that the model translates well."""

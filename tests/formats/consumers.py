@@ -68,7 +68,9 @@ def by_lxml(text):
 
 
 def by_java(text):
-    lines = run([JAVA, "Load.java", "a"], files={"Load.java": LOAD_PROPERTIES, "a": text}).split()
+    lines = run(
+        [JAVA, "-XX:TieredStopAtLevel=1", "Load.java", "a"], files={"Load.java": LOAD_PROPERTIES, "a": text}
+    ).split()
     return dict(bytes.fromhex(line).decode().split("\0") for line in lines)
 
 

@@ -78,11 +78,16 @@ def test_an_extension_has_only_its_messages_translated():
 
 
 def test_yaml_keeps_what_is_no_text():
-    text = (
-        "en:\n  a: &x Open\n  b: *x\n  c: [true, 2020-01-02, :day, ~, !ruby/sym day]\n  # Do not translate\n  d: [Go]\n"
-    )
+    text = "en:\n  a: &x Open\n  b: *x\n  c: [true, 2020-01-02, !ruby/sym day]\n  e: :day\n"
+    text += "  # Do not translate\n  d: [Go]\n"
     assert counted(text, "yaml", "no") == text.replace("Open", "(Open)").replace("en:", '"no":')
     assert stated_languages(text, "yaml", "doc") == ("en", None)
+
+
+def test_rails_gets_cldrs_days_and_months():
+    text = "en:\n  date:\n    day_names: [Sunday, Monday]\n    abbr_month_names: [~, Jan, Feb, Mar]\n"
+    expected = "de:\n  date:\n    day_names: [Sonntag, Montag]\n    abbr_month_names: [~, Jan., Feb., März]\n"
+    assert counted(text, "yaml", "de") == expected
 
 
 @pytest.mark.parametrize(
@@ -155,10 +160,15 @@ def test_java_formats_a_message_with_apostrophes():
     }
 
 
+def test_a_lone_apostrophe_in_a_choice_turns_typographic():
+    written = piped("é={0,choice,0#no item|1#many}", "properties", "fr", lambda word: word.replace("item", "l'été"))
+    assert written == "é={0,choice,0#no l’été|1#many}"
+
+
 def test_resx_keeps_a_shortcut_and_locked_words():
     entry = '<data name="{}"><value>{}</value><comment>{}</comment></data>'
-    text = f"<root>{entry.format('a', 'Now e&amp;xit', '')}{entry.format('b', 'Open fox', '{Locked=fox}')}</root>"
-    assert consumers.by_lxml(piped(text, "resx", "de")) == {"a": "Nowo e&xito", "b": "Openo fox"}
+    text = f"<root>{entry.format('a', 'E&amp;xit', '')}{entry.format('b', 'Open fox', '{Locked=fox}')}</root>"
+    assert consumers.by_lxml(piped(text, "resx", "de")) == {"a": "E&xito", "b": "Openo fox"}
 
 
 FLUENT = """n = You have { $n ->
@@ -180,7 +190,7 @@ who = { $who ->
 
 def test_fluent_gets_the_targets_variants():
     written = piped(FLUENT, "fluent", "ru")
-    assert re.findall(r"\*?\[\w+\]", written) == "[0] [1] [one] [few] [many] *[other] *[other] [she] *[he]".split()
+    assert " ".join(re.findall(r"\*?\[\w+\]", written)) == "[0] [1] [one] [few] [many] *[other] *[other] [she] *[he]"
     assert '{ NUMBER($n, type: "ordinal") ->' in written
     written = written.replace(', type: "ordinal"', "")  # which this runtime lacks
     found = [consumers.by_fluent(written, "ru", n=n, who="x") for n in (1, 21)]
@@ -233,7 +243,8 @@ def test_xcstrings_gets_only_what_it_lacks_in_xcodes_layout():
     strings["part"]["localizations"]["ro"] = plural(one=unit("Unul"), **rest)
     substitutions = {"a.b": {"argNum": 1} | plural(one=ours("%arg file @1"), **rest)}
     strings["sub"]["localizations"]["ro"] = ours("See %#@a.b@") | {"substitutions": substitutions}
-    assert (written := counted(text, "xcstrings", "ro")) == as_xcode(strings)
+    written = counted(text, "xcstrings", "ro")
+    assert written == as_xcode(strings)
     again = opened(written, "xcstrings")
     assert (again.segments, again.has_translations, again.render([])) == ([], True, written)
     assert again.finished == [Unit("Done", "Gata", "done"), Unit("%arg file", "Unul", "part.one")]

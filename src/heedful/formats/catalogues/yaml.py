@@ -7,29 +7,29 @@ import yaml
 
 from heedful.core.languages import base_language, is_language
 from heedful.formats.catalogues.entries import Catalogue
+from heedful.formats.catalogues.rails import calendar_names, is_setting
 from heedful.formats.catalogues.tree import Node, Walk
 from heedful.formats.catalogues.yaml_scalars import string_of
 from heedful.formats.document import DEEPEST, Stated, TextDocument
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _LOCALE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z\d]{2,4}){0,2}")
-_RAILS_SETTINGS = re.compile(r"date\.order|number\.(?:\w+\.)*round_mode|i18n\.(?:plural|transliterate)")
-_TIME_FORMAT = re.compile(r"(?:%[-_0^:]?[A-Za-z]|[\W\dT])++")
 
 
 def find_segments(document: TextDocument) -> None:
-    walk = Walk(Catalogue(document), _is_setting)
+    catalogue = Catalogue(document)
+    has_calendar = document.target and re.search("(?:day|month)_names", document.text)
+    names = calendar_names(document.target) if has_calendar else {}
+    walk = Walk(catalogue, lambda key, node: key in names or is_setting(key, node))
     for root in _documents(document):
         walk.add(_under_language(document, root))
+    if catalogue.is_translated:
+        document.copied |= {key: (name,) for key, name in names.items() if key in document.copied}
 
 
 def stated_languages(document: TextDocument) -> Stated:
     root = next(_documents(document), None)
     return root.children[0].name if root and len(root.children) == 1 and _is_locale(root.children[0]) else None, None
-
-
-def _is_setting(key: str, node: Node) -> bool:
-    return bool(_RAILS_SETTINGS.fullmatch(key) or (".formats." in key and _TIME_FORMAT.fullmatch(node.string)))
 
 
 def _is_locale(node: Node) -> bool:
@@ -55,7 +55,7 @@ def _under_language(document: TextDocument, root: Node) -> Node:
             message = f"the root key {top.name} stays, since it is not the source language, {document.source}"
             document.warn(top.name_start, "fallback", message)
             return root
-    if document.target and document.target != document.source and top.value is None:
+    if document.target and document.target != document.source:
         name = document.text[top.name_start : top.name_end]
         is_boolean = document.target.lower() == "no" and name[0] not in "'\""
         written = name.replace(top.name, f'"{document.target}"' if is_boolean else document.target.replace("_", "-"))

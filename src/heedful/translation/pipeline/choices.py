@@ -1,5 +1,6 @@
 """Each ICU plural or select becomes one item of the sentence around it, with its branches translated."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -43,12 +44,18 @@ def translate_choices(
             translated[0].warnings.append(TranslationWarning("fallback", message))
         frame: list[str | Tag] = [choice.head]
         for branch, result in zip(branches, translated, strict=True):
-            frame += [branch.lead, *result.parts, choice.branch_end]
+            parts = map(_unquoting, result.parts) if choice.kind == "choice" else result.parts
+            frame += [branch.lead, *parts, choice.branch_end]
         frame.append(text[choice.branches[-1].end + len(choice.branch_end) : choice.end])
         pieces += [*_runs(units[done : choice.start]), Item(list(joined(frame)))]
         results += translated
         done = choice.end
     return [*pieces, *_runs(units[done:])], results
+
+
+def _unquoting(part: str | Tag) -> str | Tag:
+    """Java takes a lone apostrophe in a branch to quote all the rest of the message."""
+    return re.sub(r"(?<=\w)'(?![{}'|])", "’", part) if isinstance(part, str) else part
 
 
 def _segment_of(

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, cast
 
 from heedful.core.errors import HeedfulError
 from heedful.core.languages import base_language
@@ -37,6 +37,14 @@ class Document(Protocol):
     @property
     def lines(self) -> Sequence[int]: ...  # of the segments
     def write(self, results: Results) -> Written: ...
+
+
+class _Watched(dict[Any, Parts]):
+    read: list[int | str]
+
+    def __getitem__(self, name: int | str) -> Parts:
+        self.read.append(name)
+        return super().__getitem__(name)
 
 
 @dataclass
@@ -86,6 +94,20 @@ class TextDocument:
     @property
     def is_edited(self) -> bool:
         return bool(self._edits)
+
+    def spans(self) -> dict[int | str, tuple[int, int]]:
+        """The text that each segment's translation replaces, by its index, and each copied value, by its key."""
+        results, copied = _Watched(enumerate(segment.parts for segment in self.segments)), self.copied
+        self.copied = watched = _Watched(copied.items())
+        spans: dict[int | str, tuple[int, int]] = {}
+        for start, end, write in self._edits:
+            results.read = watched.read = []
+            write(cast(Results, results))
+            for name in results.read:
+                first, last = spans.get(name, (start, end))
+                spans[name] = min(first, start), max(last, end)
+        self.copied = copied
+        return spans
 
     def render(self, results: Results) -> str:
         pieces, done = [], 0

@@ -11,7 +11,7 @@ from pathlib import Path
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.files import extension_of
 from heedful.core.languages import is_code
-from heedful.formats import storage
+from heedful.formats import layouts, storage
 from heedful.formats.document import Document, Stated, TextDocument
 from heedful.formats.lines import read_whole
 from heedful.formats.unsupported import UNSUPPORTED
@@ -34,6 +34,14 @@ class Format:
     is_streamed: bool = False  # each line stands alone, so a caller need not hold the whole file
     names_its_source: bool = False  # and refuses any other source language
     root: str = ""  # its XML element, where other files have the same extension
+    # It holds the source beside the translation. Its module has `messages(document)`, and may have `merged`.
+    is_bilingual: bool = False
+    layout: layouts.Layout = layouts.PAGES
+
+    @property
+    def is_catalogue(self) -> bool:
+        """Its entries have keys."""
+        return self.module.startswith("catalogues.")
 
 
 _XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
@@ -48,19 +56,37 @@ _ROWS = [
     Format("quarto", [".qmd", ".rmd"], "documents.quarto", storage.UNICODE),
     Format("ipynb", [".ipynb"], "documents.notebook", storage.UNICODE),
     Format("rst", [".rst"], "documents.rst", storage.UNICODE),
-    Format("po", [".po", ".pot"], "catalogues.po", storage.PO, output_extensions={".pot": ".po"}),
+    Format(
+        "po",
+        [".po", ".pot"],
+        "catalogues.po",
+        storage.PO,
+        output_extensions={".pot": ".po"},
+        is_bilingual=True,
+        layout=layouts.GETTEXT,
+    ),
     Format("json", [".json", ".arb"], "catalogues.json", storage.UNICODE),
     Format("jsonc", [".jsonc"], "catalogues.jsonc", storage.UNICODE),
     Format("yaml", [".yml", ".yaml"], "catalogues.yaml", storage.UNICODE),
-    Format("android", [".xml"], "catalogues.android", storage.XML, root="resources"),
-    Format("strings", [".strings"], "catalogues.strings", storage.UNICODE),
-    Format("stringsdict", [".stringsdict"], "catalogues.stringsdict", storage.XML),
-    Format("xcstrings", [".xcstrings"], "catalogues.xcstrings", storage.UNICODE, names_its_source=True),
-    Format("qt", [".ts"], "catalogues.qt", storage.XML, root="TS"),
+    Format("android", [".xml"], "catalogues.android", storage.XML, root="resources", layout=layouts.ANDROID),
+    Format("strings", [".strings"], "catalogues.strings", storage.UNICODE, layout=layouts.APPLE),
+    Format("stringsdict", [".stringsdict"], "catalogues.stringsdict", storage.XML, layout=layouts.APPLE),
+    Format(
+        "xcstrings",
+        [".xcstrings"],
+        "catalogues.xcstrings",
+        storage.UNICODE,
+        names_its_source=True,
+        is_bilingual=True,
+        layout=layouts.XCODE,
+    ),
+    Format("qt", [".ts"], "catalogues.qt", storage.XML, root="TS", is_bilingual=True, layout=layouts.QT),
     Format("fluent", [".ftl"], "catalogues.fluent", storage.UNICODE),
-    Format("properties", [".properties"], "catalogues.properties", storage.UNICODE),
-    Format("resx", [".resx", ".resw"], "catalogues.resx", storage.XML),
-    Format("xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True),
+    Format("properties", [".properties"], "catalogues.properties", storage.UNICODE, layout=layouts.JAVA),
+    Format("resx", [".resx", ".resw"], "catalogues.resx", storage.XML, layout=layouts.DOTNET),
+    Format(
+        "xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True, is_bilingual=True, layout=layouts.XLIFF
+    ),
     Format("srt", [".srt"], "documents.subtitles", storage.UNICODE, conversions={".vtt": _RECAST}),
     Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE, conversions={".srt": _RECAST}),
     Format("ass", [".ass", ".ssa"], "documents.substation", storage.UNICODE),

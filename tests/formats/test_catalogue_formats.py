@@ -85,9 +85,11 @@ def test_yaml_keeps_what_is_no_text():
 
 
 def test_rails_gets_cldrs_days_and_months():
-    text = "en:\n  date:\n    day_names: [Sunday, Monday]\n    abbr_month_names: [~, Jan, Feb, Mar]\n"
-    expected = "de:\n  date:\n    day_names: [Sonntag, Montag]\n    abbr_month_names: [~, Jan., Feb., März]\n"
-    assert counted(text, "yaml", "de") == expected
+    text = f"en:\n  date:\n    day_names: [{'Day, ' * 7}]\n    abbr_month_names: [~{', Month' * 12}]\n"
+    text += "    month_names: [May]"
+    found = consumers.by_yaml(counted(text, "yaml", "de"))
+    keys = ["day_names.0", "day_names.6", "abbr_month_names.5", "month_names.0"]
+    assert [found[f"de.date.{key}"] for key in keys] == ["Sonntag", "Samstag", "Mai", "(May)"]
 
 
 @pytest.mark.parametrize(

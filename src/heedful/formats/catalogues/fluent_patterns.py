@@ -43,7 +43,8 @@ def _pieces(catalogue: Catalogue, pattern: ast.Pattern, depth: int) -> Iterator[
         elif name := _variable(element.expression):
             yield f"{{{name}}}"
         else:
-            raw = catalogue.text[slice(*span_of(element))].replace("\r\n", "\n")
+            lines = [line.strip(" \r") for line in catalogue.text[slice(*span_of(element))].split("\n")]
+            raw = ("\n" if any(line.endswith("->") for line in lines) else " ").join(lines)
             yield Tag(raw, "atom", COUNT if "NUMBER(" in raw else "")
 
 

@@ -18,18 +18,21 @@ _LOCALE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z\d]{2,4}){0,2}")
 
 def find_segments(document: TextDocument) -> None:
     catalogue = Catalogue(document)
-    has_calendar = document.target and re.search("(?:day|month)_names", document.text)
-    names = calendar_names(document.target) if has_calendar else {}
-    walk = Walk(catalogue, lambda key, node: key in names or is_setting(key, node))
     for root in _documents(document):
-        walk.add(_under_language(document, root))
-    if catalogue.is_translated:
-        document.copied |= {key: (name,) for key, name in names.items() if key in document.copied}
+        _add(catalogue, _under_language(document, root))
 
 
 def stated_languages(document: TextDocument) -> Stated:
     root = next(_documents(document), None)
     return root.children[0].name if root and len(root.children) == 1 and _is_locale(root.children[0]) else None, None
+
+
+def _add(catalogue: Catalogue, root: Node) -> None:
+    document = catalogue.document
+    names = dict(calendar_names(root, document.target))
+    Walk(catalogue, lambda key, node: key in names or is_setting(key, node)).add(root)
+    if catalogue.is_translated:
+        document.copied |= {key: (name,) for key, name in names.items() if key in document.copied}
 
 
 def _is_locale(node: Node) -> bool:

@@ -28,6 +28,7 @@ _BY_KEY = {
     "format pattern": r"(?:([yYMLdDEHhmsSaAzZ])\1*+(?![A-Za-z])[-/.:, ]*+)++",
     "id class type kind variant key": rf"(?=.*[-\d]){_NAME}",
 }
+_SENTENCE = re.compile("[A-Z][a-z]++ ")  # most values begin so, and no setting does
 _DOUBTFUL_KEYS = {"type", "kind", "variant", "severity", "align", "position", "placement"}
 
 Verdict = Literal["words", "setting", "doubtful"]
@@ -35,7 +36,7 @@ Verdict = Literal["words", "setting", "doubtful"]
 
 def judge(value: str, key: str) -> Verdict:
     """`"type": "warning"` is doubtful. A value that only spells its key is that key's label."""
-    if len(value) > LONGEST or not value.isascii() or value.count(" ") > 4:
+    if len(value) > LONGEST or not value.isascii() or value.count(" ") > 4 or _SENTENCE.match(value):
         return "words"
     if re.fullmatch("|".join(_SHAPES.values()), value):
         return "setting"

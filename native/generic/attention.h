@@ -29,7 +29,7 @@ inline void dot_keys(const Attention a, const float* query, const std::int32_t* 
         UNROLL for (int n = 0; n < 4; ++n) prefetch(next[n] + head * share + byte);
       }
       Floats dots[4] = {splat(0.f), splat(0.f), splat(0.f), splat(0.f)};
-      UNROLL for (Index i = 0; i < d_k; i += kLanes) {
+      for (Index i = 0; i < d_k; i += kLanes) {
         const Floats q = load_some(query + head * d_k + i, d_k - i);
         UNROLL for (int n = 0; n < 4; ++n) dots[n] = fma(q, load_some(keys[n] + key + i, d_k - i), dots[n]);
       }
@@ -104,10 +104,11 @@ void attend_to(const Attention& a, const float* query, const std::int32_t* cells
 inline void attend(const Attention& a, const float* query, const std::int32_t* cells, Index length, Index position,
                    float* weights, float* out) {
   auto* kernel = a.half ? attend_to<Half, 0> : attend_to<float, 0>;
-  if (a.half && a.d_k == a.d_v && a.heads == a.kv_heads) {
-    if (a.d_k == 32) kernel = attend_to<Half, 32>;
-    if (a.d_k == 48) kernel = attend_to<Half, 48>;
-    if (a.d_k == 64) kernel = attend_to<Half, 64>;
+  if constexpr (kCopiesByWidth) {
+    const Index width = a.half && a.d_k == a.d_v && a.heads == a.kv_heads ? a.d_k : 0;
+    if (width == 32) kernel = attend_to<Half, 32>;
+    if (width == 48) kernel = attend_to<Half, 48>;
+    if (width == 64) kernel = attend_to<Half, 64>;
   }
   kernel(a, query, cells, length, position, weights, out);
 }

@@ -1,20 +1,24 @@
 // A few rows times some chosen outputs of a matrix, whose weights are read where they lie.
 #pragma once
 
-// Sixteen outputs' logits. The sums are integers, so they equal a tile's to the bit.
+// Sixteen outputs' logits, while the weights of sixteen others are fetched.
+// The sums are integers, so they equal a tile's to the bit.
 template <int kVectors>  // in an output's weights, or 0 for any number
-inline Floats score_int8(const Chosen& chosen, Index first, const char* input, RowScale scale) {
+inline Floats score_int8(const Chosen& chosen, Index first, Index next, const char* input, RowScale scale) {
   const Index bytes = kVectors ? kVectors * 64 : chosen.row_bytes;
   Ints fours[4];
   UNROLL for (int four = 0; four < 4; ++four) {
     const char* weights[4];
+    std::uintptr_t ahead[4];
     Ints sums[4];
     UNROLL for (int n = 0; n < 4; ++n) {
       weights[n] = chosen.weights + chosen.ids[first + 4 * four + n] * bytes;
       sums[n] = splat_ints(0);
+      ahead[n] = reinterpret_cast<std::uintptr_t>(chosen.weights + chosen.ids[next + 4 * four + n] * bytes);
     }
-    UNROLL for (Index i = 0; i < bytes; i += 64) {
+    for (Index i = 0; i < bytes; i += 64) {
       const Ints x = load_ints(input + i);
+      UNROLL for (int n = 0; n < 4; ++n) prefetch(ahead[n] + i);
       UNROLL for (int n = 0; n < 4; ++n) sums[n] = add_products(sums[n], x, load_ints(weights[n] + i));
     }
     fours[four] = sums_within_quarters(sums[0], sums[1], sums[2], sums[3]);
@@ -40,14 +44,10 @@ inline Floats score_float32(const Chosen& chosen, Index first, const float* inpu
   return load(scores);
 }
 
-// Each sixteen outputs serve all the rows while they are in the nearest cache, and the next sixteen are fetched.
+// Each sixteen outputs serve all the rows while they are in the nearest cache.
 template <class Score>
 inline void score_each(const Product& p, const Chosen& chosen, Score score) {
   for (Index first = p.first; first < p.last; first += kLanes) {
-    for (Index next = first + kLanes; next < smaller(p.last, first + 2 * kLanes); ++next) {
-      const auto weights = reinterpret_cast<std::uintptr_t>(chosen.weights + chosen.ids[next] * chosen.row_bytes);
-      UNROLL for (Index i = 0; i < chosen.row_bytes; i += 64) prefetch_near(weights + i);
-    }
     for (Index row = 0; row < p.input.count; ++row) {
       const Floats logits = score(first, row, p.input.data + row * p.input.stride) + load(chosen.bias + first);
       store(p.out + row * p.out_stride + (first - p.first), logits);
@@ -58,7 +58,7 @@ inline void score_each(const Product& p, const Chosen& chosen, Score score) {
 template <int kVectors>
 void multiply_chosen_int8(const Product& p, const Chosen& chosen) {
   score_each(p, chosen, [&](Index first, Index row, const char* input) {
-    return score_int8<kVectors>(chosen, first, input, p.row_scales[row]);
+    return score_int8<kVectors>(chosen, first, smaller(first + 2 * kLanes, p.last - kLanes), input, p.row_scales[row]);
   });
 }
 
@@ -68,7 +68,9 @@ inline void multiply_chosen(const Product& p, const Chosen& chosen) {
       return score_float32(chosen, first, reinterpret_cast<const float*>(input), p.input.width);
     });
   }
-  if (chosen.row_bytes == 256) return multiply_chosen_int8<4>(p, chosen);
-  if (chosen.row_bytes == 384) return multiply_chosen_int8<6>(p, chosen);
+  if constexpr (kCopiesByWidth) {
+    if (chosen.row_bytes == 256) return multiply_chosen_int8<4>(p, chosen);
+    if (chosen.row_bytes == 384) return multiply_chosen_int8<6>(p, chosen);
+  }
   multiply_chosen_int8<0>(p, chosen);
 }

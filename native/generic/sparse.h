@@ -2,7 +2,7 @@
 // The sums are integers, so they equal the tiles' to the bit.
 #pragma once
 
-constexpr Index kRowsThatFetch = 12;  // between them, they name nearly all the weights that any row needs
+constexpr Index kManyRows = 6;  // between them, they need most of the weights
 
 // A bit for each of eight bytes that is not zero.
 inline std::uint64_t bytes_in_use(std::uint64_t eight) {
@@ -38,16 +38,23 @@ inline Index find_live(const std::uint8_t* row, RowScale scale, Index width, Liv
 
 inline void multiply_live(const Product& p) {
   const Index group_bytes = p.matrix->inputs * kGroup;
+  Index fours = 1;
+  for (Index row = 0; row < p.input.count; ++row) fours += p.live[row].count / 4;
+  const Index share = group_bytes / fours + 1;
+  const bool fetches_all = p.input.count >= kManyRows && share <= 2 * 64;
   for (Index output = p.first; output < p.last; output += kGroup) {
     const char* weights = p.matrix->by_input + output / kGroup * group_bytes;
     const auto next = reinterpret_cast<std::uintptr_t>(weights) + group_bytes;
+    std::uintptr_t ahead = next;
     for (Index row = 0; row < p.input.count; ++row) {
       const Live live = p.live[row];
       Ints sums[4] = {splat_ints(0), splat_ints(0), splat_ints(0), splat_ints(0)}, done[4];
       for (Index n = 0; n < live.count; n += 4) {
         const char* four[4];
         UNROLL for (int i = 0; i < 4; ++i) four[i] = weights + live.places[n + i];
-        if (row < kRowsThatFetch) {
+        if (fetches_all) {
+          prefetch(ahead), prefetch(ahead + 64), ahead += share;
+        } else {
           UNROLL for (int i = 0; i < 4; ++i) prefetch(next + live.places[n + i]);
         }
         add_interleaved_products(sums, splat_ints(four_bytes(live.values + n)), four);

@@ -14,6 +14,7 @@ namespace {
 constexpr int kTileRows = 5, kTilePanels = 1;  // 20 sums, 4 weights and 5 inputs, of 32 registers
 constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 4, kScreenRows = 4;
 constexpr int kLowestByte = -128;  // the instruction for unsigned times signed bytes came later: the M1 lacks it
+constexpr bool kCopiesByWidth = true;
 constexpr float kLiveCost = 3;
 
 struct Floats {

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int kTileRows = 2, kTilePanels = 1, kStepsAtOnce = 1, kPanelsForOneRow = 1, kScreenRows = 1;
 constexpr int kLowestByte = 0;  // of a quantised input: -128 where the instruction set multiplies only signed bytes
+constexpr bool kCopiesByWidth = false;  // of some kernels, for the usual widths. Here they would be slow to compile
 constexpr float kLiveCost = 1.6f;
 
 struct Floats {

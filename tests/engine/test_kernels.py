@@ -466,3 +466,50 @@ def test_a_shortlist_refuses_what_lies_outside_its_arrays(cpu, random):
     for choices in [], [None], [other.choices([0], [])]:
         with pytest.raises(ValueError, match="choices"):
             shortlisted_top_k(cpu, normal(random, 1, 64), shortlist, choices, 1)
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_embed_scale_and_place(cpu, random, precision):
+    weight, table, tokens, positions = normal(random, 70, 21), normal(random, 3, 21), ints([69, 0, 17]), ints([2, 0, 1])
+    packed, x = pack_matrix(weight, None, precision), empty(3, 21)
+    cpu.embed(tokens, as_matrix(packed), x)
+    cpu.scale(x, 3, x)
+    cpu.place(x, positions, table, True)
+    rows = (dequantised(packed) if precision == "int8" else weight)[tokens]
+    np.testing.assert_allclose(x, rows * [[3], [0], [3]] + table[positions], atol=1e-5)
+    with pytest.raises(IndexError):
+        cpu.embed(tokens + 1, as_matrix(packed), x)
+    with pytest.raises(IndexError):
+        cpu.place(x, positions + 1, table, False)
+
+
+def test_recur(cpu, random):
+    x, state, out, sequences = (
+        normal(random, 5, 42),
+        normal(random, 2, 21),
+        normal(random, 5, 21),
+        ints([0, 0, 1, 1, 1]),
+    )
+    cells, expected = state.copy(), out.copy()
+    for row, sequence in enumerate(sequences):
+        gate = 1 / (1 + np.exp(-x[row, 21:]))
+        cells[sequence] = gate * cells[sequence] + (1 - gate) * x[row, :21]
+        expected[row] += np.maximum(cells[sequence], 0)
+    cpu.recur(x, state, sequences, out)
+    np.testing.assert_allclose(out, expected, atol=1e-5)
+    np.testing.assert_allclose(state, cells, atol=1e-5)
+    with pytest.raises(ValueError, match="outside"):
+        cpu.recur(x, state, sequences + 1, out)
+
+
+@pytest.mark.parametrize("width", [32, 48, 64])
+def test_attention_at_the_usual_widths(cpu, random, width):
+    query, cache, out = (
+        normal(random, 1, 2 * width),
+        normal(random, 19, 4 * width).astype(np.float16),
+        empty(1, 2 * width),
+    )
+    cpu.attention(query, cache, View(ints([range(19)]), ints([0]), ints([19]), ints([0])), 2, 0.2, None, out, None)
+    keys, values = cache.astype(float).reshape(19, 2, 2, width).transpose(1, 2, 0, 3)
+    weights = np.exp(0.2 * query.reshape(2, 1, width) @ keys.mT)
+    np.testing.assert_allclose(out.ravel(), (weights / weights.sum(-1, keepdims=True) @ values).ravel(), atol=1e-4)

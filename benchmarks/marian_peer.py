@@ -1,4 +1,4 @@
-"""Translates stdin's lines with native Marian, and prints the translations and the seconds as JSON.
+"""Translates stdin's lines with native Marian, and prints the seconds, the tokens and the translations as JSON.
 
 It is run by Python 3.10, and needs no package. The library is _bergamot*.so, unzipped from the wheel bergamot==0.4.5.
 Only that file is loaded, since importing the package would fetch catalogues from the network.
@@ -33,7 +33,7 @@ def settings(options: argparse.Namespace) -> str:
         "normalize": 1.0,
         "word-penalty": 0,
         "max-length-break": 128,
-        "max-length-factor": 2.0,
+        "max-length-factor": options.length_factor,
         "mini-batch-words": options.batch_words,
         "workspace": 128,
         "skip-cost": True,
@@ -57,21 +57,28 @@ def main() -> None:
     parser.add_argument("--precision", default="int8shiftAlphaAll")
     parser.add_argument("--no-shortlist", action="store_true")
     parser.add_argument("--one-by-one", action="store_true", help="wait for each line before giving the next")
+    parser.add_argument("--length-factor", type=float, default=2.0)
+    parser.add_argument("--cold", action="store_true", help="do not warm up")
+    parser.add_argument("--input", type=Path, help="in place of stdin")
     options = parser.parse_args()
-    lines = sys.stdin.buffer.read().decode().removesuffix("\n").split("\n")
+    content = options.input.read_bytes() if options.input else sys.stdin.buffer.read()
+    lines = content.decode().removesuffix("\n").split("\n")
 
     library = load_library(options.library)
     service = library.Service(library.ServiceConfig(numWorkers=options.workers, cacheSize=0, logLevel="off"))
     model = service.modelFromConfig(settings(options))
 
-    def translate(texts: list[str]) -> list[str]:
+    def translate(texts: list[str]) -> list:
         responses = service.translate(model, library.VectorString(texts), library.ResponseOptions())
-        return [response.target.text for response in responses]
+        return [response.target for response in responses]
 
-    translate(lines[: 16 * options.workers])  # each worker builds its graph on first use
+    if not options.cold:
+        translate(lines[: 16 * options.workers])  # each worker builds its graph on first use
     start = time.perf_counter()
     written = [translate([line])[0] for line in lines] if options.one_by_one else translate(lines)
-    json.dump({"seconds": time.perf_counter() - start, "translations": written}, sys.stdout)
+    seconds = time.perf_counter() - start
+    tokens = sum(each.numWords(n) for each in written for n in range(each.numSentences()))
+    json.dump({"seconds": seconds, "tokens": tokens, "translations": [each.text for each in written]}, sys.stdout)
 
 
 if __name__ == "__main__":

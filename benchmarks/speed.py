@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from common import WMT_HELP, Finished, in_turns, machine, rate, run, save
+from common import WMT_HELP, Finished, in_turns, machine, run, save
 
 from heedful.core.machine import available_threads
 from heedful.formats.lines import read_lines
@@ -26,6 +26,7 @@ MODES = {
     "batch, beam 4": {"beam": 4, "single": False},
     "batch, greedy": {"beam": 1, "single": False},
     "one sentence, beam 4": {"beam": 4, "single": True},
+    "one sentence, greedy": {"beam": 1, "single": True},
 }
 WAYS = {"exact, raw": {"exact": True, "raw": True}, "default": {}}
 ONLY_AVX2 = {
@@ -37,9 +38,14 @@ ONLY_AVX2 = {
 Settings = dict[str, Any]
 
 
+def rate(finished: Finished) -> float:
+    report = json.loads(finished.output)
+    return report["tokens"] / report["seconds"]
+
+
 class Bench:
-    def __init__(self, work: Path, model: str, environment: dict[str, str]) -> None:
-        self.work, self.environment = work, environment
+    def __init__(self, work: Path, model: str, environment: dict[str, str], earlier: Path | None) -> None:
+        self.work, self.environment, self.earlier = work, environment, earlier
         is_t5 = model == "t5-small"
         self.ways = WAYS if is_t5 else {"exact, raw": WAYS["exact, raw"]}  # random weights would fail every check
         self.our_model = "google-t5/t5-small" if is_t5 else str(work / model)
@@ -61,9 +67,10 @@ class Bench:
         job = json.dumps(self.job | settings | {"input": self.file_of(lines)})
         return run([sys.executable, HERE / "speed_peer.py", job], self.environment | settings["environment"], patience)
 
-    def ours(self, mode: Settings, lines: list[str]) -> Finished:
-        job = json.dumps(self.job | mode | {"model": self.our_model, "input": self.file_of(lines)})
-        return run([sys.executable, HERE / "speed_ours.py", job], self.environment)
+    def ours(self, mode: Settings, options: Settings, environment: dict[str, str], lines: list[str]) -> Finished:
+        options = options | {"beam": mode["beam"], "max_length": self.job["length"]}
+        job = mode | {"model": self.our_model, "target": "de", "options": options, "input": self.file_of(lines)}
+        return run([sys.executable, HERE / "speed_ours.py", json.dumps(job)], self.environment | environment)
 
     def tune_peer(self, mode: Settings, lines: list[str]) -> tuple[Settings, list[Settings]]:
         """Changes one setting at a time, and keeps each change that helps."""
@@ -89,10 +96,13 @@ class Bench:
 
     def compare(self, mode: Settings, tuning: list[str], lines: list[str], rounds: int) -> Settings:
         best, tried = self.tune_peer(mode, tuning)
-        ways = {name: mode | {"options": options} for name, options in self.ways.items()}
+        ways = {name: partial(self.ours, mode, options, {}) for name, options in self.ways.items()}
+        if self.earlier:
+            own = {"PYTHONPATH": str(self.earlier), "HEEDFUL_CACHE": str(self.work / "cache")}
+            ways = {"default": ways["default"], "earlier": partial(self.ours, mode, {}, own)}
         for way in ways.values():
-            self.ours(way, lines[:1])  # packs the weights, as the peer's converter did
-        contenders = [partial(self.ours, way, lines) for way in ways.values()] + [partial(self.peer, best, lines)]
+            way(lines[:1])  # packs the weights, as the peer's converter did
+        contenders = [partial(way, lines) for way in ways.values()] + [partial(self.peer, best, lines)]
         runs = dict(zip([*ways, "ctranslate2"], in_turns(rounds, *contenders), strict=True))
         speed = {name: statistics.median(map(rate, each)) for name, each in runs.items()}
         return {
@@ -133,6 +143,9 @@ def main() -> None:
     parser.add_argument("--avx2", action="store_true", help="hold both to AVX2")
     parser.add_argument("--long-input", action="store_true", help="only our memory, for 3,000 and 30,000 lines, greedy")
     parser.add_argument("--start-up", action="store_true", help="only the time to the first translation")
+    parser.add_argument("--modes", nargs="+", choices=MODES, default=list(MODES))
+    parser.add_argument("--earlier", type=Path, help="another release's built src, to time in place of --exact --raw")
+    parser.add_argument("--tune-every", type=int, default=1, help="search CTranslate2's settings on fewer lines")
     arguments = parser.parse_args()
     tuning, test = (list(read_lines(arguments.data / f"newstest{year}.en-de.en")) for year in (2013, 2014))
     results = {"machine": machine("heedful", "ctranslate2"), "command": sys.argv[2:]}
@@ -142,19 +155,22 @@ def main() -> None:
         print(name, {key: value for key, value in figures.items() if key != "ctranslate2_tried"}, flush=True)
 
     with tempfile.TemporaryDirectory() as folder:
-        bench = Bench(Path(folder), arguments.model, ONLY_AVX2 if arguments.avx2 else {})
+        bench = Bench(Path(folder), arguments.model, ONLY_AVX2 if arguments.avx2 else {}, arguments.earlier)
         if arguments.long_input:
             run([*HEEDFUL, "Hello."])
             note("peak megabytes by input lines", bench.memory_by_length(test))
             return save("long_input", results)
-        run([sys.executable, HERE / "speed_models.py", folder])
+        run([sys.executable, HERE / "speed_models.py", folder, arguments.model])
         if arguments.start_up:
             run([*HEEDFUL, "Hello."])
             note("seconds to the first translation", bench.start_up())
             return save("start_up", results)
-        for name, mode in MODES.items():
+        for name in arguments.modes:
+            mode = MODES[name]
             thinning = 10 if mode["single"] else 1
-            tuning_lines = tuning[:: (200 if mode["single"] else 5 if mode["beam"] == 1 else 15)]
+            tuning_lines = tuning[:: (200 if mode["single"] else 5 if mode["beam"] == 1 else 15)][
+                :: arguments.tune_every
+            ]
             note(name, bench.compare(mode, tuning_lines, test[:: arguments.every * thinning], arguments.rounds))
     save(f"speed_{arguments.model}{'_avx2' if arguments.avx2 else ''}", results)
 

@@ -43,13 +43,14 @@ def paper_base(folder: Path, pieces_file: Path) -> None:
     model.save_pretrained(folder)
 
 
-def main(work: Path) -> None:
+def main(work: Path, model: str) -> None:
     pieces_file = open_checkpoint(T5).folder / "spiece.model"
     shutil.copyfile(pieces_file, work / "spiece.model")
-    paper_base(work / "base", pieces_file)
-    TransformersConverter(T5).convert(str(work / "t5-small.ct2"), quantization="int8")
-    TransformersConverter(str(work / "base")).convert(str(work / "base.ct2"), quantization="int8")
+    if model == "base":
+        paper_base(work / "base", pieces_file)
+    source = str(work / "base") if model == "base" else T5
+    TransformersConverter(source).convert(str(work / f"{model}.ct2"), quantization="int8")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2])

@@ -1,4 +1,4 @@
-"""A minimal CTranslate2 program: speed_peer.py SETTINGS_AS_JSON. Prints target tokens and seconds."""
+"""A minimal CTranslate2 program: speed_peer.py SETTINGS_AS_JSON. Prints target tokens and seconds, as JSON."""
 
 import json
 import sys
@@ -36,4 +36,4 @@ if job["warm_up"]:
     translate(texts[:2])
 start = time.perf_counter()
 tokens = sum(translate([text]) for text in texts) if job["single"] else translate(texts)
-print(tokens, time.perf_counter() - start)
+print(json.dumps({"tokens": tokens, "seconds": time.perf_counter() - start}))

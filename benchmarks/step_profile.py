@@ -1,7 +1,8 @@
-"""Where translating spends its time, and how far that is from this machine's limits. Run nothing else meanwhile.
+"""Where a target token's time goes on the default path, and how far that is from the arithmetic limit.
 
-The arithmetic limit is the linear kernel's own rate on a matrix that stays in the caches. The memory limit is the rate
-at which it reads weights that cannot stay there. Each is the best of several tries, before and after the translating.
+All is CPU time on one thread. Python's part is what lies outside the calls that release the GIL. A recorded step
+cannot be timed from outside, so the kernels' parts come from taking the same sentences through the same kernels one
+call at a time. The limit is the time for their multiply-adds, with no zero skipped, at the linear kernel's best rate.
 """
 
 import argparse
@@ -13,82 +14,95 @@ from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-from common import WMT_HELP, machine, save
-from speed import CORES, MODES, WAYS
+from common import machine, save
 
 from heedful import Translator
+from heedful.decoding.batch import Batch
 from heedful.engine import backend
-from heedful.engine._kernels import Activation, Cpu, Write
+from heedful.engine._kernels import Activation, Cpu, GreedyBatch, Write
 from heedful.engine.packing import as_matrix, pack_matrix
 from heedful.formats.lines import read_lines
 
-PARTS = {"linear": "linear", "attention": "attention", "store": "attention", "norm": "norm"}
-PARTS |= {"top_k": "output layer", "screened_top_k": "output layer"}
+PARTS = {"linear": "linear", "attention": "attention", "store": "attention", "recur": "the rest", "norm": "the rest"}
+PARTS |= dict.fromkeys(["embed", "scale", "place"], "the rest")
+PARTS |= dict.fromkeys(["top_k", "screened_top_k", "shortlisted_top_k"], "output layer")
+counts = Counter[str]()
 
 
-def limits() -> dict[str, float]:
-    cpu, random = Cpu(backend.chosen_instruction_set(), CORES), np.random.default_rng(0)
-    packed = pack_matrix(random.standard_normal((2048, 512)), None, "int8")
+def timed(part: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        start = time.thread_time()
+        result = function(*arguments)
+        counts[part] += time.thread_time() - start
+        return result
 
-    def weights_per_second(rows: int, copies: int, calls: int) -> float:
-        matrices = [as_matrix({name: array.copy() for name, array in packed.items()}) for _ in range(copies)]
-        x, out, tries = random.standard_normal((rows, 512), np.float32), np.empty((rows, 2048), np.float32), []
-        for _ in range(20):
-            start = time.perf_counter()
-            for matrix in matrices * calls:
-                cpu.linear(x, matrix, out, Activation.none, Write.set)
-            tries.append(time.perf_counter() - start)
-        return copies * calls * packed["panels"].size / min(tries)
-
-    return {"multiply_adds": 192 * weights_per_second(192, 1, 30), "bytes": weights_per_second(1, 400, 1)}
+    return call
 
 
-class Stopwatch:
-    """Stands in for the kernels, and counts their time and what a plain implementation would have to do."""
+def multiply_adds_per_second() -> float:
+    """On a matrix that stays in the caches."""
+    cpu, random = Cpu(backend.chosen_instruction_set(), 1), np.random.default_rng(0)
+    matrix = as_matrix(pack_matrix(random.standard_normal((512, 512)), None, "int8"))
+    x, out, tries = random.standard_normal((96, 512), np.float32), np.empty((96, 512), np.float32), []
+    for _ in range(200):
+        start = time.perf_counter()
+        cpu.linear(x, matrix, out, Activation.none, Write.set)
+        tries.append(time.perf_counter() - start)
+    return x.size * 512 / min(tries)
 
-    def __init__(self, *arguments: Any) -> None:
-        self.cpu, self.sizes, self.counts = Cpu(*arguments), dict[Any, int](), Counter[str]()
 
-    def __getattr__(self, name: str) -> Callable[..., None]:
-        kernel, counts = getattr(self.cpu, name), self.counts
+def count_multiply_adds(translator: Translator, work: Callable[[], int]) -> None:
+    engine = translator.router.models[0].backend
+    for linear in engine.parts.linears:
+        size, kernel = int(engine.parts.packed[f"{linear.name}.shape"].prod()), linear.kernel
+        linear.kernel = lambda x, *rest, size=size, kernel=kernel: counts.update(sums=len(x) * size) or kernel(x, *rest)
 
-        def timed(x: Any, other: Any, *rest: Any) -> None:
-            start = time.perf_counter()
-            kernel(x, other, *rest)
-            counts[PARTS[name]] += time.perf_counter() - start
-            if PARTS[name] in ("linear", "output layer"):
-                counts["multiply_adds"] += len(x) * self.sizes[other]
-                counts["bytes"] += self.sizes[other]
+    def rank(cpu: Cpu, x: Any, shortlist: Any, choices: Any, *rest: Any, kernel: Any = Cpu.shortlisted_top_k) -> None:
+        counts["sums"] += x.shape[1] * sum(len(each.ids) for each in choices)
+        kernel(cpu, x, shortlist, choices, *rest)
 
-        setattr(self, name, timed)
-        return timed
+    with patch.object(Cpu, "shortlisted_top_k", rank):
+        work()
+
+
+def profile(model: Path, calls: list[list[str]], rate: float) -> dict[str, float]:
+    """Microseconds for each target token."""
+    translator = Translator.load(model, source="en", target="pt", threads=1)
+    translator.translate(["A first sentence."])
+
+    def work() -> int:
+        counts.clear()
+        results = timed("all", lambda: [result for texts in calls for result in translator.translate(texts)])()
+        return sum(sentence.tokens for result in results for sentence in result.sentences)
+
+    tokens = work()
+    native = counts["native"] + sum(counts[part] for part in set(PARTS.values()))
+    seconds = {"all": counts["all"], "native": native, "Python": counts["all"] - native}
+    seconds["Python, in the batch and the engine"] = counts["batch"] - native
+    with patch.object(backend.Engine, "greedy_decoder", lambda *_: None):
+        work()
+        seconds |= {f"one call at a time: {part}": counts[part] for part in PARTS.values()}
+        seconds["one call at a time: Python"] = counts["all"] - sum(counts[part] for part in set(PARTS.values()))
+        count_multiply_adds(translator, work)
+    seconds["arithmetic limit"] = counts["sums"] / rate
+    return {name: round(1e6 * each / tokens, 1) for name, each in seconds.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help=WMT_HELP)
-    lines, before = list(read_lines(parser.parse_args().data / "newstest2014.en-de.en")), limits()
-    with patch.object(backend, "Cpu", Stopwatch):
-        translator = Translator.load(target="de")
-    engine, measured = translator.router.models[0].backend, {}
-    watch, shapes = engine.cpu, engine.parts.packed
-    watch.sizes |= {each.matrix: int(shapes[f"{each.name}.shape"].prod()) for each in engine.parts.linears}
-    translator.translate(lines[:20])
-    for name, mode in MODES.items():
-        for way, options in WAYS.items():
-            watch.counts.clear()
-            start = time.perf_counter()
-            for texts in [[line] for line in lines[::50]] if mode["single"] else [lines[::5]]:
-                translator.translate(texts, beam=mode["beam"], **options)
-            measured[f"{name}; {way}"] = time.perf_counter() - start, dict(watch.counts)
-
-    best = {name: max(rate, before[name]) for name, rate in limits().items()}
-    results = {"machine": machine("heedful"), "billions_per_second": {n: round(r / 1e9) for n, r in best.items()}}
-    for name, (seconds, counts) in measured.items():
-        shares = {part: counts[part] / seconds for part in PARTS.values()}
-        shares["Python"] = 1 - sum(shares.values())
-        shares |= {f"{work} at the limit": counts[work] / rate / seconds for work, rate in best.items()}
-        results[name] = {"seconds": round(seconds, 1)} | {part: round(100 * share) for part, share in shares.items()}
+    parser.add_argument("text", type=Path, help="English, a sentence to a line: see speed_marian.py")
+    parser.add_argument("model", type=Path, help="the folder of Mozilla's tiny en-pt")
+    options = parser.parse_args()
+    lines, rate = list(read_lines(options.text)), multiply_adds_per_second()
+    for name, part in PARTS.items():
+        setattr(Cpu, name, timed(part, getattr(Cpu, name)))
+    GreedyBatch.advance, Batch.step = timed("native", GreedyBatch.advance), timed("batch", Batch.step)
+    results = {
+        "machine": machine("heedful"),
+        "billion multiply-adds a second": round(rate / 1e9),
+        "batch": profile(options.model, [lines[::2]], rate),
+        "one sentence": profile(options.model, [[line] for line in lines[::10]], rate),
+    }
     print(*results.items(), sep="\n")
     save("step_profile", results)
 

@@ -94,13 +94,15 @@ def save_firefox(
     sentences=(SENTENCES, GERMAN),
     settings=(),
     seed=0,
+    vocabulary=None,
+    never_ends=False,
 ):
     """`pieces` and `sentences` make the source's vocabulary and the target's. A shared one has the first size."""
     random = np.random.default_rng(seed)
     source, target = map(tuple, sentences)
     texts = {"srcvocab": source, "trgvocab": target} if two_vocabularies else {"vocab": source + target}
     files = {
-        f"{name}.{pair}.spm": _vocabulary(text, size, byte_fallback)
+        f"{name}.{pair}.spm": vocabulary or _vocabulary(text, size, byte_fallback)
         for (name, text), size in zip(texts.items(), pieces, strict=False)
     }
     counts = [sentencepiece.SentencePieceProcessor(model_proto=model).vocab_size() for model in files.values()]
@@ -120,7 +122,7 @@ def save_firefox(
         "transformer-postprocess": "dan",
         "transformer-preprocess": "",
     }
-    items = list(_random_items(random, config, float32))
+    items = list(_random_items(random, config, float32, never_ends))
     text = yaml.safe_dump(config | dict(settings)).encode() + b"\0"
     files[f"model.{pair}.intgemm.alphas.bin"] = _marian_file([*items, ("special:model.yml", 0x101, [len(text)], text)])
     if shortlist:
@@ -131,7 +133,7 @@ def save_firefox(
     return folder
 
 
-def _random_items(random, config, float32):
+def _random_items(random, config, float32, never_ends):
     """Each is a name, a type, a shape and the bytes."""
     d_model, d_ff, (sources, targets) = config["dim-emb"], config["transformer-dim-ffn"], config["dim-vocabs"]
 
@@ -165,6 +167,8 @@ def _random_items(random, config, float32):
     yield "none_QuantMultA", 0x404, [1, 1], ACTIVATION_SCALE  # Marian's name for the scale of the output's input
     bias = random.uniform(-0.1, 0.1, targets).astype("<f4")
     bias[1] = -20  # Marian never writes the unknown token
+    if never_ends:
+        bias[0] = -100
     yield "decoder_ff_logit_out_b", 0x404, [1, targets], bias.tobytes()
     for stack, attention in [("encoder", "self"), ("decoder", "context")]:
         for layer in (f"{stack}_l{n + 1}" for n in range(config[f"{stack[:3]}-depth"])):

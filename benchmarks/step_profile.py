@@ -65,10 +65,10 @@ def count_multiply_adds(translator: Translator, work: Callable[[], int]) -> None
         work()
 
 
-def profile(model: Path, calls: list[list[str]], rate: float) -> dict[str, float]:
+def profile(model: Path, warm_up: list[str], calls: list[list[str]], rate: float) -> dict[str, float]:
     """Microseconds for each target token."""
     translator = Translator.load(model, source="en", target="pt", threads=1)
-    translator.translate(["A first sentence."])
+    translator.translate(warm_up)
 
     def work() -> int:
         counts.clear()
@@ -100,8 +100,8 @@ def main() -> None:
     results = {
         "machine": machine("heedful"),
         "billion multiply-adds a second": round(rate / 1e9),
-        "batch": profile(options.model, [lines[::2]], rate),
-        "one sentence": profile(options.model, [[line] for line in lines[::10]], rate),
+        "batch": profile(options.model, lines[1::8], [lines[::2]], rate),
+        "one sentence": profile(options.model, lines[1::8], [[line] for line in lines[::10]], rate),
     }
     print(*results.items(), sep="\n")
     save("step_profile", results)

@@ -8,7 +8,8 @@
 namespace heedful {
 namespace {
 
-constexpr Index kWaitingRows = 4;  // a tile waits for its weights about as long as it computes for so many rows
+constexpr float kFewLines =
+    0.38f;  // to read this share of the weights here and there takes as long as to stream them all
 
 // Room for the live inputs of each row.
 Live* live_memory(Index rows, Index width) {
@@ -46,12 +47,21 @@ Product Cpu::prepare(Rows<const float> x, const Matrix& matrix) {
   std::uint8_t* bytes = at_least(byte_memory, x.count * stride);
   RowScale* scales = at_least(scale_memory, x.count);
   Live* live = matrix.by_input ? live_memory(x.count, x.width) : nullptr;
-  for_each_row(x.count, x.width / (live ? 2 : 4), [&](Index row) {
-    scales[row] = kernels_.quantise(matrix, row_of(x, row), bytes + row * stride);
-    if (live) live[row].count = kernels_.find_live(bytes + row * stride, scales[row], x.width, live[row]);
-  });
   product.input = {reinterpret_cast<const char*>(bytes), x.count, x.width, stride};
   product.row_scales = scales;
+  const auto prepare_row = [&](Index row) {
+    scales[row] = kernels_.quantise(matrix, row_of(x, row), bytes + row * stride);
+    if (live) live[row].count = kernels_.find_live(bytes + row * stride, scales[row], x.width, live[row]);
+  };
+  const float most_live = std::max(x.count / kernels_.live_cost, kFewLines) * x.width;  // for skipping to pay
+
+  // To find the live inputs has its price too, so one row tells whether to look in the others.
+  const Index sample = live ? x.count / 2 : -1;
+  if (live) prepare_row(sample);
+  if (live && live[sample].count * x.count > most_live) live = nullptr;
+  for_each_row(x.count, x.width / (live ? 2 : 4), [&](Index row) {
+    if (row != sample) prepare_row(row);
+  });
   if (!live) return product;
 
   Index all = 0;
@@ -59,7 +69,7 @@ Product Cpu::prepare(Rows<const float> x, const Matrix& matrix) {
     if (live[row].count < 0) return product;
     all += live[row].count;
   }
-  if (all * kernels_.live_cost < (x.count + kWaitingRows) * x.width) product.live = live;
+  if (all <= most_live) product.live = live;
   return product;
 }
 

@@ -14,7 +14,7 @@ namespace {
 constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 4 weights, 2 inputs and 2 products fill the 16 registers
 constexpr int kStepsAtOnce = 2, kPanelsForOneRow = 4, kScreenRows = 3, kLowestByte = 0;
 constexpr bool kCopiesByWidth = true;
-constexpr float kLiveCost = 1.6f;
+constexpr float kLiveCost = 4;
 
 struct Floats {
   __m256 lo, hi;

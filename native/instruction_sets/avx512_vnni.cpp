@@ -14,7 +14,7 @@ namespace {
 constexpr int kTileRows = 6, kTilePanels = 4;  // 24 sums, 4 weights and an input, of 32 registers
 constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 8, kScreenRows = 8, kLowestByte = 0;
 constexpr bool kCopiesByWidth = true;
-constexpr float kLiveCost = 6;
+constexpr float kLiveCost = 10;
 
 struct Floats {
   __m512 v;

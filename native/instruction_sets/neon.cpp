@@ -15,7 +15,7 @@ constexpr int kTileRows = 5, kTilePanels = 1;  // 20 sums, 4 weights and 5 input
 constexpr int kStepsAtOnce = 1, kPanelsForOneRow = 4, kScreenRows = 4;
 constexpr int kLowestByte = -128;  // the instruction for unsigned times signed bytes came later: the M1 lacks it
 constexpr bool kCopiesByWidth = true;
-constexpr float kLiveCost = 3;
+constexpr float kLiveCost = 6;
 
 struct Floats {
   float32x4_t a, b, c, d;

@@ -45,8 +45,10 @@ class Batch:
     def remove(self, searches: Collection[Search]) -> None:
         """The others go on as if these had never been there."""
         self._joining = [search for search in self._joining if search not in searches]
-        for part in filter(None, (self._stepped, self._greedy)):
-            part.remove(searches)
+        if self._stepped:
+            self._stepped.remove(searches)
+        if self._greedy:
+            self._greedy.remove(searches)
 
     def step(self) -> list[Search]:
         """Advances the searches a little, and gives back those that are over."""

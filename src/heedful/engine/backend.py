@@ -25,7 +25,7 @@ Copying = Callable[[Sequence[int]], Sequence[int]]  # a source, to the target to
 
 NO_IDS = np.zeros(0, np.int32)
 ENCODER_ROWS = 384  # about this many tokens are encoded at once: more would take memory, and be no faster
-GREEDY_ROWS = 32  # for each thread
+GREEDY_ROWS = 32  # sentences that a thread decodes at once
 
 
 def chosen_instruction_set() -> str:
@@ -57,9 +57,9 @@ class Engine:
         if key not in self._recorded:
             if not can_be_recorded(self.parts):
                 return None
-            programs = record(self.parts, heads, half=self.cache_type is np.float16)
+            encoder, decoder = record(self.parts, heads, half=self.cache_type is np.float16)
             output = self.model.output.matrix, self.screen, self.shortlist
-            self._recorded[key] = Greedy(*programs, *output, MARGIN, sorted(banned), len(heads))
+            self._recorded[key] = Greedy(encoder, decoder, *output, MARGIN, sorted(banned), len(heads))
         batch = GreedyBatch(self._recorded[key], self.cpu, GREEDY_ROWS)
         return EngineGreedyDecoder(batch, self.copying if self.shortlist else None)
 

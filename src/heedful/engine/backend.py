@@ -25,7 +25,7 @@ Copying = Callable[[Sequence[int]], Sequence[int]]  # a source, to the target to
 
 NO_IDS = np.zeros(0, np.int32)
 ENCODER_ROWS = 384  # about this many tokens are encoded at once: more would take memory, and be no faster
-GREEDY_ROWS = 32  # sentences that a thread decodes at once
+GREEDY_ROWS = 64  # sentences that a thread decodes at once
 
 
 def chosen_instruction_set() -> str:

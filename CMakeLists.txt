@@ -11,7 +11,8 @@ find_package(Threads REQUIRED)
 
 nanobind_add_module(_kernels NOMINSIZE native/module.cpp native/module_greedy.cpp native/supported.cpp
                     native/cpu.cpp native/cpu_attention.cpp native/cpu_rows.cpp native/cpu_top_k.cpp
-                    native/program.cpp native/greedy.cpp native/greedy_batch.cpp native/instruction_sets/portable.cpp)
+                    native/program.cpp native/greedy.cpp native/greedy_batch.cpp native/steering.cpp
+                    native/instruction_sets/portable.cpp)
 target_link_libraries(_kernels PRIVATE Threads::Threads)
 if(TARGET nanobind-static) # as one file, its headers are read once and not a dozen times
   set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -44,7 +44,8 @@ std::int32_t Sentence::next_token() const {
   return position < std::ssize(request.prompt) ? request.prompt[position] : written.back();
 }
 
-void Sentence::take(const Offer& offer) {
+void Sentence::take(const float* state, Offer offer) {
+  if (request.steering) request.steering->mix(state, offer.ids, offer.best, std::ssize(offer.ids));
   const int chosen = blank && offer.ids[0] == request.end ? 1 : 0;
   const std::int32_t token = offer.ids[chosen];
   const bool is_last_chance = blank && std::ssize(written) + 1 == request.limit;
@@ -90,9 +91,9 @@ void Greedy::step(Cpu& cpu, Sentences sentences) const {
     (sentence->choices ? shortlisted : is_rough ? screened : whole).add(sentence, row_of(x, row), x.width);
     if (sentence->choices) choices.push_back(&*sentence->choices);
   }
-  const auto take = [](Sentence* sentence, const float*, const Offer& offer) { sentence->take(offer); };
+  const auto take = [](Sentence* sentence, const float* input, const Offer& offer) { sentence->take(input, offer); };
   const auto take_or_pass_on = [&](Sentence* sentence, const float* input, const Offer& offer) {
-    offer.ids[0] < 0 ? whole.add(sentence, input, x.width) : sentence->take(offer);
+    offer.ids[0] < 0 ? whole.add(sentence, input, x.width) : sentence->take(input, offer);
   };
   shortlisted.each_offer(
       banned, [&](auto rows, auto want) { cpu.shortlisted_top_k(rows, *output, choices, want); }, take);

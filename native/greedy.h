@@ -2,11 +2,13 @@
 #pragma once
 
 #include <atomic>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "program.h"
+#include "steering.h"
 
 namespace heedful {
 
@@ -17,7 +19,8 @@ struct Request {
   std::vector<std::int32_t> allowed;  // besides what the shortlist allows
   std::int32_t end;
   Index limit;
-  bool exact;  // takes neither the shortlist nor the screen
+  bool exact;                                // takes neither the shortlist nor the screen
+  std::shared_ptr<const Steering> steering;  // or null
 };
 
 // The two likeliest tokens, and the log-probability of the end.
@@ -47,7 +50,7 @@ struct Sentence {
 
   bool is_at_limit() const { return std::ssize(written) == request.limit; }
   std::int32_t next_token() const;
-  void take(const Offer&);
+  void take(const float* state, Offer);
 };
 
 using Sentences = std::span<Sentence* const>;

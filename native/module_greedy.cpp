@@ -1,6 +1,8 @@
 // The Python face of recorded programs, and of the greedy search that runs them.
 #include <nanobind/stl/pair.h>
 
+#include <cmath>
+
 #include "checked.h"
 #include "greedy_batch.h"
 
@@ -75,13 +77,55 @@ void make_greedy(Greedy* self, const Program& encoder, const Program& decoder, c
                     numbered(watched)};
 }
 
+// A search may hold it for longer than Python does.
+struct SharedSteering {
+  std::shared_ptr<const Steering> steering;
+
+  SharedSteering(Vector centre, Dense<const std::int8_t, 2> directions, IdVector tokens, Vector handicaps,
+                 Index neighbours, float temperature, float share, float close, float reach) {
+    require(size(directions, 1) == size(centre) && size(centre) <= kMostInputs && size(tokens) == size(directions) &&
+                size(handicaps) == size(tokens),
+            "steering takes a centre [width], directions [states, width], and tokens and handicaps [states]");
+    require(neighbours > 0 && temperature > 0 && 0 < share && share < 1 && close < reach, "the pull is out of range");
+    const Pull pull{neighbours, temperature, share, close, reach};
+    steering =
+        std::make_shared<Steering>(Steering{pull, copy(centre), copy(directions), copy(tokens), copy(handicaps)});
+    require(std::ranges::all_of(steering->handicaps, [](float x) { return std::isfinite(x); }),
+            "a handicap must be finite");
+  }
+
+  template <class Array>
+  static std::vector<std::remove_const_t<typename Array::Scalar>> copy(const Array& array) {
+    return {aligned(array), array.data() + array.size()};
+  }
+
+  void mix(Strided<const float> states, Strided<std::int32_t> best_ids, Strided<float> best) const {
+    const auto x = rows_of(states);
+    const auto ids = rows_of(best_ids);
+    const auto scores = rows_of(best);
+    require(x.width == std::ssize(steering->centre) && ids.count == x.count && scores.count == x.count &&
+                ids.width == scores.width,
+            "mix takes states [rows, width], and best_ids and best [rows, k]");
+    for (Index n = 0; n < x.count; ++n) steering->mix(row_of(x, n), row_of(ids, n), row_of(scores, n), ids.width);
+  }
+};
+
+void directions(Strided<const float> states, Vector centre, Dense<std::int8_t, 2> out) {
+  const auto x = rows_of(states);
+  require(x.width == size(centre) && size(out) == x.count && size(out, 1) == x.width,
+          "directions takes states and out [rows, width], and a centre [width]");
+  const std::vector<float> middle = SharedSteering::copy(centre);
+  for (Index n = 0; n < x.count; ++n) direction(row_of(x, n), middle, out.data() + n * x.width);
+}
+
 // A helper may hold the batch for longer than Python does, but not the model's memory.
 struct OwnedBatch {
   std::shared_ptr<GreedyBatch> batch;
   Index watched;
+  const Matrix& output;
   bool is_advancing = false;
 
-  OwnedBatch(const Greedy& model, const Cpu& cpu, Index rows_each) : watched(model.watched) {
+  OwnedBatch(const Greedy& model, const Cpu& cpu, Index rows_each) : watched(model.watched), output(*model.output) {
     require(0 < rows_each && rows_each < kMostNumbers, "a thread needs at least one row");
     batch = std::make_shared<GreedyBatch>(model, cpu, rows_each);
   }
@@ -93,9 +137,14 @@ struct OwnedBatch {
     return *batch;
   }
 
-  Index add(IdList source, IdList prompt, IdList blanks, IdList allowed, std::int32_t end, Index limit, bool exact) {
+  Index add(IdList source, IdList prompt, IdList blanks, IdList allowed, std::int32_t end, Index limit, bool exact,
+            const SharedSteering* shared) {
     require(!prompt.empty() && limit > 0, "a search needs a start, and room for a token");
-    return idle().add({std::move(source), std::move(prompt), std::move(blanks), std::move(allowed), end, limit, exact});
+    const auto steering = shared ? shared->steering : nullptr;
+    require(!steering || (std::ssize(steering->centre) == output.inputs && all_below(steering->tokens, output.outputs)),
+            "the steering is not for this model");
+    return idle().add(
+        {std::move(source), std::move(prompt), std::move(blanks), std::move(allowed), end, limit, exact, steering});
   }
 
   std::vector<std::unique_ptr<Sentence>> advance_unlocked() {
@@ -147,9 +196,16 @@ void bind_greedy(nb::module_& m) {
       .def("__init__", make_greedy, "encoder"_a, "decoder"_a, "output"_a, "screen"_a.none(), "shortlist"_a.none(),
            "margin"_a, "banned"_a, "watched"_a, keep_alive<1, 2>(), keep_alive<1, 3>(), keep_alive<1, 4>(),
            keep_alive<1, 5>(), keep_alive<1, 6>());
+  m.def("directions", directions, ARRAY("states"), ARRAY("centre"), ARRAY("out"));
+  nb::class_<SharedSteering>(m, "Steering")
+      .def(nb::init<Vector, Dense<const std::int8_t, 2>, IdVector, Vector, Index, float, float, float, float>(),
+           ARRAY("centre"), ARRAY("directions"), ARRAY("tokens"), ARRAY("handicaps"), "neighbours"_a, "temperature"_a,
+           "share"_a, "close"_a, "reach"_a)
+      .def("mix", &SharedSteering::mix, ARRAY("states"), ARRAY("best_ids"), ARRAY("best"));
   nb::class_<OwnedBatch>(m, "GreedyBatch")
       .def(nb::init<const Greedy&, const Cpu&, Index>(), "model"_a, "cpu"_a, "rows_each"_a, keep_alive<1, 2>())
-      .def("add", &OwnedBatch::add)
+      .def("add", &OwnedBatch::add, "source"_a, "prompt"_a, "blanks"_a, "allowed"_a, "end"_a, "limit"_a, "exact"_a,
+           "steering"_a = nb::none())
       .def("cancel", [](OwnedBatch& self, Index number) { self.idle().cancel(number); })
       .def("advance", &OwnedBatch::advance);
 }

@@ -118,6 +118,10 @@ class SteppedSearches:
             own = slice(seat.first_row, seat.first_row + len(search.tokens))
             if step.attention is not None and isinstance(search.trail, list):
                 search.trail.append((step.attention[own, :, : len(search.source)], search.parents))
+            if search.steering and step.states is not None:
+                mixed = step.best_ids[own, : search.best], step.best[own, : search.best]
+                search.steering.mix(step.states[own], *mixed)
+                ids[own], best[own] = mixed[0].tolist(), mixed[1].tolist()
             scores = step.distribution if search.wants_distribution and step.distribution is not None else best
             search.advance(ids[own], scores[own], named[own])
             if not search.tokens:
@@ -145,6 +149,7 @@ class SteppedSearches:
             named=named,
             heads=self._heads,
             distribution=any(search.wants_distribution for search in searches),
+            states=any(search.steering for search in searches),
             rough_rows=rough,
             shortlisted_rows=shortlisted,
         )

@@ -23,7 +23,9 @@ class GreedySearches:
     def add(self, search: BeamSearch) -> None:
         rules, blanks = search.rules, list(search.rules.known_blanks)
         prompt = [*rules.lead, rules.start]
-        number = self._decoder.add(search.source, prompt, blanks, rules.end, search.limit, exact=search.exact)
+        number = self._decoder.add(
+            search.source, prompt, blanks, rules.end, search.limit, exact=search.exact, steering=search.steering
+        )
         self._running[number] = search, blanks
 
     def remove(self, searches: Collection[Search]) -> None:

@@ -51,6 +51,7 @@ class Want:
     banned: Ints | None = None  # sorted ids that are never among the best
     named: Ints | None = None  # [rows, n] ids to score
     distribution: bool = False
+    states: bool = False
     heads: Sequence[Head] = ()
     # These want no named ids, and a back end may leave out of them any token that seems MARGIN behind their best.
     rough_rows: list[int] = field(default_factory=list)
@@ -65,6 +66,14 @@ class Step:
     named: Floats  # [rows, n]
     distribution: Floats | None  # [rows, vocabulary]
     attention: Floats | None  # [rows, heads, longest source], zero past a row's own source
+    states: Floats | None = None  # [rows, d_model]: the output layer's input
+
+
+class Steering(Protocol):
+    """Belongs to one search, and draws it towards some examples."""
+
+    def mix(self, states: Floats, best_ids: Ints, best: Floats) -> None:
+        """Changes the best tokens of the search's rows, and their log-probabilities, in place."""
 
 
 class Decoder(Protocol):
@@ -83,7 +92,15 @@ class GreedyDecoder(Protocol):
     """A running batch that does by itself what a BeamSearch of one beam would do. It belongs to one thread."""
 
     def add(
-        self, source: Source, prompt: Sequence[int], blanks: Sequence[int], end: int, limit: int, *, exact: bool
+        self,
+        source: Source,
+        prompt: Sequence[int],
+        blanks: Sequence[int],
+        end: int,
+        limit: int,
+        *,
+        exact: bool,
+        steering: Steering | None = None,
     ) -> int:
         """Gives the search's number. A text of nothing but `blanks` may not end."""
 
@@ -109,6 +126,9 @@ class Backend(Protocol):
 
     def encode(self, sources: Sequence[Source]) -> list[Floats]:
         """The encoder's output for each: [positions, d_model]."""
+
+    def read(self, sources: Sequence[Source], targets: Sequence[Sequence[int]]) -> list[Floats]:
+        """The output layer's input after each token of each target, which has the start: [tokens, d_model]."""
 
     def logits(self, x: Floats) -> Floats:
         """For some rows of a stack's output."""

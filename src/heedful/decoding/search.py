@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from heedful.core.arrays import Floats
-from heedful.decoding.protocol import MARGIN, SearchSettings, Source
+from heedful.decoding.protocol import MARGIN, SearchSettings, Source, Steering
 
 WIDEST_QUICK_BEAM = 4  # whoever widens the paper's beam wants a more thorough search
 MOST_BLANKS = 16  # more than a vocabulary has tokens that write nothing but white space
@@ -75,6 +75,7 @@ class Search(ABC):
     rough = False  # whether it can do without the tokens that are far behind the best
     shortlisted = False  # whether it can do with the tokens that the model's shortlist allows its source
     wants_distribution = False
+    steering: Steering | None = None
     trail: Trail  # kept only if the batch watches some heads
 
     @abstractmethod

@@ -143,6 +143,23 @@ class Greedy:
         watched: int,
     ) -> None: ...
 
+def directions(states: _Floats, centre: _Floats, out: NDArray[np.int8]) -> None: ...
+
+class Steering:
+    def __init__(
+        self,
+        centre: _Floats,
+        directions: NDArray[np.int8],
+        tokens: _Ints,
+        handicaps: _Floats,
+        neighbours: int,
+        temperature: float,
+        share: float,
+        close: float,
+        reach: float,
+    ) -> None: ...
+    def mix(self, states: _Floats, best_ids: _Ints, best: _Floats) -> None: ...
+
 class GreedyBatch:
     def __init__(self, model: Greedy, cpu: Cpu, rows_each: int) -> None: ...
     def add(
@@ -154,6 +171,7 @@ class GreedyBatch:
         end: int,
         limit: int,
         exact: bool,
+        steering: Steering | None = None,
         /,
     ) -> int: ...
     def cancel(self, number: int, /) -> None: ...

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, chain, groupby
-from typing import cast
+from itertools import accumulate, chain, groupby, pairwise
+from typing import Any, cast
 
 import numpy as np
 
@@ -72,6 +72,9 @@ class Engine:
                 state.release(handle)
         return encoded
 
+    def read(self, sources: Sequence[Source], targets: Sequence[Sequence[int]]) -> list[Floats]:
+        return self.decoder().read(sources, targets) if sources else []
+
     def logits(self, x: Floats) -> Floats:
         return self.model.output(self.model.before_output(x))
 
@@ -106,11 +109,19 @@ class EngineGreedyDecoder:
         self._batch, self._copying = batch, copying
 
     def add(
-        self, source: Source, prompt: Sequence[int], blanks: Sequence[int], end: int, limit: int, *, exact: bool
+        self,
+        source: Source,
+        prompt: Sequence[int],
+        blanks: Sequence[int],
+        end: int,
+        limit: int,
+        *,
+        exact: bool,
+        steering: Any = None,
     ) -> int:
         tokens = cast(Sequence[int], source)
         allowed = self._copying(tokens) if self._copying and not exact else ()
-        return self._batch.add(tokens, prompt, blanks, allowed, end, limit, exact)
+        return self._batch.add(tokens, prompt, blanks, allowed, end, limit, exact, steering)
 
     def cancel(self, number: int) -> None:
         self._batch.cancel(number)
@@ -132,9 +143,7 @@ class EngineDecoder:
         handles: list[int] = []
         self._cells.make_room(sum(self._spec.encoded_length(len(source)) for source in sources))
         for group in _groups(sources):
-            handles += (
-                self._remember(group, {}) if self._spec.encoder_layers else self._read_targets(group, None, {})[0]
-            )
+            handles += self._remember(group, {}) if self._spec.encoder_layers else self._read_targets(group, [], {})[0]
         if self._shortlist:
             for handle, source in zip(handles, cast(Sequence[Sequence[int]], sources), strict=True):
                 self._choices[handle] = self._shortlist.choices(source, self._copying(source))
@@ -151,16 +160,15 @@ class EngineDecoder:
         self._model.decoder.remember(memory, self._cells.caches, sight.new_cells)
         return handles
 
-    def _read_targets(self, targets: Sequence[Source], source: int | None, seen: Seen) -> tuple[list[int], Floats]:
+    def _read_targets(self, targets: Sequence[Source], sources: Sequence[int], seen: Seen) -> tuple[list[int], Floats]:
         """In one pass: each position sees itself and those before it."""
         lengths = np.array([len(target) for target in targets], np.int32)
         handles, sight = self._cells.add_sources(lengths, causal=True)
         x = self._model.embed(np.fromiter(chain.from_iterable(targets), np.int32), target=True)
         if len(x):
             own = self._sums.begin(handles[lengths > 0]) if self._sums else self._cells.caches
-            view = (
-                None if source is None else self._cells.source_view(np.full(len(x), source, np.int32), sight.positions)
-            )
+            owners = np.array(sources, np.int32).repeat(lengths) if sources else None
+            view = None if owners is None else self._cells.source_view(owners, sight.positions)
             x = self._model.decoder(x, zip(own, self._cells.caches, strict=True), sight, view, seen)
         return handles.tolist(), x
 
@@ -168,8 +176,13 @@ class EngineDecoder:
         """Gives the last stack's output."""
         if not self._spec.decoder_layers:
             return self.encode([source], seen)[2]
-        handle = self._remember([source], seen)[0] if self._spec.encoder_layers else None
-        return self._read_targets([target], handle, seen)[1]
+        handles = self._remember([source], seen) if self._spec.encoder_layers else []
+        return self._read_targets([target], handles, seen)[1]
+
+    def read(self, sources: Sequence[Source], targets: Sequence[Sequence[int]]) -> list[Floats]:
+        handles = [handle for group in _groups(sources) for handle in self._remember(group, {})]
+        states = self._model.before_output(self._read_targets(targets, handles, {})[1])
+        return [states[start:end] for start, end in pairwise([0, *accumulate(map(len, targets))])]
 
     def release(self, handle: int) -> None:
         self._cells.release(handle)
@@ -197,6 +210,7 @@ class EngineDecoder:
             named=np.empty(named_ids.shape, np.float32),
             distribution=log_softmax(model.output(x)) if want.distribution else None,
             attention=np.stack([seen[layer][:, head] for layer, head in watched], 1) if seen else None,
+            states=x if want.states else None,
         )
         if want.best or named_ids.size:
             self._rank(x, handles, want, named_ids, step)

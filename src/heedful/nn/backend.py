@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -60,6 +61,16 @@ class TorchBackend:
     @torch.inference_mode()
     def encode(self, sources: Sequence[Source]) -> list[Floats]:
         return [each.float().cpu().numpy() for each in _encoded(self.model, sources)]
+
+    @torch.inference_mode()
+    def read(self, sources: Sequence[Source], targets: Sequence[Sequence[int]]) -> list[Floats]:
+        """One by one, so that a pair's states do not depend on the others."""
+        model, states = self.model, []
+        for source, target in zip(sources, targets, strict=True):
+            memory = model.encode(_tensor(model, source)[None], None)
+            x = model.decoder(model.embed(_tensor(model, target)[None], target=True), memory, None)
+            states.append(model.before_output(x[0]).float().cpu().numpy())
+        return states
 
     @torch.inference_mode()
     def logits(self, x: Floats) -> Floats:
@@ -161,7 +172,8 @@ class TorchDecoder:
         x = self._model.embed(self._tensor(tokens)[:, None], positions[:, None], target=True)
         x = self._model.decoder(x, None, memory_mask, self._caches, mask)
         seen = [self._caches[layer][1].weights[:, head] for layer, head in want.heads]
-        return answer(self._model.logits(x[:, 0]), want, seen)
+        step = answer(self._model.logits(x[:, 0]), want, seen)
+        return replace(step, states=self._model.before_output(x[:, 0]).float().cpu().numpy()) if want.states else step
 
     def _follow_sources(self, handles: Ints) -> None:
         if not np.array_equal(handles, self._handles):

@@ -1,4 +1,4 @@
-"""What is measured once for a model and kept on disk: its alignment heads, and how long its translations run."""
+"""What is measured once for a model and kept on disk: its alignment heads, how long it writes, and its mean state."""
 
 import json
 import tomllib
@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
 from xxhash import xxh3_64_hexdigest
 
 from heedful.core.arrays import Floats
@@ -72,6 +73,22 @@ def ratio_of(model: LoadedModel, pair: Pair) -> float:
     return _remembered(model, f"ratio {pair!r}", measure, float)
 
 
+def centre_of(model: LoadedModel, pair: Pair) -> Floats:
+    """The decoder's mean state. States differ far less from each other than from zero."""
+
+    def measure() -> Floats:
+        leg = Leg(model, pair, _quick_search(model))
+        searches, first = list(in_order(map(leg.search, _probes(model, pair)))), [*leg.rules.lead, leg.rules.start]
+        targets = [[*first, *search.finished[0].tokens] for search in searches]
+        states = model.backend.read([search.source for search in searches], targets)
+        return checked(np.concatenate(states).mean(0, np.float64))
+
+    def checked(stored: Any) -> Floats:
+        return np.array(stored, np.float32).reshape(model.spec.d_model)
+
+    return _remembered(model, f"centre {pair!r}", measure, checked)
+
+
 def is_calibrated(model: LoadedModel, pair: Pair) -> bool:
     return f"ratio {pair!r}" in model.measured
 
@@ -110,5 +127,5 @@ def _remembered(model: LoadedModel, name: str, measure: Callable[[], T], checked
                 with suppress(OSError):
                     path.parent.mkdir(parents=True, exist_ok=True)
                     with atomic_write(path) as file:
-                        file.write(json.dumps(model.measured[name]).encode())
+                        file.write(json.dumps(model.measured[name], default=np.ndarray.tolist).encode())
         return model.measured[name]

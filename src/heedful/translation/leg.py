@@ -9,7 +9,7 @@ from heedful.core.errors import HeedfulError, UntranslatableError
 from heedful.core.language_rules import LanguageRules, rules_of
 from heedful.core.languages import Pair
 from heedful.decoding.batch import Lane
-from heedful.decoding.protocol import SearchSettings
+from heedful.decoding.protocol import SearchSettings, Steering
 from heedful.decoding.runner import Job
 from heedful.decoding.search import BeamSearch, Rules, Scoring, attention_along
 from heedful.text.masking import MASK
@@ -42,6 +42,17 @@ class Leg:
     target: str = ""
     readings: tuple[Reading, ...] = ()  # the heads to link words by
     ratio: float = 1.0  # of a translation's usual length to its source's, in characters
+    steering: Steering | None = None  # of one sentence
+
+    def steered_by(self, steering: Steering | None) -> "Leg":
+        """Unlike `replace`, it keeps what was worked out."""
+        _ = self.lane, self.rules, self.target_rules, self._tokens_of, self._framing
+        vars(steered := object.__new__(Leg)).update(vars(self), steering=steering)
+        return steered
+
+    @cached_property
+    def banned(self) -> frozenset[int]:
+        return frozenset(self.model.banned)
 
     @cached_property
     def lane(self) -> Lane:
@@ -120,6 +131,7 @@ class Leg:
         if at_least > settings.n_best:
             settings = replace(settings, beam=max(settings.beam, at_least), n_best=at_least)
         search = BeamSearch(self.source_tokens(text), self.rules, settings, exact=self.exact)
+        search.steering = self.steering
         yield [(self.lane, search)]
         if not search.finished:
             raise HeedfulError(f"{self.model.name} gave no usable scores. Its weights are damaged: replace it")

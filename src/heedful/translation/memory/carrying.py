@@ -7,10 +7,8 @@ from dataclasses import dataclass, field
 
 from heedful.text.masking import MASK, Item
 from heedful.text.parts import Parts, Tag, as_string, joined
-from heedful.translation.memory.forms import Pieces, Slot, cut, is_spelt_out, wording
+from heedful.translation.memory.forms import POSITION, Pieces, Slot, cut, identity, is_spelt_out, wording
 from heedful.translation.memory.surface import with_case, with_edges, with_ending
-
-_POSITION = re.compile(r"^%(\d+)\$")
 
 
 @dataclass
@@ -45,26 +43,19 @@ def _slots(pieces: Pieces, *, markup: bool) -> list[Slot]:
 
 def _tags(parts: Parts, *roles: str) -> Counter[str]:
     return Counter(
-        _POSITION.sub("%", part.raw) for part in joined(parts) if isinstance(part, Tag) and part.role in roles
+        POSITION.sub("%", part.raw) for part in joined(parts) if isinstance(part, Tag) and part.role in roles
     )
-
-
-def _identity(slot: Slot) -> str:
-    """A translation may give a number other separators, and may give a placeholder its position."""
-    if slot.is_number:
-        return "".join(str(int(digit)) for digit in slot.name if digit.isdecimal())
-    return _POSITION.sub("%", slot.name)
 
 
 def _origins(written: Sequence[Slot], theirs: Sequence[Slot]) -> list[int | None]:
     """For each of the target's slots, its place among the source's. Slots that look alike are taken in order."""
     alike = defaultdict[str, list[int]](list)
     for place, slot in enumerate(theirs):
-        alike[_identity(slot)].append(place)
-    names = {slot.name: place for place, slot in enumerate(theirs) if _POSITION.match(slot.name)}
+        alike[identity(slot)].append(place)
+    names = {slot.name: place for place, slot in enumerate(theirs) if POSITION.match(slot.name)}
     origins = list[int | None]()
     for slot in written:
-        places = alike[_identity(slot)]
+        places = alike[identity(slot)]
         origins.append(names.get(slot.name, places.pop(0) if places else None))
     return origins
 
@@ -75,13 +66,13 @@ def _filled(written: Pieces, theirs: Sequence[Slot], ours: Sequence[Slot]) -> Pi
     if not changed:
         return written
     slots = _slots(written, markup=False)
-    origins, doubtful = _origins(slots, theirs), {_identity(theirs[place]) for place in changed}
+    origins, doubtful = _origins(slots, theirs), {identity(theirs[place]) for place in changed}
     if not changed <= set(origins):
         return None
     new_slots = []
     for slot, origin in zip(slots, origins, strict=True):
         if origin is None:
-            new = None if _identity(slot) in doubtful else slot
+            new = None if identity(slot) in doubtful else slot
         else:
             new = _in_place_of(slot, theirs[origin], ours[origin]) if origin in changed else slot
         if new is None:
@@ -96,7 +87,7 @@ def _filled(written: Pieces, theirs: Sequence[Slot], ours: Sequence[Slot]) -> Pi
 
 def _in_place_of(written: Slot, theirs: Slot, ours: Slot) -> Slot | None:
     """A number gets the separators that the entry shows. Where it shows none, 1,250 could be misread."""
-    if _POSITION.match(written.name) and written.name != theirs.name:
+    if POSITION.match(written.name) and written.name != theirs.name:
         return None  # nothing says which of ours the translator's %2$s is
     if not ours.is_number or ours.name.isdecimal():
         return ours

@@ -14,6 +14,7 @@ END_MARKS = ".:…!?;,。：！？；，、؟؛،।۔"
 MARKERS = "_&"  # of a menu's shortcut letter
 STEM = 5  # letters by which a word is looked up, so that its other forms are found too
 
+POSITION = re.compile(r"^%\d+\$")
 _NUMBER = re.compile(r"((?<![\d_A-Za-z])\d+(?:[.,:'’]\d+|[\xa0\u202f]\d{3}\b)*)")
 _WORD = re.compile(r"\w+")
 
@@ -33,6 +34,13 @@ class Slot(NamedTuple):
 
 
 Pieces = list[str | Slot]
+
+
+def identity(slot: Slot) -> str:
+    """A translation may give a number other separators, and may give a placeholder its position."""
+    if slot.is_number:
+        return "".join(str(int(digit)) for digit in slot.name if digit.isdecimal())
+    return POSITION.sub("%", slot.name)
 
 
 def is_spelt_out(part: str | Tag) -> bool:

@@ -27,6 +27,12 @@ class Near(NamedTuple):
     entry: int
 
 
+class Example(NamedTuple):
+    shelf: "Index"
+    entry: int
+    overlap: float
+
+
 def with_notes(arrays: Arrays, places: Sequence[str], complaint: str = "") -> Arrays:
     return {**arrays, "notes": np.frombuffer(json.dumps([places, complaint]).encode(), np.uint8)}
 
@@ -41,7 +47,7 @@ class Index:
         self._postings, self._weights = arrays["postings"], arrays["weights"]
         self._places, self.complaint = json.loads(arrays["notes"].tobytes())  # why it is empty, if it is
         self.cache = cache  # its file and that file's origin, if it has one
-        self.readings = WeakKeyDictionary[Any, Any]()  # by model: see examples.py
+        self.states = WeakKeyDictionary[Any, Any]()  # by model: see states.py
 
     @classmethod
     def of(cls, units: Iterable[Unit], languages: Languages, place: str = "") -> Self:

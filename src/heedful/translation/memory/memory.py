@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 from rapidfuzz.distance import Indel
 
@@ -17,20 +17,14 @@ from heedful.text.placeholders import same_placeholders
 from heedful.translation.memory.building import LONGEST, key_stem, small_hash
 from heedful.translation.memory.carrying import Carried, carry
 from heedful.translation.memory.forms import form_of, marked_like, marker_in, stems_of, unmarked
-from heedful.translation.memory.index import Index
+from heedful.translation.memory.index import Example, Index
 from heedful.translation.memory.match import CARRIED, Match, Recalled
 from heedful.translation.memory.plurals import has_many_forms, needs_another_form
 
 MOST_EXAMPLES = 16  # entries that steer one sentence
 MOST_STEMS = 256  # of a sentence
-LEAST_OVERLAP = 0.0  # of the nearest entry. With less, the memory has nothing to say
+LEAST_OVERLAP = 0.18  # of the nearest entry. With less, the memory has nothing to say
 MOST_SHOWN = 3  # near matches that a result names
-
-
-class Example(NamedTuple):
-    shelf: Index
-    entry: int
-    overlap: float
 
 
 @dataclass(frozen=True)
@@ -104,9 +98,9 @@ class Memory:
             doubts.append("the memory's translation has other placeholders than its source")
         return [TranslationWarning("fallback", doubt) for doubt in doubts]
 
-    def near(self, form: str) -> list[Example]:
+    def near(self, text: str) -> list[Example]:
         """The nearest entries, chosen so that each of the text's words has some. Nearest first."""
-        stems = sorted(map(small_hash, stems_of(form)))[:MOST_STEMS]
+        stems = sorted(map(small_hash, stems_of(form_of((text,)))))[:MOST_STEMS]
         key = small_hash(key_stem(self.key)) if self.key else None
         found = [
             (near.turn, -near.overlap, -rank, -near.entry)

@@ -1,4 +1,4 @@
-"""Where a memory enters the pipeline: it answers for a segment, or for one of its sentences."""
+"""Where a memory enters the pipeline: it answers for a segment or a sentence, or else steers the model."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -65,6 +65,21 @@ def recall_sentence(masked: Masked, start: int, end: int, route: Route) -> Job[S
     count = float(masked.count.number) if masked.count else None
     recalled = route.memory.recall(Segment(parts, count=count))
     return (yield from _as_stretch(recalled, masked, start, end, route)) if recalled else None
+
+
+def steer(masked: Masked, start: int, end: int, route: Route) -> Job[tuple[Route, list[Match]]]:
+    """The route for this sentence alone, and the nearest of the entries that steer it."""
+    from heedful.translation.memory.forms import is_spelt_out
+    from heedful.translation.memory.memory import matches_of
+    from heedful.translation.memory.steering import steering_by
+
+    assert route.memory
+    text = as_string(part for part in masked.parts(start, end) if not isinstance(part, Tag) or is_spelt_out(part))
+    if not route.legs or not (examples := route.memory.near(text)):
+        return route, []
+    *earlier, last = legs = list(route.legs)
+    steering = yield from steering_by(examples, legs)
+    return replace(route, legs=[*earlier, last.steered_by(steering)]), matches_of(text, examples)
 
 
 def _knows_all(character: str) -> bool:

@@ -65,7 +65,13 @@ class Guide:
     def loaded(self) -> Route:
         """Like `given`, and with nothing left for the first text to wait for."""
         route = self.given()
-        return replace(route, legs=list(route.legs))
+        legs = list(route.legs)
+        if route.memory:
+            from heedful.translation.memory.states import states_of
+
+            for index in route.memory.indexes:
+                states_of(index, legs)
+        return route
 
     def given(self) -> Route:
         """By the options alone."""

@@ -1,0 +1,29 @@
+"""An entry as the model would have seen it, had it made that translation itself."""
+
+import re
+
+from heedful.text.bitext import Unit, decoded
+from heedful.translation.memory.forms import Pieces, Slot, cut, identity, marker_in, unmarked
+
+_MENU_ENDING = re.compile(r"(?:\.\.\.|[…:：])$")
+
+
+def as_prompts(unit: Unit) -> tuple[str, str]:
+    """With stand-ins for its spans, and without markup, shortcut signs or a menu's ellipsis."""
+    marker = marker_in(source := decoded(unit.source))
+    pieces, translation = (cut(unmarked(parts, marker)) for parts in (source, decoded(unit.target)))
+    spans = [each for each in pieces if isinstance(each, Slot) and not (each.is_markup or each.is_number)]
+    return _shown(pieces, spans), _shown(translation, spans)
+
+
+def _shown(pieces: Pieces, spans: list[Slot]) -> str:
+    text, names = "", [identity(span) for span in spans]
+    for piece in pieces:
+        if isinstance(piece, str):
+            text += piece
+        elif not piece.is_markup and not piece.is_number and identity(piece) in names:
+            names[place := names.index(identity(piece))] = "\0"
+            text += f"X{place + 1}"
+        elif isinstance(piece.part, str):
+            text += piece.part
+    return _MENU_ENDING.sub("", " ".join(text.split())).rstrip()

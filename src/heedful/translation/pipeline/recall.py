@@ -11,6 +11,7 @@ import numpy as np
 from heedful.core.arrays import Span
 from heedful.core.results import Alternative, Sentence, TranslationWarning
 from heedful.decoding.runner import Job
+from heedful.text.casing import capitalised
 from heedful.text.masking import MASK, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
 from heedful.translation.memory.match import Match, Recalled
@@ -80,6 +81,14 @@ def steer(masked: Masked, start: int, end: int, route: Route) -> Job[tuple[Route
     *earlier, last = legs = list(route.legs)
     steering = yield from steering_by(examples, legs)
     return replace(route, legs=[*earlier, last.steered_by(steering)]), matches_of(text, examples)
+
+
+def mark_steered(rendering: Rendering, sentence: str, matches: Sequence[Match]) -> None:
+    """Its first word may come from the middle of an entry, and so lack its capital."""
+    rendering.origin, rendering.matches = "steered", matches
+    for first in (word for each in [rendering, *rendering.others] for word in each.words[:1]):
+        if sentence[0].isupper() and first.text.islower() and first.term is None and first.text not in sentence.split():
+            first.text = capitalised(first.text)
 
 
 def _knows_all(character: str) -> bool:

@@ -10,7 +10,7 @@ from heedful.text.masking import MASK, Masked
 from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
 from heedful.translation.pipeline.labels import ELLIPSES, settle_label
-from heedful.translation.pipeline.recall import recall_sentence, steer
+from heedful.translation.pipeline.recall import mark_steered, recall_sentence, steer
 from heedful.translation.pipeline.relay import relay
 from heedful.translation.pipeline.rendering import Stretch, Word
 from heedful.translation.routing import Route
@@ -66,7 +66,7 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
     if masked.text.startswith(ELLIPSES, end):
         rendering = yield from settle_label(text, rendering, steered)
     if matches:
-        rendering.origin, rendering.matches = "steered", matches
+        mark_steered(rendering, text, matches)
     if rendering.wants_splitting and length(text) > 60 and (both := halves(masked.text, start, end, anywhere=False)):
         spans = [_trimmed(masked, *half) for half in both]
         if all(any(map(str.isalpha, masked.text[slice(*span)])) for span in spans):

@@ -41,3 +41,13 @@ def test_a_unit_that_no_retry_cures_is_mended_by_its_number_or_else_a_warning():
     model = StandIn(lambda words: [(words[0].lower().replace("nine", "neun"), 0), ("Meter", 1)])
     assert through(model, "9 feet") == ("9 Fuß", [])
     assert through(model, "nine feet") == ("neun Meter", ["unit"])
+
+
+def test_sentences_in_a_quotation_stay_apart():
+    written = "Er sagt “ganz nett.Mehr nicht, laut a.C. und node.JS”"
+
+    def run_together(words):
+        return [(word, n) for n, word in enumerate(written.split())]
+
+    text, _ = through(StandIn(run_together), 'He says "quite nice. No more, by B.C. and node.JS"')
+    assert "ganz nett. Mehr nicht, laut a.C. und node.JS" in text

@@ -79,6 +79,7 @@ RULES = [
     Rule("nested key", r"\$t\([^()\n]{1,200}\)", '$t(item, {"count": {{n}} })'),
     Rule("name between dollars", r"\$[A-Za-z_]\w{0,100}\$", "$user$", ["$5 or $6"]),
     Rule("triple braces", r"\{\{\{[^{}]{1,200}\}\}\}", "{{{ body }}}"),
+    Rule("declaration", r"<\?[^<>]{1,500}\?>|<![A-Z]{4,8} [^<>]{1,500}[>\[]", '<?xml version="1.0"?>', ["<!Hello>"]),
     Rule("template statement", r"\{%[^{}]{1,200}%\}", "{% if user %}"),
     Rule("shell expansion", r"\$\{[^{}]{1,200}\}|\$\([^()\n]{1,100}\)", "${name:-a guest}"),
     Rule("ICU argument", r"\{\s*\w+\s*(?:,\s*\w+\s*(?:,[^{}]{1,100})?)?\}", "{day, date}", ["{n, plural, one {a b}}"]),

@@ -56,7 +56,7 @@ def _restore_units(draft: Draft, leg: Leg) -> list[TranslationWarning]:
             draft.rewrite(start, end, " " * touches_number + cure)
         else:
             warnings.append(TranslationWarning("unit", str(change)))
-    return warnings[::-1]
+    return list(dict.fromkeys(reversed(warnings)))
 
 
 def _restore_capitals(draft: Draft, sentence: str, shouted: Sequence[Span], rules: LanguageRules) -> None:
@@ -117,6 +117,11 @@ def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
         while (place := spelt(draft.words).find("...")) >= 0:
             draft.rewrite(place, place + 3, "…")
         words = draft.words
+    if ". " in sentence:  # a quotation holds several sentences, and the model may run them together
+        for before, stop, word in zip(words, words[1:], words[2:], strict=False):
+            is_joint = stop.text == "." and len(before.text) > 2 and before.text.islower() and word.text.istitle()
+            if is_joint and not word.gap and f".{word.text}" not in sentence:
+                word.gap = " "
     if "\xa0" in sentence:  # a no-break space stays beside a word that came through, as in 10 km
         bound = re.findall(r"(\w*)\xa0(?=(\w*))", sentence)
         for before, word in pairwise(words):

@@ -57,3 +57,12 @@ JAVA = Layout(
 QT = Layout(_with_underscores, [Home("*", "{stem}_{language}{suffix}")])
 XCODE = Layout(homes=[Home("*", "{name}", True)])
 XLIFF = Layout(homes=[Home("messages.*", "{stem}.{language}{suffix}", True), *PAGES.homes])
+
+# For pages whose folder names no language: a file that shows the generator, their folder, and their translations'.
+SITES = [
+    ("docusaurus.config.*", "docs/", "i18n/{language}/docusaurus-plugin-content-docs/current/"),
+    ("docusaurus.config.*", "blog/", "i18n/{language}/docusaurus-plugin-content-blog/"),
+    ("astro.config.*", "src/content/docs/", "src/content/docs/{language}/"),
+    ("hugo.*", "content/", "content/{language}/"),
+    ("docs", "docs/", "docs/{language}/"),
+]

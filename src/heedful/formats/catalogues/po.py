@@ -9,6 +9,8 @@ from pathlib import Path
 from heedful.core.languages import base_language, is_right_to_left, standard_code
 from heedful.core.plurals import sample_of
 from heedful.formats.catalogues.po_formats import grammar_of
+from heedful.formats.catalogues.po_merge import merged as merged
+from heedful.formats.catalogues.po_merge import messages as messages
 from heedful.formats.catalogues.po_messages import Writer, add_message, with_number
 from heedful.formats.catalogues.po_syntax import Entry, entries, quoted
 from heedful.formats.corpora.pairs import Languages, TextPair

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from heedful.core.languages import base_language
 from heedful.formats import xml
+from heedful.formats.catalogues import messages as bilingual
 from heedful.formats.catalogues.elements import content, escaped, root_of, set_attribute
 from heedful.formats.catalogues.entries import Catalogue, Writer, key_of, shortened
 from heedful.formats.catalogues.po_messages import add_message
@@ -70,6 +72,45 @@ def read_units(path: Path, languages: Languages) -> Iterator[Unit]:
     for message in _messages(root):
         for unit in _finished(message, numbers, languages[is_reversed]):
             yield unit.reversed() if is_reversed else unit
+
+
+def messages(document: TextDocument) -> Iterator[bilingual.Message]:
+    for each in _messages(root_of(document, "TS", _REFUSAL)):
+        source, is_unfinished = _text(each.source), bool(each.translation and "type" in each.translation.attributes)
+        for index, form in enumerate(each.forms):
+            if text := _text(form):
+                unit, line = Unit(source, text, each.key_of(index)), document.line_of(form.start)
+                yield bilingual.Message(unit, line, is_unfinished, source if each.is_plural else "")
+
+
+def merged(template: TextDocument, existing: TextDocument | None) -> str:
+    root = root_of(template, "TS", _REFUSAL)
+    if existing is None:
+        text = template.text[: root.start] + bilingual.blanked(template, root, _UNITS) + template.text[root.end :]
+        existing = replace(template, text=text)
+        set_attribute(existing, root_of(existing, "TS", _REFUSAL), "language", existing.target.replace("-", "_"))
+    else:
+        bilingual.follow(template, root, existing, root_of(existing, "TS", _REFUSAL), _UNITS)
+    return existing.render([])
+
+
+def _identity(node: xml.Node) -> tuple[str, ...] | None:
+    if (translation := node.find("translation")) and translation.attributes.get("type") in ("obsolete", "vanished"):
+        return None
+    named = node.attributes.get("id")
+    return (named,) if named else tuple(_text(node.find(name)) for name in ("name", "source", "comment"))
+
+
+def _source(node: xml.Node) -> str:
+    return f"{node.attributes.get('numerus', 'no')} {_text(node.find('source'))}"
+
+
+def _blanks(node: xml.Node) -> Iterator[tuple[xml.Node, str]]:
+    empty = '<translation type="unfinished"></translation>'
+    return ((each, empty) for each in node.find_all("translation") if _identity(node))
+
+
+_UNITS = bilingual.Units({"context"}, {"message"}, _identity, _source, _blanks)
 
 
 def _messages(root: xml.Node) -> Iterator[Message]:

@@ -9,6 +9,7 @@ from heedful.core.plurals import CATEGORIES
 from heedful.formats.catalogues.apple import parts_of
 from heedful.formats.catalogues.entries import Catalogue, shortened
 from heedful.formats.catalogues.json_syntax import read_json
+from heedful.formats.catalogues.messages import Message
 from heedful.formats.catalogues.tree import Node
 from heedful.formats.catalogues.xcstrings_filling import UNIT, Filler, Table, inner_key
 from heedful.formats.corpora.pairs import Languages, TextPair
@@ -59,6 +60,26 @@ def read_units(path: Path, languages: Languages) -> Iterator[Unit]:
         raise languages.not_in(path, codes)
     for entry in entries:
         yield from _finished(entry, own, codes[places[0]], codes[places[1]])
+
+
+def languages(document: TextDocument) -> set[str]:
+    return _languages(_read(document)[1])
+
+
+def messages(document: TextDocument) -> Iterator[Message]:
+    source, entries = _read(document)
+    target = _spelled(document.target, _languages(entries))
+    for entry in entries:
+        key = shortened(entry.name)
+        originals = {name: _field(unit, "value") for name, unit in _units(_localization(entry, source), key)}
+        for name, unit in _units(_localization(entry, target), key):
+            stem, _, category = name.rpartition(".")
+            plural = originals.get(f"{stem}.other", "") if category in CATEGORIES else ""
+            original = originals.get(name) or plural or originals.get(key, entry.name)
+            if text := _field(unit, "value"):
+                fault = None if name in originals or plural or name == key else ""  # it varies in a way of its own
+                line, needs_review = document.line_of(unit.start), _field(unit, "state") != "translated"
+                yield Message(Unit(original, text, name), line, needs_review, plural, fault)
 
 
 def _read(document: TextDocument) -> tuple[str, list[Node]]:

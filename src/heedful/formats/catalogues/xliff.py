@@ -1,10 +1,13 @@
 """XLIFF 1.2 and 2.0: as a corpus, and as a document whose missing or empty targets are filled in."""
 
 from collections.abc import Callable, Container, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
 from heedful.formats import xml
+from heedful.formats.catalogues.elements import set_attribute
+from heedful.formats.catalogues.messages import Message, Units, blanked, follow
 from heedful.formats.catalogues.xliff_inline import CLOSING, OPENING, Reader
 from heedful.formats.catalogues.xliff_targets import (
     UNTRANSLATED,
@@ -75,6 +78,47 @@ def stated_languages(document: TextDocument) -> Stated:
     root = xml.tree(document, "xliff")
     first = root.find("file") or root
     return first.inherited("source-language", "srcLang"), first.inherited("target-language", "trgLang")
+
+
+def messages(document: TextDocument) -> Iterator[Message]:
+    for node in xml.tree(document, "xliff").walk():
+        if node.name in _UNITS.units and node.inherited("translate") != "no":
+            finished = set(_units(node, coded, UNFINISHED))
+            for unit in filter(lambda unit: unit.target, _units(node, coded, UNTRANSLATED)):
+                yield Message(unit, document.line_of(node.start), unit not in finished)
+
+
+def merged(template: TextDocument, existing: TextDocument | None) -> str:
+    """Units are paired by their ids."""
+    root = xml.tree(template, "xliff")
+    if existing is None:
+        text = template.text[: root.start] + blanked(template, root, _UNITS) + template.text[root.end :]
+        existing = replace(template, text=text)
+        for node in xml.tree(existing, "xliff").walk():
+            for name in node.attributes.keys() & {"target-language", "trgLang"}:
+                set_attribute(existing, node, name, existing.target.replace("_", "-"))
+    else:
+        follow(template, root, existing, xml.tree(existing, "xliff"), _UNITS)
+    return existing.render([])
+
+
+def _identity(node: Node) -> str | None:
+    """A lone file may be named after its language."""
+    if node.name == "body" or (node.name == "file" and node.parent and len(node.parent.find_all("file")) == 1):
+        return ""
+    return next(filter(None, map(node.attributes.get, ["id", "resname", "name", "original"])), None) or _source(node)
+
+
+def _source(node: Node) -> str:
+    sources = (each for holder in [node, *node.find_all("segment")] for each in holder.find_all("source"))
+    return " ".join(" ".join(map(coded, sources)).split())
+
+
+def _blanks(unit: Node) -> Iterator[tuple[Node, str]]:
+    return ((each, "") for holder in [unit, *unit.find_all("segment")] for each in holder.find_all("target"))
+
+
+_UNITS = Units({"file", "body", "group"}, {"trans-unit", "unit"}, _identity, _source, _blanks)
 
 
 def _visit(document: TextDocument, node: Node, *, translated: bool, preserve: bool) -> None:

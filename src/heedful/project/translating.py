@@ -1,0 +1,72 @@
+"""The only part that needs a model."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from heedful.core.errors import UntranslatableError
+from heedful.core.languages import plain
+from heedful.project.config import Config
+from heedful.text.bitext import Unit, code
+from heedful.text.parts import Parts, Segment, Tag
+
+
+class Wanted(NamedTuple):
+    segment: Segment
+    place: str
+
+
+class Result(NamedTuple):
+    parts: Parts
+    warnings: Sequence[str] = ()
+
+
+Translate = Callable[[Config, str, Sequence[Wanted], Sequence[Unit]], Iterable[Result]]  # into a language, with memory
+
+
+def translate(config: Config, language: str, wanted: Sequence[Wanted], corrections: Sequence[Unit]) -> Iterator[Result]:
+    from heedful.decoding.runner import Job, in_order
+    from heedful.translation.pipeline.segment import translate_segment
+    from heedful.translation.translator import Translator
+
+    model = config.models.get(plain(language))
+    translator = Translator.load(
+        config.root / model if model and (config.root / model).exists() else model,
+        source=config.source,
+        target=language,
+        glossary=config.inside(config.glossary) if config.glossary else None,
+        memory=[*map(config.inside, config.memory), *corrections] or None,
+    )
+    translator.holdings.insists = False  # a memory may be for only some of the targets
+    route = translator.guide({}).given()
+
+    def job(each: Wanted) -> Job[Result]:
+        try:
+            done = yield from translate_segment(each.segment, route)
+        except UntranslatableError as error:
+            raise UntranslatableError(f"{each.place}: {error}") from None
+        return Result(done.parts, [warning.message for warning in done.warnings])
+
+    return in_order(map(job, wanted))
+
+
+def unit_of(source: Segment, translation: Parts) -> Unit:
+    """As a memory keeps it: with a code for each piece of markup, named alike on both sides."""
+    names: dict[str, str] = {}
+
+    def coded(parts: Parts) -> Iterator[str]:
+        opened: list[str] = []
+        for part in parts:
+            if isinstance(part, str) or not _is_markup(part):
+                yield part if isinstance(part, str) else part.raw
+            elif part.role == "close":
+                yield code("close", opened.pop() if opened else "")
+            else:
+                name = names.setdefault(part.raw, str(len(names)))
+                opened += [name] if part.role == "open" else []
+                yield code("open" if part.role == "open" else "atom", name)
+
+    return Unit(source.marked or "".join(coded(source.parts)), "".join(coded(translation)), source.key)
+
+
+def _is_markup(tag: Tag) -> bool:
+    return bool(tag.raw) and (tag.role != "atom" or tag.raw.startswith("<") or bool(tag.key))

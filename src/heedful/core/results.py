@@ -36,6 +36,7 @@ class Sentence:
     n_best: list[Alternative]  # best first, so `text` is the first
     links: list[tuple[int, int]] | None = None  # if asked for: places in source.split() and text.split()
     origin: str = "model"  # or "memory" for an exact or carried-over match, or "steered" if near matches were used
+    confidence: float = 1.0  # from 0 to 1. The lower it is, the more it needs a person's eye
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from heedful.core.results import Alternative, Sentence, Token, Translation
 from heedful.decoding.runner import Job
 from heedful.decoding.search import attention_along
 from heedful.translation.alignment.links import Link, between_words, links_of, word_membership
+from heedful.translation.confidence import confidence_in
 from heedful.translation.leg import Leg
 from heedful.translation.routing import Route
 
@@ -25,7 +26,9 @@ def translate(leg: Leg, text: str) -> Job[Translation]:
         attention = attention_along(search.trail, len(best.tokens) + 1, best.row)
         spans = leg.model.offsets.written(best.tokens, written)
         links = links_of(_between_words(leg, attention, text, written, spans)[0], text, written)
-    return Translation(written, [Sentence(text, written, best.score, len(best.tokens), n_best, links)], [])
+    confidence = confidence_in(text, written, best.score, len(best.tokens), leg)
+    sentence = Sentence(text, written, best.score, len(best.tokens), n_best, links, confidence=confidence)
+    return Translation(written, [sentence], [])
 
 
 def translate_along(route: Route, text: str) -> Job[Translation]:
@@ -36,9 +39,8 @@ def translate_along(route: Route, text: str) -> Job[Translation]:
     if len(sentences) > 1:
         first, second = sentences
         links = sorted({(a, d) for a, b in first.links or [] for c, d in second.links or [] if b == c})
-        sentences = [
-            replace(second, source=text, tokens=first.tokens + second.tokens, links=links if route.links else None)
-        ]
+        both = replace(second, tokens=first.tokens + second.tokens, confidence=first.confidence * second.confidence)
+        sentences = [replace(both, source=text, links=links if route.links else None)]
     notes = [route.note] if route.note and text.strip() else []
     return Translation(written, sentences, notes, route.source or None, route.models if sentences else [])
 

@@ -16,6 +16,7 @@ from heedful.text.parts import Parts, Tag, as_string, joined
 from heedful.text.scripts import link_spans, word_share
 from heedful.text.tags import Placement
 from heedful.translation.alignment.links import Link, agreement, links_of, word_membership
+from heedful.translation.confidence import WARNED
 from heedful.translation.pipeline.joints import fit_joints
 from heedful.translation.pipeline.rendering import Rendering, Stretch, Word, spelt
 
@@ -57,7 +58,8 @@ def as_sentence(masked: Masked, stretch: Stretch, with_links: bool) -> Sentence:
         links = _links(characters, best, text_of(best.words))
     n_best = [Alternative("".join(text_of(each.words)), each.score) for each in [best, *best.others]]
     source = as_string(masked.parts(stretch.start, stretch.end))
-    return Sentence(source, n_best[0].text, best.score, best.tokens, n_best, links, best.origin)
+    confidence = best.confidence * WARNED if best.warnings or best.guessed else best.confidence
+    return Sentence(source, n_best[0].text, best.score, best.tokens, n_best, links, best.origin, confidence)
 
 
 def _links(source: Sequence[str], rendering: Rendering, written: Sequence[str]) -> list[Link]:

@@ -14,6 +14,7 @@ from heedful.decoding.runner import Job
 from heedful.text.casing import capitalised
 from heedful.text.masking import MASK, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
+from heedful.translation.confidence import WARNED
 from heedful.translation.memory.match import Match, Recalled
 from heedful.translation.pipeline.assembly import as_sentence, assemble
 from heedful.translation.pipeline.prompt import build_prompt
@@ -55,9 +56,9 @@ def recall_segment(segment: Segment, route: Route) -> Job[Answer | None]:
             parts, guessed = assemble(masked, [stretch])
             warnings = list(dict.fromkeys([*stretch.rendering.warnings, *([_GUESS] if guessed else [])]))
     source, text = _without_pairs(masked), _without_pairs(mask(parts, _knows_all))
-    return Answer(
-        parts, Sentence(source, text, 0.0, 0, [Alternative(text, 0.0)], links, "memory"), warnings, recalled.match
-    )
+    confidence = recalled.match.similarity * (WARNED if warnings else 1.0)
+    sentence = Sentence(source, text, 0.0, 0, [Alternative(text, 0.0)], links, "memory", confidence)
+    return Answer(parts, sentence, warnings, recalled.match)
 
 
 def recall_sentence(masked: Masked, start: int, end: int, route: Route) -> Job[Stretch | None]:
@@ -115,7 +116,8 @@ def _as_stretch(recalled: Recalled, masked: Masked, start: int, end: int, route:
     if has_inner_tags and not align:
         warnings.append(_GUESS)
     align = align or partial(_by_position, sentence, words)
-    return Stretch(start, end, Rendering(words, align, warnings=warnings, origin="memory", matches=[recalled.match]))
+    rendering = Rendering(words, align, warnings=warnings, origin="memory", matches=[recalled.match])
+    return Stretch(start, end, replace(rendering, confidence=float(recalled.match.similarity)))
 
 
 def _words(parts: Parts, masked: Masked, start: int, end: int) -> list[Word] | None:

@@ -84,4 +84,5 @@ def _joined(middle: Rendering, spans: list[Span], hidden: dict[int, Word], final
         list(dict.fromkeys(middle.warnings + final.warnings)),
         list(dict.fromkeys(middle.guessed + guessed)),
         middle.wants_splitting or final.wants_splitting,
+        confidence=middle.confidence * final.confidence,
     )

@@ -52,6 +52,7 @@ class Rendering:
     others: list["Rendering"] = field(default_factory=list)  # the rest of the n best
     origin: str = "model"
     matches: Sequence[Match] = ()  # the memory's entries that were used, best first
+    confidence: float = 1.0  # before its warnings count
 
     @classmethod
     def copy_of(cls, text: str) -> Self:

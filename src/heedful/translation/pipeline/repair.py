@@ -13,6 +13,7 @@ from heedful.decoding.runner import Job
 from heedful.text import casing, letters, loops, scripts, units
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
+from heedful.translation.confidence import confidence_in
 from heedful.translation.leg import Leg
 from heedful.translation.pipeline.draft import Draft
 from heedful.translation.pipeline.rendering import Rendering, Word, spelt
@@ -44,6 +45,7 @@ def repaired(draft: Draft, sentence: str, shouted: Sequence[Span], leg: Leg, is_
         warnings,
         [place for place in guessed if isinstance(place, int)],
         wants_splitting=draft.is_faulty and bool(draft.faults.keys() & {"number", "omission", "loop", "span"}),
+        confidence=confidence_in(draft.prompt.text, draft.attempt.text, draft.attempt.score, draft.attempt.tokens, leg),
     )
 
 

@@ -1,0 +1,109 @@
+"""Whether confidence is worth reading: how many of the worst tenth by chrF lie in the least confident fifth.
+
+1 is chance, and 5 is the most. Mozilla's en-pt must be installed. With --fit, it prints new weights from the dev sets.
+"""
+
+import argparse
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from common import WMT_HELP, machine, save
+from memory_data import split
+from sacrebleu import CHRF
+
+from heedful import Translator
+from heedful.core.results import Translation
+from heedful.decoding.search import length_penalty
+from heedful.formats.appraisal import DOUBTFUL
+from heedful.translation.confidence import confidence_in
+
+USABLE = 40  # chrF
+Pairs = Sequence[Sequence[str]]
+
+
+def parallel(source: Path, target: Path) -> Pairs:
+    return list(zip(source.read_text("utf-8").splitlines(), target.read_text("utf-8").splitlines(), strict=True))
+
+
+def judged(translator: Translator, pairs: Pairs, **options: Any) -> tuple[list[Translation], np.ndarray]:
+    results, metric = translator.translate([pair[0] for pair in pairs], **options), CHRF()
+    kept = [(result, pair[1]) for result, pair in zip(results, pairs, strict=True) if result.sentences]
+    return [result for result, _ in kept], np.array([metric.sentence_score(r.text, [ref]).score for r, ref in kept])
+
+
+def lift(trust: Sequence[float], chrf: np.ndarray) -> float:
+    worst, doubted = np.argsort(chrf, kind="stable")[: len(chrf) // 10], np.argsort(trust)[: len(chrf) // 5]
+    return round(5 * np.isin(worst, doubted).mean(), 2)
+
+
+def report(translator: Translator, pairs: Pairs, **options: Any) -> dict[str, Any]:
+    results, chrf = judged(translator, pairs, **options)
+    confidence = np.array([min(each.confidence for each in result.sentences) for result in results])
+    sentences, leg = [each for result in results for each in result.sentences], translator.guide({}).given().legs[0]
+    start = time.process_time()
+    for each in sentences * 20:
+        confidence_in(each.source, each.text, each.score, each.tokens, leg)
+    seconds = (time.process_time() - start) / 20
+    return {
+        "texts": len(results),
+        "lift": lift(confidence, chrf),
+        "lift by length alone": lift([len(result.text) for result in results], chrf),
+        "lift by score alone": lift([min(each.score for each in result.sentences) for result in results], chrf),
+        "chrF by fifths": [round(part.mean(), 1) for part in np.array_split(chrf[np.argsort(confidence)], 5)],
+        "share doubtful": round((confidence < DOUBTFUL).mean(), 2),
+        "microseconds a token": round(1e6 * seconds / sum(each.tokens + 1 for each in sentences), 3),
+    }
+
+
+def fit(*sets: tuple[Translator, Pairs]) -> list[float]:
+    rows, usable = [], []
+    for translator, pairs in sets:
+        alpha = translator.guide({}).given().legs[0].settings.length_penalty
+        for result, chrf in zip(*judged(translator, pairs), strict=True):
+            if len(result.sentences) == 1 and (each := result.sentences[0]).tokens:
+                surprise = -each.score * length_penalty(each.tokens + 1, alpha) / (each.tokens + 1)
+                rows.append([1, np.sqrt(surprise), np.log(len(each.text) + 1), each.text == each.source])
+                usable.append(chrf >= USABLE)
+    signs, weights = np.array(rows), np.zeros(4)
+    for _ in range(20):  # Newton's method
+        chance = 1 / (1 + np.exp(-signs @ weights))
+        weights += np.linalg.solve(signs.T * (chance * (1 - chance)) @ signs, signs.T @ (usable - chance))
+    return weights.round(2).tolist()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "flores", type=Path, help="a folder with FLORES's devtest.en and .pt, and tico19.en and .pt"
+    )
+    parser.add_argument("catalogues", type=Path, help="a folder with gimp_pt_BR.mo and inkscape_pt_BR.mo")
+    parser.add_argument("wmt", type=Path, help=WMT_HELP)
+    parser.add_argument("--fit", action="store_true")
+    given = parser.parse_args()
+    tiny = Translator.load(source="en", target="pt", threads=1)
+    t5 = Translator.load("google-t5/t5-small", source="en", target="de", threads=1)
+
+    def news(year: int) -> Pairs:
+        return parallel(given.wmt / f"newstest{year}.en-de.en", given.wmt / f"newstest{year}.en-de.de")
+
+    if given.fit:
+        tico = parallel(given.flores / "tico19.en", given.flores / "tico19.pt")
+        gimp = split(given.catalogues / "gimp_pt_BR.mo", "pt", dev=1500, test=500).dev
+        print(fit((tiny, tico), (tiny, gimp), (t5, news(2013)[::6])))
+        return
+    inkscape = split(given.catalogues / "inkscape_pt_BR.mo", "pt", dev=0, test=2000)
+    results = {
+        "FLORES, tiny en-pt": report(tiny, parallel(given.flores / "devtest.en", given.flores / "devtest.pt")),
+        "Inkscape, tiny en-pt": report(tiny, inkscape.test),
+        "Inkscape, steered": report(tiny, inkscape.test, memory=[unit[:2] for unit in inkscape.memory]),
+        "newstest2014, t5-small": report(t5, news(2014)[::3]),
+    }
+    print(*results.items(), sep="\n")
+    save("confidence", {"machine": machine(), **results})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""How far a translation can be trusted: a whole sentence at almost no cost, and each word on request."""
+
+from math import exp, log, sqrt
+
+import numpy as np
+
+from heedful.decoding.runner import Job
+from heedful.decoding.search import Scoring, length_penalty
+from heedful.translation.alignment.links import word_membership
+from heedful.translation.leg import Leg
+
+# A logistic regression for a chrF of 40 or more against a person's translation (benchmarks/confidence.py --fit).
+BIAS, PER_SURPRISE, PER_LENGTH, IF_COPIED = 1.03, -5.35, 0.81, -0.62
+WARNED = 0.5  # a warning leaves this share of the confidence
+
+
+def confidence_in(source: str, text: str, score: float, tokens: int, leg: Leg) -> float:
+    """Length counts, since a short label has no context to choose its sense by, and one wrong word is all of it."""
+    surprise = abs(score) * length_penalty(tokens + 1, leg.settings.length_penalty) / (tokens + 1)
+    odds = BIAS + PER_SURPRISE * sqrt(surprise) + PER_LENGTH * log(len(text) + 1)
+    if text == source:
+        odds += IF_COPIED
+    return 1 / (1 + exp(-odds)) if odds > -50 else 0.0
+
+
+class _EachToken(Scoring):
+    def begin(self) -> None:
+        super().begin()
+        self.log_probabilities: list[float] = []
+
+    def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
+        self.log_probabilities.append(named[0])
+        super().advance(ids, log_probabilities, named)
+
+
+def word_doubts(leg: Leg, text: str, translation: str) -> Job[list[float]]:
+    """For each word, as links count them: 1 less the probability of its least likely token.
+
+    The search keeps only sums, so the model reads the sentence again, which costs as much as translating it.
+    """
+    reading = _EachToken(leg.source_tokens(text), [leg.encode(translation, target=True)], leg.rules)
+    yield [(leg.lane, reading)]
+    doubts = 1 - np.exp(reading.log_probabilities[:-1])
+    membership = word_membership(translation, leg.target_spans(translation))
+    return ((membership > 0) * doubts).max(1, initial=0).tolist()

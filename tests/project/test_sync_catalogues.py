@@ -158,6 +158,14 @@ def test_each_catalogue_takes_a_release_around_a_persons_entries(tmp_path, exten
     assert app[target] == catalogue(new="DE New", b="Zwei", own="Mein", c="DE Third", last="DE Last")
 
 
+def test_a_translation_may_be_plural_where_its_source_is_not_and_the_reverse(tmp_path):
+    source = "en:\n  a:\n    one: A cat\n    other: '%{count} cats'\n  b: Dogs\n  c: New\n"
+    theirs = "de:\n  a: Katzen\n  b:\n    one: Hund\n    other: Hunde\n"
+    app = Project(tmp_path, {"en.yml": source, "de.yml": theirs}, ("en.yml", "{language}.yml"))
+    app.sync()
+    assert app["de.yml"] == theirs + "  c: DE New\n"
+
+
 def test_plural_forms_that_a_translation_lacks_are_added(tmp_path):
     source = as_json({"n_one": "One file", "n_other": "{{count}} files"})
     theirs = as_json({"n_one": "{{count}} plik", "n_other": "{{count}} pliku"})

@@ -94,7 +94,7 @@ def test_a_damaged_lock_is_named_and_one_saved_on_windows_is_read(tmp_path):
     app.replace("en.json", "the file", "it")
     assert (app.sync(), app.saved()) == ([], "")
     app["heedful.lock"] = lock.replace("machine", "\n")
-    with pytest.raises(HeedfulError, match=r"heedful\.lock, line 7: damaged"):
+    with pytest.raises(HeedfulError, match=r"heedful\.lock, line 9: damaged"):
         app.run()
 
 

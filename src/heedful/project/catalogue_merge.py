@@ -28,6 +28,8 @@ class CatalogueMerge:
         return self.merged
 
     def _children(self, ours: Node, theirs: Node) -> str:
+        if joined := self.changes.joined:
+            ours.children = [each for each in ours.children if not all(n in joined for n in each.entries() or [-1])]
         partners = self._paired(ours.children, theirs.children)
         of_theirs = {partner: node for node, partner in partners.items()}
         margins = (each.margin for each in theirs.children if not each.is_comment)

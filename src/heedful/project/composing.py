@@ -60,13 +60,14 @@ def compose(
         return plain
     if target.page:
         origins = {places[index]: origin for index, origin in draft.origins.items()}
-        changes = Changes(fresh, target, origins, {places[n] for n in draft.kept}, draft.joined, draft.extras, record)
+        kept, joined = ({places[index] for index in each} for each in (draft.kept, draft.joined))
+        changes = Changes(fresh, target, origins, kept, joined, draft.extras, record)
         merged = (CatalogueMerge if source.format.is_catalogue else PageMerge)(changes).merge()
         with suppress(HeedfulError):  # a layout that we have misread
             result = _read_back(target, merged.text, read)
             if (found := _checked(changes, merged, result)) is not None:
-                kept = {index: found[place] for index, place in places.items() if place in found}
-                return Composed(result, kept, frames, written.warnings, merged)
+                shown = {index: found[place] for index, place in places.items() if place in found}
+                return Composed(result, shown, frames, written.warnings, merged)
     known = {*record.known_frames, *(row.source for _, row in frames)}
     is_blank = target.page and not re.search(r"\w", target.page.text)
     plain.drops_own_lines = not is_blank and has_own_lines(target, known)
@@ -93,10 +94,11 @@ def _checked(changes: Changes, merged: Merged, result: Reading) -> dict[int, int
     """The fresh entries' places in the result, if it says just what it should."""
     fresh, target = changes.fresh, changes.target
     if fresh.format.is_catalogue:
-        allowed = {*fresh.by_key, *(target.entries[index].key for index in changes.extras)}
-        if not fresh.by_key.keys() <= result.by_key.keys() <= allowed:
+        wanted = {key: index for key, index in fresh.by_key.items() if index not in changes.joined}
+        allowed = {*wanted, *(target.entries[index].key for index in changes.extras)}
+        if not wanted.keys() <= result.by_key.keys() <= allowed:
             return None
-        found = {index: result.by_key[key] for key, index in fresh.by_key.items()}
+        found = {index: result.by_key[key] for key, index in wanted.items()}
     else:
         found = {index: place for place, index in enumerate(merged.order) if index is not None}
         if len(merged.order) != len(result.entries) or len({*found, *changes.joined}) != len(fresh.entries):

@@ -63,23 +63,25 @@ class _Survey:
         for name, row in self.files.items():
             for start, end, code in _languages_in(name, row):
                 self.families[name[:start] + LANGUAGE + name[end:]][code] = name
+        self.homes = {each.target: each.source for each in self._at_home(set())}  # sources that name no language
         self.language = self._source_language()
 
     def _source_language(self) -> str:
         """English if there is any. Else that of the files which name none, or else the one with the most text."""
         sizes = Counter[str]()
-        for code, name in (each for family in self.families.values() for each in family.items()):
+        families = [family for target, family in self.families.items() if target not in self.homes]
+        for code, name in (each for family in families for each in family.items()):
             sizes[code] += (self.root / name).stat().st_size
         if english := [code for code in sizes if base_language(code) == "en"]:
             return min(english, key=lambda code: (code not in ("en", "en-US", "en_US"), -sizes[code]))
-        if unmarked := [each.source for each in self._at_home(set())] or [n for each in self._sites() for n in each[1]]:
+        if unmarked := list(self.homes.values()) or [n for each in self._sites() for n in each[1]]:
             from heedful.text.detection import detect
 
             with suppress(HeedfulError):
                 name = unmarked[0]
                 return detect(sample_text(read_file(self.root / name), self.files[name].name, name)) or "en"
             return "en"
-        shared = {code for family in self.families.values() if len(family) > 1 for code in family}
+        shared = {code for family in families if len(family) > 1 for code in family}
         return max(sorted(shared), key=sizes.__getitem__, default="en")
 
     def rules(self) -> list[_Found]:
@@ -87,7 +89,7 @@ class _Survey:
         for template, family in sorted(self.families.items(), key=lambda item: (-len(item[1]), item[0])):
             own = [code for code in family if base_language(code) == base_language(self.language)]
             source = family[min(own, key=lambda code: (code != self.language, len(code)))] if own else None
-            if source and source not in taken and not self._has_template(template):
+            if source and source not in taken and template not in self.homes:
                 found.append(_Found(source, template, {code for code, name in family.items() if name != source}))
                 taken.update(family.values())
         for rule, names in self._sites():
@@ -96,11 +98,6 @@ class _Survey:
                 taken.update(names)
         found += self._at_home(taken)
         return sorted(_with_wildcards(found), key=lambda rule: rule.source)
-
-    def _has_template(self, target: str) -> bool:
-        """A catalogue in the source language is no source where there is a template, such as a .pot."""
-        row = format_at(target)
-        return bool(row and row.output_extensions) and any(each.target == target for each in self._at_home(set()))
 
     def _at_home(self, taken: set[str]) -> Iterator[_Found]:
         for name, row in self.files.items():

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Levenshtein
 from rapidfuzz.fuzz import ratio
 
+from heedful.core.plurals import CATEGORIES
 from heedful.project.likeness import SURE, Look, are_shaped_alike, likeness, look_of, looks_of
 from heedful.project.lock import ADDED, JOINED, NONE, Record, Row
 from heedful.project.pairing import equal_pairs, similar_pairs
@@ -15,6 +16,7 @@ from heedful.project.reading import Reading
 
 GUESSED = "this was taken for the translation of a new paragraph. If it is not, add that one's translation"
 SEEMS_JOINED = "its translation seems to be part of its neighbour's. If it is not, add it"
+OWN_FORMS = "its source has changed. The translation has its own plural forms, so it stays"
 LEAST_TO_JOIN = 0.3  # of its neighbour's length, when the lock knows neither. A shorter one would not show
 
 
@@ -58,6 +60,13 @@ def _by_keys(source: Reading | None, target: Reading, record: Record) -> Matchin
         own, pair = rows.get(key), (text, present.get(key, NONE))
         # A person may have renamed it on both sides.
         matches.append(Match(own if own and own.source == text else pairs.get(pair, own), target.by_key.get(key)))
+    own_keys = {key for key in target.by_key if key not in keys and key not in rows}
+    for (key, text), match in zip(wanted.items(), matches, strict=True) if own_keys else ():
+        # A translation may have plural forms where the source has one text, or the other way round.
+        stem, _, category = key.rpartition(".")
+        if match.found is None and (f"{key}.other" in own_keys or (category in CATEGORIES and stem in own_keys)):
+            match.is_joined = True
+            match.doubt = "" if not match.row else match.row.review if match.row.source == text else OWN_FORMS
     others = [(rows.get(key), index) for key, index in target.by_key.items() if key not in keys]
     return Matching(matches, [(row, index) for row, index in others if row], [n for row, n in others if not row])
 
@@ -86,7 +95,7 @@ class _PageMatcher:
         self._entry_of = {row: index for index, row in row_of.items()}
         found = equal_pairs([row.target for row in rows], self.target.hashes)
         written = [index for index, row in enumerate(rows) if row.state != JOINED]
-        found |= similar_pairs(found, written, everything, self._correction, pairs_lone_items=True)
+        found |= similar_pairs(found, written, everything, self._correction)
 
         matches = [Match() for _ in self.hashes]
         for index, row in row_of.items():
@@ -109,7 +118,8 @@ class _PageMatcher:
             return 0.02
         is_there = row in self._entry_of
         look = self.ours[self._entry_of[row]] if is_there else look_of(self.texts.get(self.rows[row].source, ""))
-        return likeness(look, self.theirs[index])
+        score = likeness(look, self.theirs[index])
+        return score if are_shaped_alike(look, self.theirs[index]) else score + 1  # a person may reshape it
 
     def _adopt(self, matches: list[Match], unknown: set[int]) -> set[int]:
         """Pairs what the lock knows nothing of."""

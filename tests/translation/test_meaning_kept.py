@@ -14,6 +14,7 @@ from heedful import Translator
         ("This action will DELETE ALL FILES in the folder.", "de", "LÖSCHT ALLE DATEIEN im Ordner"),
         ("About us", "fr", "À propos"),
         ("Save As…", "de", "Speichern unter…"),
+        ("%d files were deleted", "fr", "%d fichiers"),
         ("No no no no no no no no.", "fr", "Non Non Non Non"),
         ("{n, plural, one {# file} other {# files were deleted}}", "ro", "other {# de "),
     ],

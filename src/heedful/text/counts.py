@@ -2,10 +2,11 @@
 
 import re
 
-from heedful.text.masking import Item, Masked
+from heedful.text.masking import Count, Item, Masked
 from heedful.text.parts import Tag, as_string
 
 COUNT = "count"  # the key of an atom that is known to show the number
+USUAL_NUMBER = "14"  # takes the commonest plural in most languages, and is seldom spelt out
 
 # The surest sign first.
 _SIGNS = [
@@ -17,6 +18,16 @@ _BEFORE_A_NOUN = re.compile(r" ?[^\W\d_]{3}| ?[^\x00-\u02ff\ufffc]")
 
 def is_number(item: Item) -> bool:
     return _rank(item) <= len(_SIGNS)
+
+
+def count_in(masked: Masked, served: float | None) -> Count | None:
+    """Outside a plural form too, a number before a word is shown as one: a stand-in there is read as a name."""
+    if not masked.items or (place := count_place(masked)) is None:
+        return None
+    if served is not None:
+        return Count(place, str(served))
+    is_counting = is_number(masked.items[place]) and _BEFORE_A_NOUN.match(masked.text, place + 1)
+    return Count(place, USUAL_NUMBER) if is_counting else None
 
 
 def count_place(masked: Masked) -> int | None:

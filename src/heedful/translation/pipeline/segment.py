@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from heedful.core.results import Sentence, TranslationWarning
 from heedful.decoding.runner import Job
-from heedful.text.counts import count_place
-from heedful.text.masking import MASK, Count, Item, Masked, mask
+from heedful.text.counts import count_in
+from heedful.text.masking import MASK, Item, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
 from heedful.text.sentences import sentence_spans
 from heedful.translation.memory.match import Match
@@ -35,8 +35,7 @@ def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
         return Translated(segment.parts, [], _doubts(segment), route)
     pieces, branches = yield from translate_choices(segment, route, translate_segment)
     masked = mask(pieces, route.knows, is_message=bool(segment.key))
-    if segment.count is not None and (place := count_place(masked)) is not None:
-        masked.count = Count(place, str(segment.count))
+    masked.count = count_in(masked, segment.count)
     spans = find_sentences(masked, route, segment.is_one_sentence)
     own_route = about(segment, route)
     stretches = [

@@ -62,6 +62,8 @@ class TextDocument:
     finished: list[Unit] = field(default_factory=list, kw_only=True)
     # A catalogue's values that are no segments, by key: they have no words, or are marked. Each is written from here.
     copied: dict[str, Parts] = field(default_factory=dict, kw_only=True)
+    # Each may warn of the results before any is written, since a file may show its own warnings.
+    checks: list[Callable[[Results], object]] = field(default_factory=list, kw_only=True)
     offsets: list[int] = field(default_factory=list)
     _warnings: dict[TranslationWarning, None] = field(default_factory=dict)
     _edits: list[tuple[int, int, Callable[[Results], str]]] = field(default_factory=list)
@@ -117,6 +119,8 @@ class TextDocument:
         return "".join([*pieces, self.text[done:]])
 
     def write(self, results: Results) -> Written:
+        for check in self.checks:
+            check(results)
         text = self.finish(self.render(results))
         return Written(text, self.encode(text), list(self._warnings), self.has_translations)
 

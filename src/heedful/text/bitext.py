@@ -6,10 +6,10 @@ from typing import Literal, NamedTuple
 
 from heedful.text.parts import Parts, Tag
 
-Role = Literal["open", "close", "atom"]
+Role = Literal["open", "close", "atom", "aside"]
 
 CODE_START = "\ufff9"
-_CODE = re.compile(f"{CODE_START}(open|close|atom) ([^{CODE_START}\ufffb]*)\ufffb")
+_CODE = re.compile(f"{CODE_START}(open|close|atom|aside) ([^{CODE_START}\ufffb]*)\ufffb")
 
 
 class Unit(NamedTuple):

@@ -12,6 +12,7 @@ from heedful.formats.catalogues.po_formats import grammar_of
 from heedful.formats.catalogues.po_merge import merged as merged
 from heedful.formats.catalogues.po_merge import messages as messages
 from heedful.formats.catalogues.po_messages import Writer, add_message, with_number
+from heedful.formats.catalogues.po_remarks import mark_for_review
 from heedful.formats.catalogues.po_syntax import Entry, entries, quoted
 from heedful.formats.corpora.pairs import Languages, TextPair
 from heedful.formats.document import Results, Stated, TextDocument
@@ -113,7 +114,7 @@ def _settle_header(document: TextDocument, header: Entry | None) -> list[set[int
 
 
 def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: str) -> None:
-    start, newline = entry.start or 0, document.newline
+    start, newline, first = entry.start or 0, document.newline, len(document.segments)
     singular, plural = entry.fields["msgid"], entry.fields.get("msgid_plural")
     grammar, context = grammar_of(entry.flags), entry.fields.get("msgctxt", "")
 
@@ -141,6 +142,4 @@ def _fill(document: TextDocument, entry: Entry, forms: list[set[int]], marker: s
         return newline.join(f"{k} {quoted(s if isinstance(s, str) else s(done), newline)}" for k, s in strings.items())
 
     document.edit(*entry.strings, write)
-    if "fuzzy" not in entry.flags:
-        at = entry.flags_at or start
-        document.edit(at, at, " fuzzy," if entry.flags_at else f"#, fuzzy{newline}")
+    mark_for_review(document, entry, range(first, len(document.segments)), write)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from heedful.formats.appraisal import warn_of
 from heedful.formats.catalogues.po_formats import JAVA, Grammar
 from heedful.formats.document import Results, TextDocument
 from heedful.text import accelerators
@@ -39,7 +40,8 @@ def add_message(
         if any(isinstance(part, Tag) for part in done) or not grammar.arguments(bare):  # else they stand in its text
             written = grammar.written(done)
         if not grammar.agree(bare, written):
-            document.warn(offset, "untranslated", "its translation would break the format, so the source was copied")
+            message = "its translation would break the format, so the source was copied"
+            warn_of(document, results, index, "untranslated", message)
             return text
         if choices:
             written = re.sub(grammar.directive, lambda m: choices[m[0]](results) if m[0] in choices else m[0], written)

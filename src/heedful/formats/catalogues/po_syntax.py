@@ -9,6 +9,7 @@ from heedful.formats.document import TextDocument
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "a": "\a", "b": "\b", "f": "\f", "v": "\v", '"': '"', "\\": "\\"}
 _QUOTING = {code: f"\\{code:03o}" for code in range(0x20)}
 _QUOTING |= {ord(character): f"\\{letter}" for letter, character in ESCAPES.items()}
+REMARK = "# Heedful: "
 _STRING = r'"(?:[^"\\\n]|\\.)*+"'
 _TOKEN = re.compile(
     rf"(?P<comment>#[^\n]*)|(?P<keyword>msg(?:ctxt|id_plural|id|str(?:\[\d+\])?))(?P<strings>(?:\s*{_STRING})+)|\S"
@@ -21,6 +22,8 @@ class Entry:
     flags: list[str] = field(default_factory=list)
     flags_at: int | None = None  # just after the `#,`
     start: int | None = None  # of its first keyword, or of the `#|` lines before that
+    first: int | None = None  # of its first comment or keyword
+    remarks: list[tuple[int, int]] = field(default_factory=list)  # the lines that an earlier run wrote
     strings: tuple[int, int] = (0, 0)  # from the first msgstr to the end of the last
 
     @property
@@ -64,8 +67,12 @@ def entries(document: TextDocument) -> Iterator[Entry]:
         if entry.has_msgstr and not keyword.startswith("msgstr"):
             yield entry
             entry = Entry()
+        if entry.first is None:
+            entry.first = token.start()
         if comment.startswith("#~"):
             entry = Entry()
+        elif comment.startswith(REMARK):
+            entry.remarks.append((token.start(), token.end() + 1))
         elif comment.startswith("#,"):
             entry.flags += [flag.strip() for flag in comment[2:].split(",")]
             entry.flags_at = token.start() + 2

@@ -9,13 +9,14 @@ from heedful.formats import xml
 from heedful.formats.catalogues.elements import set_attribute
 from heedful.formats.catalogues.messages import Message, Units, blanked, follow
 from heedful.formats.catalogues.xliff_inline import CLOSING, OPENING, Reader
+from heedful.formats.catalogues.xliff_marks import set_attributes
+from heedful.formats.catalogues.xliff_remarks import add_remarks
 from heedful.formats.catalogues.xliff_targets import (
     UNTRANSLATED,
     fill,
     key_of,
     preserves_space,
     sentences_of,
-    set_attributes,
 )
 from heedful.formats.corpora.codes import coded
 from heedful.formats.corpora.pairs import INLINE_CODE, Languages, TextPair
@@ -26,6 +27,7 @@ from heedful.text.bitext import Unit
 CODES = dict.fromkeys([*OPENING, *CLOSING, "it"], "") | {"x": INLINE_CODE, "ph": INLINE_CODE, "cp": " "}  # in a corpus
 # A memory takes nothing that still waits for a person, as our own earlier work does.
 UNFINISHED = UNTRANSLATED | {f"needs-{work}" for work in ("adaptation", "l10n", "review-translation")}
+UNFINISHED |= {"heedful:mt-suggestion", "heedful:fuzzy-match"}
 
 
 def read_pairs(path: Path, languages: Languages) -> Iterator[TextPair]:
@@ -56,6 +58,7 @@ def _units(unit: Node, text_of: Callable[[Node], str], left_out: Container[str])
     name = key_of(unit)
     for holder in unit.find_all("segment") if unit.name == "unit" else [unit]:
         targets = [each for each in holder.find_all("target") if each.attributes.get("state", "") not in left_out]
+        targets = [] if holder.attributes.get("subState", "") in left_out else targets
         sentences, translations = sentences_of(*holder.find_all("seg-source")), sentences_of(*targets)
         if sentences and translations:
             for key, sentence in sentences.items():
@@ -122,7 +125,7 @@ _UNITS = Units({"file", "body", "group"}, {"trans-unit", "unit"}, _identity, _so
 
 
 def _visit(document: TextDocument, node: Node, *, translated: bool, preserve: bool) -> None:
-    said = node.attributes
+    said, first = node.attributes, len(document.segments)
     translated = said.get("translate", "yes" if translated else "no") != "no"
     preserve = preserves_space(node, preserve)
     for source, target in [("source-language", "target-language"), ("srcLang", "trgLang")]:
@@ -146,3 +149,5 @@ def _visit(document: TextDocument, node: Node, *, translated: bool, preserve: bo
     elif node.name in ("xliff", "file", "body", "group"):
         for child in node.children:
             _visit(document, child, translated=translated, preserve=preserve)
+    if node.name in ("unit", "trans-unit") and (filled := range(first, len(document.segments))):
+        add_remarks(document, node, filled)

@@ -1,11 +1,21 @@
-"""Fills in the target of one XLIFF unit or segment, and marks it as a machine's."""
+"""Fills in the target of one XLIFF unit or segment, and marks where it came from."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from heedful.formats import xml
+from heedful.formats.appraisal import warn_of
 from heedful.formats.catalogues.xliff_inline import CLOSING, OPENING, Reader, in_fixed_order
+from heedful.formats.catalogues.xliff_marks import (
+    OUR_TARGET,
+    OURS_IN_TRADOS,
+    as_attributes,
+    mark,
+    marker,
+    segment_marker,
+    start_tag,
+)
 from heedful.formats.document import Results, TextDocument
 from heedful.formats.xml import Node
 from heedful.text.parts import Parts, has_words
@@ -15,15 +25,6 @@ APPROVED = {"reviewed", "final", "signed-off", "Translated", "ApprovedTranslatio
 
 Piece = str | Callable[[Results], str]
 
-# How our work is marked. None removes what was said of an earlier translation.
-Marks = Mapping[str, str | None]
-OUR_TARGET: Marks = {"state": "needs-review-translation", "state-qualifier": None}
-OUR_SEGMENT: Marks = {"state": "translated", "subState": None}
-OURS_IN_TRADOS: Marks = {"conf": "Draft", "origin": "mt", "origin-system": "Heedful"} | dict.fromkeys(
-    ["percent", "text-match", "struct-match"]
-)
-
-_ATTRIBUTE = re.compile(r"""(?<!\s)\s++([^\s=]++)\s*+=\s*+(?:"[^"]*+"|'[^']*+')""")
 _NO_CODES = dict.fromkeys([*OPENING, *CLOSING, "it", "ph"], "")
 
 
@@ -41,28 +42,17 @@ def sentences_of(*nodes: Node) -> dict[str | None, Node]:
     return {each.attributes.get("mid"): each for each in _marked_sentences(*nodes)}
 
 
+def words_in(node: Node) -> str:
+    return node.words(_NO_CODES)
+
+
 def preserves_space(node: Node, inherited: bool) -> bool:
     return node.attributes.get("xml:space", "preserve" if inherited else "") == "preserve"
 
 
-def _with(document: TextDocument, node: Node, marks: Marks) -> str:
-    """Its start tag, never an empty one's, with these attributes."""
-    tag = _ATTRIBUTE.sub(lambda old: "" if old[1] in marks else old[0], document.text[node.start : node.content_start])
-    return tag.removesuffix(">").removesuffix("/").rstrip() + _attributes(marks) + ">"
-
-
-def _attributes(marks: Marks) -> str:
-    return "".join(f' {name}="{value}"' for name, value in marks.items() if value)
-
-
-def set_attributes(document: TextDocument, node: Node, marks: Marks) -> None:
-    tag, is_empty = _with(document, node, marks), document.text.endswith("/>", node.start, node.content_start)
-    document.edit(node.start, node.content_start, tag[:-1] + "/>" if is_empty else tag)
-
-
 def _is_open(document: TextDocument, source: Node, target: Node | None, state: str | None, may_be_copy: bool) -> bool:
     """Whether it is ours to fill. A target that holds only tags is as unfinished as an empty one."""
-    if target and target.words(_NO_CODES).strip():
+    if target and words_in(target).strip():
         first, second = (document.text[node.content_start : node.content_end] for node in (source, target))
         is_copy = may_be_copy and first == second
         document.has_translations |= not is_copy
@@ -82,14 +72,16 @@ def key_of(node: Node) -> str:
 
 
 def _translation(document: TextDocument, parts: Parts, source: Node) -> Callable[[Results], str]:
-    index = document.segment(parts, offset := source.start, key=key_of(source))
+    index = document.segment(parts, source.start, key=key_of(source))
 
     def write(results: Results) -> str:
         ordered = in_fixed_order(parts, results[index])
         if ordered != results[index]:
-            document.warn(offset, "fallback", "codes that may not be reordered were put back in their first order")
+            message = "codes that may not be reordered were put back in their first order"
+            warn_of(document, results, index, "fallback", message)
         return xml.written(ordered)
 
+    document.checks.append(write)
     return write
 
 
@@ -130,12 +122,12 @@ def _fill_sentences(
         if _is_open(document, sentence, marks.get(key), said.get("conf", state), is_copied):
             writers[key] = _translation(document, parts, sentence)
             if status:
-                set_attributes(document, status, OURS_IN_TRADOS)
+                mark(document, status, marker(document, OURS_IN_TRADOS))
     if target and marks and writers:
         for key, write in writers.items():
-            _replace(document, marks[key], _with(document, marks[key], {}), [write])
+            _replace(document, marks[key], start_tag(document, marks[key], {}), [write])
         if not in_trados:
-            set_attributes(document, target, OUR_TARGET)
+            mark(document, target, marker(document, OUR_TARGET, len(writers)))
     elif writers:
         pieces, done = list[Piece](), source.content_start
         for key, sentence in sorted(sentences_of(source).items(), key=lambda item: item[1].start):
@@ -146,20 +138,30 @@ def _fill_sentences(
 
 
 def _write_target(document: TextDocument, unit: Node, source: Node, pieces: list[Piece]) -> None:
-    marks = {} if unit.name == "segment" else OUR_TARGET
-    if unit.name == "segment":
-        set_attributes(document, unit, OUR_SEGMENT)
+    is_segment, count = unit.name == "segment", sum(map(callable, pieces))
+    marks = marker(document, {each: {} for each in OUR_TARGET} if is_segment else OUR_TARGET, count)
+    if is_segment:
+        mark(document, unit, segment_marker(document, unit))
     if target := unit.find("target"):
-        _replace(document, target, _with(document, target, marks), pieces)
+        _replace(document, target, lambda results: start_tag(document, target, marks(results)), pieces)
         return
     name = source.tag.removesuffix(source.name) + "target"  # with the source's prefix
-    margin = re.search(r"(\r?\n[ \t]*)?\Z", document.text[max(0, source.start - 200) : source.start])
     space = ' xml:space="preserve"' if preserves_space(source, inherited=False) else ""
-    opening = f"{margin[0] if margin else ''}<{name}{space}{_attributes(marks)}>"
-    document.edit(source.end, source.end, _joined([opening, *pieces, f"</{name}>"]))
+    opening: list[Piece] = [
+        f"{margin_of(document, source)}<{name}{space}",
+        lambda done: as_attributes(marks(done)),
+        ">",
+    ]
+    document.edit(source.end, source.end, _joined([*opening, *pieces, f"</{name}>"]))
 
 
-def _replace(document: TextDocument, node: Node, opening: str, pieces: list[Piece]) -> None:
+def margin_of(document: TextDocument, node: Node) -> str:
+    """The line break and the indentation before it."""
+    margin = re.search(r"\r?\n[ \t]*\Z", document.text[max(0, node.start - 200) : node.start])
+    return margin[0] if margin else ""
+
+
+def _replace(document: TextDocument, node: Node, opening: Piece, pieces: list[Piece]) -> None:
     document.edit(node.start, node.end, _joined([opening, *pieces, f"</{node.tag}>"]))
 
 

@@ -6,7 +6,7 @@ from heedful.text.bitext import code
 SPANS = {"g", "pc", "mrk", "hi"}
 OPENING, CLOSING = {"bpt", "bx", "sc", "sm"}, {"ept", "ex", "ec", "em"}
 ATOMS = {"x", "ph"}
-LEFT_OUT = {"it": "", "ut": "", "cp": " "}
+LEFT_OUT = {"ut": "", "cp": " "}
 NAMES = ["x", "rid", "startRef", "id", "i", "mid"]  # the attributes that tell codes apart, best first
 
 
@@ -24,6 +24,8 @@ def coded(node: Node) -> str:
             pieces.append(code("close", opened.get(said["i"], name) if "i" in said else name))
         elif child.name in ATOMS:
             pieces.append(code("atom", name))
+        elif child.name == "it":
+            pieces.append(code("aside", name))
         else:
             pieces.append(LEFT_OUT[child.name] if child.name in LEFT_OUT else coded(child))
     return "".join(pieces)

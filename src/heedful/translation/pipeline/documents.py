@@ -11,6 +11,7 @@ from heedful.core.results import Translation, TranslationWarning
 from heedful.decoding.runner import Job
 from heedful.formats.document import Document
 from heedful.text.parts import Segment, as_string
+from heedful.translation.pipeline.appraising import appraised
 from heedful.translation.pipeline.segment import Translated, translate_segment
 from heedful.translation.routing import Route
 
@@ -80,7 +81,7 @@ class Plan:
         done, finished = dict(zip(self._work, results, strict=True)), []
         for document, names in zip(self._documents, self._names, strict=True):
             segments = [done[name] for name in names]
-            written = document.write([segment.parts for segment in segments])
+            written = document.write(appraised(segments))
             result = _gathered(written.text, self._route, segments, document.lines, written.warnings)
             if not result.sentences and not written.has_translations:
                 result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))

@@ -14,6 +14,19 @@ os.environ.pop("HEEDFUL_OFFLINE", None)
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a background run, and its commands, would ignore it
 
 LONGEST_FILES = ["test_builds.py", "test_training.py", "test_families.py", "test_experiments.py", "test_jobs.py"]
+QUIET = {  # Firefox is to call nobody
+    "app.normandy.enabled": False,
+    "app.update.auto": False,
+    "app.update.disabledForTesting": True,
+    "browser.region.update.enabled": False,
+    "datareporting.healthreport.uploadEnabled": False,
+    "datareporting.policy.dataSubmissionEnabled": False,
+    "extensions.update.enabled": False,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.dns.forceResolve": "127.0.0.1",
+    "toolkit.telemetry.enabled": False,
+}
 
 
 @pytest.hookimpl(wrapper=True)
@@ -73,10 +86,14 @@ def marian(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser():
+    """Chromium, or with $FIREFOX that program, through WebDriver BiDi and with a fresh profile."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
+        if firefox := os.environ.get("FIREFOX"):
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=QUIET)
+        else:
+            yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
 
 
 @pytest.fixture

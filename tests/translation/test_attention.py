@@ -10,7 +10,7 @@ from folders import save_marian, save_t5
 from helpers import SENTENCES, T5_SMALL, assert_refused, heedful
 from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
-from heedful import Translator
+from heedful import HeedfulError, Translator
 from heedful.checkpoints import open_checkpoint
 from heedful.engine.backend import EngineDecoder
 from heedful.translation import calibration
@@ -39,6 +39,29 @@ def test_the_models_own_translation_is_read_as_if_it_were_given(t5):
     given = t5.inspect(SENTENCES[0], own.target)
     assert own.target == t5.translate(SENTENCES[:1])[0].text and own.target_tokens == given.target_tokens
     assert np.array_equal(own.cross, given.cross)
+
+
+@pytest.mark.parametrize("translation", [None, "Dr. Li ist hier.  Sie schläft:\n- Danke"])
+def test_several_sentences_are_read_one_at_a_time(t5, translation):
+    sentences = ["Dr. Li is here.", "She is sleeping:", "- Thank you"]
+    given = ["Dr. Li ist hier.", "Sie schläft:", "- Danke"] if translation else [None] * 3
+    whole, row, column = t5.inspect("{} {}\n{}".format(*sentences), translation), 0, 0
+    for alone in map(t5.inspect, sentences, given):
+        rows, columns = alone.cross.shape[2:]
+        assert np.array_equal(whole.cross[..., row : row + rows, column : column + columns], alone.cross)
+        for ours, own in zip(whole.target_tokens[row:], alone.target_tokens, strict=False):
+            assert whole.target[ours.start : ours.end] == alone.target[own.start : own.end]
+        row, column = row + rows, column + columns
+    assert (row, column) == whole.cross.shape[2:] == (len(whole.target_tokens), len(whole.source_tokens))
+    np.testing.assert_allclose(whole.encoder.sum(-1), 1, atol=1e-3)
+    assert [label.get_text() for label in whole.figure("cross").axes[0].get_yticklabels()].count("</s>") == 3
+
+
+def test_sentences_that_cannot_be_paired_are_read_as_one_and_a_book_is_refused(t5, caplog):
+    assert t5.inspect("Yes. It is late.", "Ja, es ist spät.").encoder[..., 0, -1].all()
+    assert "2 sentences and its translation 1" in caplog.text
+    with pytest.raises(HeedfulError, match="the limit is 20,000"):
+        t5.inspect("Yes. " * 5000)
 
 
 def test_tokens_know_their_characters(t5):

@@ -66,10 +66,10 @@ def test_heads_are_named_by_what_they_do_and_open_from_the_overview(show, known)
 def test_the_keyboard_reaches_everything(show, known):
     page = show(known.page(head=0))
     expect(page.locator(".lines")).to_be_visible()
-    for key in [*["Tab"] * 5, "ArrowDown", "Tab", "ArrowDown"]:  # to the head, the next head, and the second word
+    for key in [*["Tab"] * 6, "ArrowDown", "Tab", "ArrowDown"]:  # to the head, the next head, and the second word
         page.keyboard.press(key)
     assert lit(page) == ["often"]
-    for key in [*["Shift+Tab"] * 5, "ArrowRight", *["Tab"] * 5, "ArrowDown", "ArrowRight", "ArrowRight"]:
+    for key in [*["Shift+Tab"] * 6, "ArrowRight", *["Tab"] * 6, "ArrowRight", "ArrowRight"]:
         page.keyboard.press(key)
     expect(page.locator("#readout")).to_have_text("“cats” looks at “often” 100%")
     expect(page.locator(".heatmap .current")).to_have_text(["often", "cats"])

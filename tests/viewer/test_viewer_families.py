@@ -82,7 +82,7 @@ def test_a_decoder_alone_with_line_breaks_and_no_start_token(show):
     assert labels(gpt, pieces=True) == ["A", "_café", "↵↵", "is", "_open"]
     page = show(gpt.page(view="overview"))
     expect(page.locator("#kind label")).to_have_text(["Decoder"])
-    expect(page.locator(".overview button")).to_have_text(["previous word 75%", "first word 100%"])
+    expect(page.locator(".overview button")).to_have_text(["previous word 75%, first word 25%", "first word 100%"])
     assert page.inner_text("h1") == gpt.target
     page.get_by_role("button", name="head 0").click()
     page.get_by_role("button", name="is").hover()
@@ -115,11 +115,13 @@ def test_patches_are_drawn_over_the_picture(show):
     for key in ("Tab", "ArrowUp", "ArrowLeft"):
         page.keyboard.press(key)
     assert glowing(canvas) == [5]
+    expect(page.locator("#word option:checked")).to_have_text("row 1, column 0")
     page.keyboard.press("Escape")
+    page.locator("#head").focus()
     expect(readout).to_contain_text("Where the class token looks")
     choose(page, "All heads")
     heads = page.locator(".overview tr:last-child button")
-    expect(heads).to_have_text(["a few patches", "itself 100%", "class token 100%", "nearby 100%"])
+    expect(heads).to_have_text(["a few patches", "itself 100%", "itself 100%", "a few patches"])
     assert [glowing(head.locator("canvas")) for head in heads.all()] == [[2], [], [], [0]]
     heads.last.click()
     assert glowing(canvas) == [0]

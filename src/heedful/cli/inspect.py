@@ -21,8 +21,8 @@ from heedful.core.files import check_distinct
     type=click.Choice(["encoder", "decoder", "cross"]),
     help="Default: the first that the model has; cross for sound.",
 )
-@click.option("--layer", type=int, metavar="N", help="From 0. A figure's default is the mean of all.")
-@click.option("--head", type=int, metavar="N", help="From 0. Default: the mean of all.")
+@click.option("--layer", type=int, metavar="N", help="From 0. Default: a telling one; figures: the mean of all.")
+@click.option("--head", type=int, metavar="N", help="From 0. With --layer, the default is the mean of all.")
 @click.option("--view", type=click.Choice(["lines", "heatmap", "overview"]), help="Default: lines; figures: heatmap.")
 @click.option("--pieces", is_flag=True, help="Show the model's tokens in place of whole words.")
 @options.runtime

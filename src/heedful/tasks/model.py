@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Generator, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
@@ -180,6 +181,9 @@ class Model:
         """
         if target or self.jobs == ["translate"]:
             return self._translator.inspect(read, output, source=source, target=target)
+        return replace(self._inspect(read, output, source), _model=self._folder.name)
+
+    def _inspect(self, read: Any, output: str | None, source: str | None) -> Attention:
         if "transcribe" in self.jobs:
             return self._listener.inspect(read, output, source)
         if source:

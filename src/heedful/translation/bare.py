@@ -85,4 +85,4 @@ def inspect(leg: Leg, text: str, translation: str | None = None) -> Job["Attenti
     )
     if model.spec.blank_start:
         written[0] = Token("<start>", 0, 0)
-    return Attention(text, translation, read, written, *model.backend.attention(source, target))
+    return Attention(text, translation, read, written, *model.backend.attention(source, target), _model=model.name)

@@ -172,8 +172,13 @@ class Translator:
         return in_order((numbered(index, job, *_two(pair)) for index, pair in enumerate(pairs)), may_wait=True)
 
     def inspect(self, text: str, translation: str | None = None, **options: Unpack[Options]) -> "Attention":
-        """All the model's attention as it reads `text` and writes the given translation, or else its own."""
-        job = partial(bare.inspect, self._bare_leg(options, links=False, texts=[text]))
+        """All the model's attention as it reads `text` and writes the given translation, or else its own.
+
+        It reads a sentence at a time, as in `translate`.
+        """
+        from heedful.translation import inspection
+
+        job = partial(inspection.inspect, self._bare_leg(options, links=False, texts=[text]))
         return run(numbered(0, job, text) if translation is None else numbered(0, job, text, translation))
 
     def remember(self, pairs: Iterable[Sequence[str]], *, source: str | None = None, target: str | None = None) -> None:

@@ -2,8 +2,10 @@
 
 import html
 import os
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from io import BytesIO
+from itertools import accumulate
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -40,6 +42,8 @@ class Attention:
     decoder: Floats | None = field(repr=False)
     cross: Floats | None = field(repr=False)
     _medium: Picture | Sound | None = field(default=None, repr=False)
+    _model: str = field(default="", repr=False)
+    _sentences: Sequence["Attention"] = field(default=(), repr=False)  # if the model read several, one at a time
 
     @classmethod
     def of_picture(cls, name: str, image: "Image", encoder: Floats) -> Self:
@@ -68,15 +72,21 @@ class Attention:
     def _maps(self) -> dict[str, Map]:
         source = Axis.of_medium(self._medium) if self._medium else Axis.of(self.source, self.source_tokens)
         read = Axis.of(self.target, self.target_tokens)
-        # While it reads one token, the decoder looks at the source to write the next. A text ends as its source does.
-        end = self.source_tokens[-1].piece if self.source_tokens and not self._medium else "<end>"
-        written = Axis.of(self.target, [*self.target_tokens[1:], Token(end, len(self.target), len(self.target))])
+        written = Axis.of(self.target, self._written())
         kinds = [
             ("encoder", source, source, self.encoder),
             ("decoder", read, read, self.decoder),
             ("cross", written, source, self.cross),
         ]
         return {kind: Map(kind, rows, keys, weights) for kind, rows, keys, weights in kinds if weights is not None}
+
+    def _written(self) -> list[Token]:
+        """While it reads one token, the decoder looks at the source to write the next. A text ends as its source."""
+        end = self.source_tokens[-1].piece if self.source_tokens and not self._medium else "<end>"
+        tokens = [*self.target_tokens[1:], Token(end, len(self.target), len(self.target))]
+        for count in accumulate(len(each.target_tokens) for each in self._sentences[:-1]):
+            tokens[count - 1] = replace(tokens[count - 1], piece=end)
+        return tokens
 
     def _chosen(self, kind: str | None, layer: int | None, head: int | None) -> Map:
         maps = self._maps()
@@ -91,10 +101,11 @@ class Attention:
 
     def page(self, kind: str | None = None, layer: int | None = None, head: int | None = None, **look: Any) -> str:
         """One HTML file with everything in it. The arguments say where it opens."""
-        from heedful.viewer.page import render
+        from heedful.viewer.page import Shown, render
 
         kind = self._chosen(kind, layer, head).kind
-        return render(self.source, self.target, self._maps(), kind, layer, head, **look)
+        shown = [Shown(each.source, each.target, each._maps()) for each in self._sentences or [self]]
+        return render(shown, self._model, kind, layer, head, **look)
 
     def figure(
         self, kind: str | None = None, layer: int | None = None, head: int | None = None, **look: Any

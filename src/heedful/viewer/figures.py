@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from heedful.core.arrays import Floats
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.viewer.maps import Map
-from heedful.viewer.media import Picture, Sound
+from heedful.viewer.media import Picture, Sound, glow_range
 
 MOST_LABELS = 120  # on either side: more could not be read
 INK = "#005aaa"
@@ -78,9 +78,7 @@ def _patches(weights: Floats, picture: Picture) -> Figure:
     axes.imshow(picture.pixels.mean(-1), cmap="gray", vmin=0, vmax=255 / 0.7, extent=(0, 1, 0, 1), aspect="auto")
     glow = LinearSegmentedColormap.from_list("glow", [(GLOW, 0), (GLOW, 0.85)])
     patches = weights[1:].reshape(picture.grid, picture.grid)
-    # A few patches draw many times the weight of any other, and would leave the rest blank.
-    least, most = patches.min(), max(float(np.quantile(patches, 0.95, method="lower")), patches.max() / 5)
-    scale = Normalize(least, most if most > least else least + 1)
+    scale = Normalize(*glow_range(patches))
     cells = axes.imshow(patches, cmap=glow, norm=scale, extent=(0, 1, 0, 1), aspect="auto", interpolation="nearest")
     axes.set(xticks=[], yticks=[])
     axes.set_xlabel(f"The class token keeps {weights[0]:.0%} for itself", fontsize=9)

@@ -2,11 +2,15 @@
 const GLOW = "255 196 0";
 const PADDING_SHARE = 0.04; // of a time axis
 
+// A few patches draw many times the weight of any other, and would leave the rest blank. As in media.py.
+function glowRange(row) {
+  const sorted = row.slice(1).sort();
+  return [sorted[0], Math.max(sorted[Math.floor((sorted.length - 1) * 0.95)], sorted.at(-1) / 5)];
+}
+
 function overlay(row) {
   const { url, grid, aspect } = data.medium;
-  // A few patches draw many times the weight of any other, and would leave the rest blank. As in figures.py.
-  const sorted = row.slice(1).sort();
-  const [least, most] = [sorted[0], Math.max(sorted[Math.floor((sorted.length - 1) * 0.95)], sorted.at(-1) / 5)];
+  const [least, most] = glowRange(row);
   const opacity = (weight) => 0.85 * Math.min(1, (weight - least) / (most - least || 1));
   const rows = Array.from({ length: grid }, (_, i) => row.subarray(1 + i * grid, 1 + (i + 1) * grid));
   const glow = paint(rows, opacity, GLOW);
@@ -16,38 +20,52 @@ function overlay(row) {
 }
 
 function patches() {
-  const { keys, rows } = table(state.layer, state.head);
+  const weights = table(state.layer, state.head);
   const { url, grid, aspect } = data.medium;
-  const drawing = overlay(rows[0]);
-  const draw = (query) => drawing.lastChild.replaceWith(overlay(rows[query]).lastChild);
-  const area = cells(drawing, "Patches", evenly(grid), evenly(grid), (row, place) => {
-    const query = 1 + row * grid + place;
-    draw(query);
-    say(`“${keys.labels[query]}” ${looksAt(rows[query], keys)}`);
-  });
+  const drawing = overlay(weights.rows[0]);
+  const band = element("div", { className: "band" });
+  const queryAt = (row, place) => 1 + row * grid + place;
+  const cellOf = (query) => [Math.floor((query - 1) / grid), (query - 1) % grid];
 
-  function rest() {
-    draw(0);
-    area.querySelector(".cursor").hidden = true;
-    say(`${about()} It keeps ${percent(rows[0][0])} for itself. Point at a patch, or use Tab and the arrows.`);
+  function show(query) {
+    const [least, most] = glowRange(weights.rows[query]);
+    drawing.lastChild.replaceWith(overlay(weights.rows[query]).lastChild);
+    scale((share) => least + share * (most - least), { beyond: true, className: "glow" });
+    say(query ? looksAt(weights, query) : `${about()} It keeps ${percent(weights.rows[0][0])} for itself. Point at a patch, or choose it.`);
+    band.hidden = !chosenRow();
+    const [row, place] = cellOf(chosenRow());
+    band.style.inset = [row, grid - place - 1, grid - row - 1, place].map((count) => `${(100 * count) / grid}%`).join(" ");
   }
 
-  area.onblur = rest;
-  area.onpointerleave = ({ pointerType }) => pointerType === "touch" || rest(); // a finger leaves as soon as it lifts
-  area.addEventListener("keydown", ({ key }) => key === "Escape" && rest());
+  const rest = () => show(chosenRow() ?? 0);
+  const area = cells(drawing, {
+    name: "Patches",
+    down: evenly(grid),
+    across: evenly(grid),
+    start: cellOf(chosenRow() || 1),
+    show: (row, place) => show(queryAt(row, place)),
+    pick: (row, place) => (choose(queryAt(row, place)), rest()),
+    rest,
+  });
+  drawing.after(band);
   area.style.width = `${Math.min(640, 520 * aspect)}px`;
   rest();
   return element("div", { className: "patches" }, area, element("img", { src: url, alt: "The picture in colour" }));
+}
+
+// Weight is spread thin over so many stretches, so the strongest colour goes to the greatest outside the padding.
+function greatestHeard(rows) {
+  const { stretches } = timeAxis();
+  const heard = state.kind === "encoder" ? rows.slice(0, stretches) : rows;
+  return Math.max(...heard.map((row) => Math.max(...row.subarray(0, stretches)))) || 1;
 }
 
 // The weights with the padding's column, and its row if it has one, repeated until they are wide enough to see.
 function paintSound(rows) {
   const { stretches, span } = timeAxis();
   const widened = (items) => Array.from({ length: span }, (_, i) => items[Math.min(i, stretches)]);
-  const square = state.kind === "encoder";
-  // Weight is spread thin over so many stretches, so the strongest colour goes to the greatest outside the padding.
-  const most = Math.max(...(square ? rows.slice(0, stretches) : rows).map((row) => Math.max(...row.subarray(0, stretches)))) || 1;
-  return paint((square ? widened(rows) : rows).map(widened), (weight) => Math.sqrt(weight / most));
+  const most = greatestHeard(rows);
+  return paint((state.kind === "encoder" ? widened(rows) : rows).map(widened), (weight) => Math.sqrt(weight / most));
 }
 
 // The axis is `span` stretches long. `edges` and `at` are shares of that length.
@@ -83,17 +101,16 @@ function loudness() {
 }
 
 function timeline() {
-  const { queries, keys, rows } = table(state.layer, state.head);
+  const weights = table(state.layer, state.head);
+  const { queries, rows } = weights;
   const { edges } = timeAxis();
   const square = state.kind === "encoder";
   const side = square ? ruler("down") : column(queries, "queries", "span");
-  const area = cells(paintSound(rows), "Heat map", square ? edges : evenly(rows.length), edges, (query, key) => {
-    if (!square) mark(side, query);
-    say(`“${queries.labels[query]}” looks at “${keys.labels[key]}” ${percent(rows[query][key])}`);
-  });
+  const axes = square ? { down: edges, across: edges } : { down: evenly(rows.length), across: edges, side };
+  const area = rowCells(paintSound(rows), weights, axes);
   area.style.height = square ? "min(600px, 80vw)" : `calc(var(--cell) * ${rows.length})`;
   const top = ruler("across");
   top.prepend(loudness());
-  say(`${about()} Time runs to the right, under the loudness. A stronger colour is more weight.`);
-  return element("div", { className: "heatmap timeline" }, top, side, area);
+  scale((share) => share ** 2 * greatestHeard(rows), { beyond: data.medium.padded });
+  return framed(element("div", { className: "heatmap timeline" }, element("div", { className: "corner" }), top, side, area), top, side);
 }

@@ -38,6 +38,17 @@ class Picture:
         return ["<class>", *(f"row {row}, column {column}" for row, column in np.ndindex(self.grid, self.grid))]
 
 
+def glow_range(patches: Floats) -> tuple[float, float]:
+    """From no colour to full. A few patches draw many times the weight of others, and would leave those blank."""
+    least, most = float(patches.min()), max(float(np.quantile(patches, 0.95, method="lower")), float(patches.max()) / 5)
+    return least, most if most > least else least + 1
+
+
+def glow(patches: Floats) -> Floats:
+    least, most = glow_range(patches)
+    return np.minimum((patches - least) / (most - least), 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Sound:
     edges: list[int]  # of the stretches, in the encoder's positions. Any past the last edge are padding

@@ -3,55 +3,60 @@
 import base64
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.viewer.maps import Axis, Map
 from heedful.viewer.media import Picture, Sound
+from heedful.viewer.opening import opening
 from heedful.viewer.roles import roles
 
 MOST_TOKENS = 400  # on either side
 MOST_WEIGHTS = 50_000_000
 VIEWS = {"lines": "Lines", "heatmap": "Heat map", "overview": "All heads"}
 PICTURE_VIEWS = {"heatmap": "Patches", "overview": "All heads"}
-SCRIPTS = ("parts.js", "media.js", "views.js", "page.js")  # joined into one module
+SCRIPTS = ("state.js", "weights.js", "parts.js", "media.js", "views.js", "notes.js", "page.js")  # joined into a module
+
+
+class Shown(NamedTuple):
+    """A sentence, a picture or a sound."""
+
+    source: str
+    target: str
+    maps: Mapping[str, Map]
 
 
 def render(
-    source: str,
-    target: str,
-    maps: Mapping[str, Map],
+    shown: Sequence[Shown],
+    model: str,
     kind: str,
     layer: int | None,
     head: int | None,
     view: str | None = None,
     pieces: bool = False,
 ) -> str:
+    maps = max(shown, key=lambda each: len(each.source)).maps  # the longest sentence tells most about the heads
     medium = next(iter(maps.values())).keys.medium
     views = PICTURE_VIEWS if isinstance(medium, Picture) else VIEWS
-    if layer is None:  # a class token looks everywhere at first, and its last look decides the class
-        layer = len(maps[kind].weights) - 1 if isinstance(medium, Picture) else 0
     if view is None:
         view = "heatmap" if maps[kind].keys.medium else "lines"
     if view not in views:
         raise UsageError(f"view must be {' or '.join(views)}, not {view!r}")
-    _check_size(maps, isinstance(medium, Picture))
+    _check_size([each for one in shown for each in one.maps.values()], isinstance(medium, Picture))
+    places = {name: opening(each, layer, head) if name == kind else opening(each) for name, each in maps.items()}
     data = {
-        "title": source or target,
-        "subtitle": target if source else "",
+        "model": Path(model).resolve().name if model and Path(model).is_dir() else model,  # pages are passed on
         "medium": _medium(medium),
         "views": views,
-        "opening": {"kind": kind, "layer": layer, "head": head, "view": view, "unit": "pieces" if pieces else "words"},
-        "maps": {
-            name: {"queries": _axis(m.queries), "keys": _axis(m.keys), "roles": roles(m), "weights": _packed(m)}
-            for name, m in maps.items()
-        },
+        "opening": {"kind": kind, "view": view, "unit": "pieces" if pieces else "words"},
+        "places": {name: {"layer": layer, "head": head} for name, (layer, head) in places.items()},
+        "sentences": list(map(_sentence, shown)),
     }
     html, style, *scripts = (
         Path(__file__).with_name(x).read_text("utf-8") for x in ("page.html", "page.css", *SCRIPTS)
@@ -61,9 +66,9 @@ def render(
     return Template(html).substitute(style=style, script=script, data=json.dumps(data).replace("<", "\\u003c"))
 
 
-def _check_size(maps: Mapping[str, Map], is_picture: bool) -> None:
-    tokens = max(max(each.weights.shape[2:]) for each in maps.values())
-    weights = sum(each.weights.size for each in maps.values())
+def _check_size(maps: Sequence[Map], is_picture: bool) -> None:
+    tokens = max(max(each.weights.shape[2:]) for each in maps)
+    weights = sum(each.weights.size for each in maps)
     if is_picture and weights > MOST_WEIGHTS:
         raise HeedfulError(f"this picture has {weights:,} weights, and a page holds {MOST_WEIGHTS:,}. Write a figure")
     if not is_picture and (tokens > MOST_TOKENS or weights > MOST_WEIGHTS):
@@ -71,6 +76,17 @@ def _check_size(maps: Mapping[str, Map], is_picture: bool) -> None:
             f"this text has {tokens} tokens and {weights:,} weights, and a page holds {MOST_TOKENS} tokens a side and "
             f"{MOST_WEIGHTS:,} weights. Inspect a shorter text"
         )
+
+
+def _sentence(shown: Shown) -> dict[str, Any]:
+    return {
+        "title": shown.source or shown.target,
+        "subtitle": shown.target if shown.source else "",
+        "maps": {
+            name: {"queries": _axis(m.queries), "keys": _axis(m.keys), "roles": roles(m), "weights": _packed(m)}
+            for name, m in shown.maps.items()
+        },
+    }
 
 
 def _axis(axis: Axis) -> dict[str, Any]:

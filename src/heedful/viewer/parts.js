@@ -1,8 +1,9 @@
-// The data, and what the views are made of. The user's text only ever reaches the page as textContent.
-const data = JSON.parse(document.getElementById("data").textContent);
-const state = { ...data.opening };
-const medium = () => data.maps[state.kind].keys.medium; // "picture", "sound", or null for text
+// What the views are made of. The user's text only ever reaches the page as textContent.
 const byId = (id) => document.getElementById(id);
+const ink = () => getComputedStyle(document.documentElement).getPropertyValue("--ink").trim();
+const say = (text) => (byId("readout").textContent = text);
+const moveOf = (event) => ({ ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] })[event.key];
+const evenly = (count) => Array.from({ length: count + 1 }, (_, i) => i / count);
 
 function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -10,75 +11,32 @@ function element(tag, properties = {}, ...children) {
   return made;
 }
 
-async function unpack(text) {
-  const binary = atob(text);
-  const bytes = new Uint8Array(binary.length);
-  for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return new Uint8Array(await new Response(stream).arrayBuffer());
-}
-
-// An axis in the chosen unit: its labels, and the label that each piece belongs to.
-function inUnits(axis) {
-  if (state.unit === "words") return { labels: axis.words, placeOf: axis.word_of, isInput: axis.is_input };
-  return { labels: axis.pieces, placeOf: axis.pieces.map((_, i) => i), isInput: axis.word_of.map((w) => axis.is_input[w]) };
-}
-
-// One head's weights, or the mean of a layer's heads. Each row sums to 1.
-function table(layer, head) {
-  const map = data.maps[state.kind];
-  const [queries, keys] = [inUnits(map.queries), inUnits(map.keys)];
-  const rows = queries.labels.map(() => new Float32Array(keys.labels.length));
-  const heads = map.roles[layer].length;
-  for (const each of head === null ? map.roles[layer].keys() : [head]) {
-    let at = (layer * heads + each) * queries.placeOf.length * keys.placeOf.length;
-    for (const query of queries.placeOf) {
-      for (const key of keys.placeOf) rows[query][key] += map.levels[at++] ** 2;
-    }
-  }
-  for (const row of rows) {
-    const sum = row.reduce((a, b) => a + b, 0) || 1;
-    for (let key = 0; key < row.length; key++) row[key] /= sum;
-  }
-  return { queries, keys, rows };
-}
-
-const ink = () => getComputedStyle(document.documentElement).getPropertyValue("--ink").trim();
-const percent = (weight) => `${Math.round(weight * 100)}%`;
-const say = (text) => (byId("readout").textContent = text);
-const clamp = (value, count) => Math.max(0, Math.min(count - 1, value));
-const moveOf = (event) => ({ ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] })[event.key];
-
-function looksAt(row, keys) {
-  const best = [...row.keys()].sort((a, b) => row[b] - row[a]).slice(0, 4);
-  const shares = best.filter((key, n) => !n || row[key] >= 0.01);
-  return `looks at ${shares.map((key) => `“${keys.labels[key]}” ${percent(row[key])}`).join(", ")}`;
-}
-
 function column(axis, className, tag) {
-  const tokens = axis.labels.map((label, i) =>
-    element(tag, { className: axis.isInput[i] ? "token" : "token aside", textContent: label, title: label }),
-  );
+  const tokens = axis.labels.map((label, i) => {
+    const title = axis.isInput[i] ? label : `${label}: ${meaningOf(label)}`;
+    return element(tag, { className: axis.isInput[i] ? "token" : "token aside", textContent: label, title });
+  });
   return element("div", { className }, ...tokens);
 }
 
-function mark(tokens, current) {
-  [...tokens.children].forEach((token, i) => token.classList.toggle("current", i === current));
+function mark(tokens, current, name = "current") {
+  [...tokens.children].forEach((token, i) => token.classList.toggle(name, i === current));
 }
 
 // A grid of buttons is one stop for the Tab key, and the arrows move within it.
-function withArrows(grid) {
+function withArrows(grid, first = grid[0][0], arrived = () => {}) {
+  const rove = (to) => grid.flat().forEach((button) => (button.tabIndex = button === to ? 0 : -1));
+  rove(first);
   grid.forEach((buttons, row) =>
     buttons.forEach((button, place) => {
-      button.tabIndex = row || place ? -1 : 0;
+      button.addEventListener("focus", () => rove(button));
       button.addEventListener("keydown", (event) => {
         const move = moveOf(event);
         if (!move) return;
         event.preventDefault();
-        const next = grid[clamp(row + move[0], grid.length)][clamp(place + move[1], buttons.length)];
-        button.tabIndex = -1;
-        next.tabIndex = 0;
-        next.focus();
+        const nextRow = clamp(row + move[0], grid.length);
+        grid[nextRow][clamp(place + move[1], buttons.length)].focus();
+        arrived(nextRow);
       });
     }),
   );
@@ -102,19 +60,40 @@ function paint(rows, opacity = Math.sqrt, colour = ink()) {
   return canvas;
 }
 
+// One row of weights, where the whole height is `most`.
+function bars(row, most = 1) {
+  const levels = Array.from({ length: 50 }, (_, level) => row.map((weight) => (50 * weight) / most - (49 - level)));
+  return paint(levels, (share) => share);
+}
+
+// The colour scale. `weightAt` takes a share of the way from no colour to full colour.
+function scale(weightAt = (share) => share ** 2, { beyond = false, className = "" } = {}) {
+  const ticks = [0, 0.5, 1].map((share) => element("span", {}, percent(weightAt(share)) + (beyond && share === 1 ? "+" : "")));
+  byId("scale").className = className;
+  byId("scale").replaceChildren(...ticks);
+}
+
 // A drawing with a cursor that follows the pointer and the arrows. `down` and `across` are the cells' edges, from 0 to 1.
-function cells(drawing, name, down, across, show) {
-  const cursor = element("div", { className: "cursor", hidden: true });
+// `show` gets each cell that the cursor comes to, and may give a short label for it. `pick` gets one that was chosen.
+function cells(drawing, { name, down, across, start = [0, 0], show, pick, rest }) {
+  const tip = element("span", { className: "tip" });
+  const cursor = element("div", { className: "cursor", hidden: true }, tip);
   const whole = element("div", { className: "cells", tabIndex: 0, role: "application" }, drawing, cursor);
   whole.ariaLabel = `${name}. The arrows move from cell to cell.`;
-  let [row, place] = [0, 0];
+  let [row, place] = start;
 
   function go(...to) {
     [row, place] = [clamp(to[0], down.length - 1), clamp(to[1], across.length - 1)];
     const sides = [down[row], 1 - across[place + 1], 1 - down[row + 1], across[place]];
     cursor.style.inset = sides.map((share) => `${share * 100}%`).join(" ");
     cursor.hidden = false;
-    show(row, place);
+    tip.textContent = show(row, place) ?? "";
+    tip.classList.toggle("before", across[place] > 0.5);
+  }
+
+  function leave() {
+    cursor.hidden = true;
+    rest();
   }
 
   whole.onpointermove = whole.onpointerdown = ({ clientX, clientY }) => {
@@ -122,15 +101,55 @@ function cells(drawing, name, down, across, show) {
     const within = (edges, share) => edges.findLastIndex((edge) => edge <= share);
     go(within(down, (clientY - top) / height), within(across, (clientX - left) / width));
   };
-  whole.onfocus = () => go(row, place);
+  whole.onclick = () => pick(row, place);
+  whole.onpointerleave = ({ pointerType }) => pointerType === "touch" || leave(); // a finger leaves as soon as it lifts
+  whole.onblur = leave;
+  whole.onfocus = () => {
+    go(row, place);
+    if (whole.matches(":focus-visible")) cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
+  };
   whole.onkeydown = (event) => {
-    const move = moveOf(event);
+    const move = event.key === "Enter" ? [0, 0] : moveOf(event);
     if (!move) return;
     event.preventDefault();
     go(row + move[0], place + move[1]);
+    pick(row, place);
     cursor.scrollIntoView({ block: "nearest", inline: "nearest" });
   };
   return whole;
 }
 
-const evenly = (count) => Array.from({ length: count + 1 }, (_, i) => i / count);
+// Cells whose rows are the queries. The chosen one has a band around it.
+function rowCells(drawing, weights, { down, across, side, top }) {
+  const band = element("div", { className: "band" });
+
+  function showChosen() {
+    const query = chosenRow();
+    band.hidden = query === null;
+    if (query !== null) band.style.inset = `${down[query] * 100}% 0 ${(1 - down[query + 1]) * 100}%`;
+    if (side) mark(side, query, "chosen");
+  }
+
+  function point(query, key) {
+    if (side) mark(side, query);
+    if (top) mark(top, key);
+  }
+
+  function show(query, key) {
+    point(query, key);
+    say(oneCell(weights, query, key));
+    return percent(weights.rows[query][key]);
+  }
+
+  function rest() {
+    point(null, null);
+    say(chosenRow() === null ? `${about()} Point at a cell, or choose its row.` : looksAt(weights, chosenRow()));
+  }
+
+  const pick = (query) => (choose(query), showChosen());
+  const whole = cells(drawing, { name: "Heat map", down, across, start: [chosenRow() ?? 0, 0], show, pick, rest });
+  drawing.after(band);
+  showChosen();
+  rest();
+  return whole;
+}

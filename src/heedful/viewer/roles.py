@@ -1,16 +1,17 @@
 """A name for each head, after where most of its weight goes in this input."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from heedful.core.arrays import Floats
 from heedful.viewer.maps import Map
 from heedful.viewer.media import Picture, Sound
 
-NOTABLE_SHARE = 0.4  # of a head's weight, for it to be named after where that goes
+NOTABLE_SHARE = 0.4  # of the weight that does not rest, for a head to be named after where that goes
 RESTING_SHARE = 0.75
+MENTIONED_SHARE = 0.25  # of resting weight
 BROAD_ENTROPY = 0.8  # of the entropy of even attention
 NEARBY_STRETCHES = 2
 IN_STEP = 0.15  # of the sound's length, around where a word would be if the speech were even
@@ -27,33 +28,43 @@ class Landmarks:
 
 
 def roles(chosen: Map) -> list[list[str]]:
-    """[layers][heads]"""
+    """[layers][heads]. Each percentage is a share of all the weight that is drawn, on average over the words."""
     medium, asking = chosen.keys.medium, np.array(chosen.queries.is_input)
-    if medium is None:
-        marks = _in_text(chosen)
+    if isinstance(medium, Picture):  # what is drawn is where the class token looks
+        marks, asking = Landmarks("itself", ~asking, {}, "a few patches"), ~asking
     else:
-        marks = _in_picture(medium) if isinstance(medium, Picture) else _in_sound(chosen, medium)
-    if chosen.queries is chosen.keys:
-        asking &= ~marks.resting
+        marks = _in_sound(chosen, medium) if medium else _in_text(chosen)
+        if chosen.queries is chosen.keys:
+            asking &= ~marks.resting
     if not asking.any():
         asking[0] = True
     weights = chosen.by_words()[:, :, asking]
     resting = weights[..., marks.resting].sum(-1).mean(-1)
     weights[..., marks.resting] = 0
+    shares = {
+        name: (weights * (place[asking] if len(place) > 1 else place)).sum(-1).mean(-1)
+        for name, place in marks.places.items()
+    }
     weights /= weights.sum(-1, keepdims=True) + 1e-12
-    places = [place[asking] if len(place) > 1 else place for place in marks.places.values()]
-    shares = np.stack([(weights * place).sum(-1).mean(-1) for place in places], -1)
     entropy = -(weights * np.log(weights + 1e-12)).sum(-1).mean(-1)
     even = np.log((weights.max((0, 1)) > 0).sum(-1).clip(1)).mean()  # the decoder sees no later word
 
-    def role(rest: float, share: Floats, spread: float) -> str:
-        if rest >= RESTING_SHARE:
-            return f"{marks.rest} {rest:.0%}"
-        if share.max() >= NOTABLE_SHARE:
-            return f"{list(marks.places)[share.argmax()]} {share.max():.0%}"
-        return "broad" if spread >= BROAD_ENTROPY * even else marks.scattered
+    def role(layer: int, head: int) -> str:
+        rest = f"{marks.rest} {resting[layer, head]:.0%}"
+        if resting[layer, head] >= RESTING_SHARE:
+            return rest
+        name, share = max(
+            ((name, each[layer, head]) for name, each in shares.items()), key=itemgetter(1), default=("", 0)
+        )
+        if share >= NOTABLE_SHARE * (1 - resting[layer, head]):
+            other = f"{name} {share:.0%}"
+        else:
+            other = "broad" if entropy[layer, head] >= BROAD_ENTROPY * even else marks.scattered
+        if resting[layer, head] < MENTIONED_SHARE:
+            return other
+        return f"{other}, {rest}" if share > resting[layer, head] else f"{rest}, {other}"
 
-    return [list(map(role, *layer)) for layer in zip(resting, shares, entropy, strict=True)]
+    return [[role(layer, head) for head in range(weights.shape[1])] for layer in range(len(weights))]
 
 
 def _in_text(chosen: Map) -> Landmarks:
@@ -69,19 +80,17 @@ def _in_text(chosen: Map) -> Landmarks:
     return Landmarks("start", keys < first, places, "a few words")
 
 
-def _in_picture(picture: Picture) -> Landmarks:
-    patches = np.arange(-1, picture.grid**2)
-    rows, columns = (abs(each - each[:, None]) for each in np.divmod(patches, picture.grid))
-    apart = np.maximum(rows, columns)
-    return Landmarks("class token", patches < 0, {"itself": apart == 0, "nearby": apart == 1}, "a few patches")
-
-
 def _in_sound(chosen: Map, sound: Sound) -> Landmarks:
     keys, stretches = np.arange(len(chosen.keys.words)), len(sound.edges) - 1
     if chosen.queries is chosen.keys:
         places = {"nearby": abs(keys - keys[:, None]) <= NEARBY_STRETCHES}
     else:
-        lengths = np.where(chosen.queries.is_input, [len(word) for word in chosen.queries.words], 0)
-        spoken = (lengths.cumsum() - lengths / 2) / max(lengths.sum(), 1)
-        places = {"in step": abs((keys + 0.5) / stretches - spoken[:, None]) <= IN_STEP}
+        places = {"in step": in_step(chosen, sound)}
     return Landmarks("padding", keys >= stretches, places, "a few moments")
+
+
+def in_step(chosen: Map, sound: Sound) -> Mask:
+    """[words, stretches]"""
+    lengths = np.where(chosen.queries.is_input, [len(word) for word in chosen.queries.words], 0)
+    spoken = (lengths.cumsum() - lengths / 2) / max(lengths.sum(), 1)
+    return abs((np.arange(len(chosen.keys.words)) + 0.5) / (len(sound.edges) - 1) - spoken[:, None]) <= IN_STEP

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from heedful.formats.corpora.corpus import read_units
 from heedful.formats.corpora.pairs import Languages
 from heedful.text.bitext import Unit
-from heedful.translation.memory.forms import marker_in, unmarked
+from heedful.translation.memory.shortcuts import bare_sides
 
 
 class Split(NamedTuple):
@@ -19,8 +19,8 @@ class Split(NamedTuple):
 
 
 def without_shortcut(unit: Unit) -> Unit:
-    marker = marker_in((unit.source,))
-    return Unit(*(str(unmarked((text,), marker)[0]) for text in unit[:2]))
+    source, target, _ = bare_sides((unit.source,), (unit.target,))
+    return Unit(str(source[0]), str(target[0]))
 
 
 def entries(path: Path, target: str) -> list[Unit]:

@@ -3,16 +3,17 @@
 import pytest
 from stand_in import StandIn, foreign
 
-from heedful.decoding.runner import in_order, run
+from heedful.decoding.runner import in_order, run, together
 from heedful.formats.registry import open_document
 from heedful.text.bitext import Unit, code
+from heedful.translation.memory import steering
 from heedful.translation.memory.memory import Memory
 from heedful.translation.pipeline.documents import Plan, translate_text
 from heedful.translation.routing import Route
 
 
 class Model(StandIn):
-    """It ends each word in o, cannot be steered, and cannot read a translation."""
+    """It ends each word in o, ignores steering, and cannot read a translation."""
 
     def __init__(self):
         super().__init__(lambda words: [(foreign(word), n) for n, word in enumerate(words)])
@@ -20,7 +21,13 @@ class Model(StandIn):
     def attention_between(self, text, translation):
         yield []
 
-    can_be_steered = False
+    def steered_by(self, steering):
+        return self
+
+
+@pytest.fixture(autouse=True)
+def no_states(monkeypatch):
+    monkeypatch.setattr(steering, "steering_by", lambda examples, legs: together([]))
 
 
 def route_with(*entries, target="pt"):
@@ -66,6 +73,7 @@ def filled(content, kind, *entries, target="pt"):
         ("_Open...", "A_brir...", "Open", "Abrir", "pt"),
         ("_File", "文件(_F)", "File", "文件", "zh"),
         ("_File", "文件(_F)", "_File…", "文件(_F)…", "zh"),
+        ("Sa_ve max_size", "Tout enre_gistrer max_size", "Save max_size", "Tout enregistrer max_size", "fr"),
         ("&Open", "A&brir", "_Open:", "A_brir:", "pt"),
         ("Two\nlines", "Duas\nlinhas", "  Two lines ", "  Duas linhas ", "pt"),
     ],
@@ -89,7 +97,8 @@ def test_a_match_is_carried_over(source, target, text, expected, language):
     ],
 )
 def test_what_cannot_be_carried_over_safely_goes_to_the_model(source, target, text):
-    assert [each.origin for each in translated(text, (source, target)).sentences] == ["model"]
+    (sentence,) = translated(text, (source, target)).sentences
+    assert sentence.origin == "steered" and sentence.text.split()[0] == foreign(text.split()[0])
 
 
 def test_doubtful_matches_are_used_with_a_warning():
@@ -175,6 +184,11 @@ def test_a_catalogues_finished_entries_fill_the_rest_by_context_and_plural_form(
 def test_a_translators_order_of_arguments_and_shortcut_letter_stand():
     po = '#, c-format\nmsgid "_Copy %s to %s"\nmsgstr ""\n'
     assert 'msgstr "%2$s _recebe %1$s"' in filled(po, "po", ("_Copy %s to %s", "%2$s _recebe %1$s")).text
+
+
+def test_a_shortcut_inside_a_long_word_is_not_doubled():
+    po = 'msgid "_Save All"\nmsgstr ""\n'
+    assert 'msgstr "Tout enre_gistrer"' in filled(po, "po", ("_Save All", "Tout enre_gistrer")).text
 
 
 def xliff(*units):

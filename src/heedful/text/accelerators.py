@@ -41,17 +41,9 @@ def without(text: str, marker: str) -> tuple[str, str]:
     return text[: found[0]] + text[found[0] + 1 :], text[found[0] + 1]
 
 
-def letter_in(text: str, marker: str) -> str:
-    """The marked letter, which may also follow the text, as in 文件(_F)."""
-    if not marker or marker not in text:
-        return ""
-    appended = re.search(rf"\({marker}(\w)\)", text)
-    return appended[1] if appended else without(text, marker)[1]
-
-
 def restored(text: str, marker: str, letter: str, directive: str = "") -> str:
     """Before the same letter if the translation has it, or else before the first. Never inside a `directive`."""
-    if not letter or letter_in(text, marker):  # a memory's translation comes with its own
+    if not letter:
         return text
     taken = [match.span() for match in re.finditer(ANY_RULE, text)]
     taken += [match.span() for match in re.finditer(directive, text)] if directive else []

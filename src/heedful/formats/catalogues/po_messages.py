@@ -32,10 +32,15 @@ def add_message(
         if grammar is JAVA and isinstance(part, Tag) and _CHOICE.match(part.raw)
     }
 
+    def with_shortcut(written: str, directive: str = "") -> str:
+        """A memory's translation comes with its own."""
+        has_one = key and len(re.findall(rf"{marker}\w", written)) > len(re.findall(rf"{marker}\w", bare))
+        return written if has_one else accelerators.restored(written, marker, key, directive)
+
     def write(results: Results) -> str:
         done = results[index]
         if not grammar:
-            return accelerators.restored(as_string(done), marker, key)
+            return with_shortcut(as_string(done))
         written = as_string(done)
         if any(isinstance(part, Tag) for part in done) or not grammar.arguments(bare):  # else they stand in its text
             written = grammar.written(done)
@@ -45,7 +50,7 @@ def add_message(
             return text
         if choices:
             written = re.sub(grammar.directive, lambda m: choices[m[0]](results) if m[0] in choices else m[0], written)
-        return accelerators.restored(written, marker, key, grammar.directive)
+        return with_shortcut(written, grammar.directive)
 
     return write
 

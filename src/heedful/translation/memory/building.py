@@ -15,7 +15,7 @@ from heedful.formats.corpora.pairs import Languages
 from heedful.text.bitext import CODE_START, Unit, decoded
 from heedful.text.scripts import length
 from heedful.text.sentences import sentence_spans
-from heedful.translation.memory.forms import form_of, stems_of
+from heedful.translation.memory.forms import form_of, words_in
 from heedful.translation.memory.stored import Arrays
 
 LONGEST = 20_000  # characters on a side. Longer entries are left out
@@ -35,7 +35,7 @@ def form_hash(form: str) -> int:
     return xxh3_64_intdigest(form.encode(errors="replace"))
 
 
-def key_stem(key: str) -> str:
+def key_word(key: str) -> str:
     """An entry's key is looked up like one more of its words."""
     return f" {key}"
 
@@ -50,8 +50,8 @@ class Builder:
         self._languages = [base_language(code) or "en" for code in languages]
         self._text, self._ends = bytearray(), array("Q", [0])
         self._forms, self._marks = array("Q"), array("I")
-        self._stems, self._counts = array("I"), array("I")
-        self._key_stems: set[int] = set()
+        self._words, self._counts = array("I"), array("I")
+        self._key_words: set[int] = set()
 
     def __len__(self) -> int:
         return len(self._forms)
@@ -92,12 +92,12 @@ class Builder:
             self._ends.append(len(self._text))
         self._forms.append(form_hash(form))
         self._marks.extend((small_hash(unit.source), small_hash(unit.key), *marks))
-        stems = set(map(crc32, map(str.encode, stems_of(form)))) if is_example else set()
-        if unit.key and stems:
-            self._key_stems.add(stem := small_hash(key_stem(unit.key)))
-            stems.add(stem)
-        self._stems.extend(stems)
-        self._counts.append(len(stems))
+        words = set(map(crc32, map(str.encode, words_in(form)))) if is_example else set()
+        if unit.key and words:
+            self._key_words.add(word := small_hash(key_word(unit.key)))
+            words.add(word)
+        self._words.extend(words)
+        self._counts.append(len(words))
 
     def finish(self) -> Arrays:
         forms = np.frombuffer(self._forms, np.uint64)
@@ -112,21 +112,21 @@ class Builder:
         }
 
     def _postings(self) -> dict[str, NDArray[Any]]:
-        """For each stem the entries that have it, in order, and for each entry the weight of its words."""
-        both = np.frombuffer(self._stems, np.uint32).astype(np.uint64)
-        del self._stems
+        """For each word the entries that have it, in order, and for each entry the weight of its words."""
+        both = np.frombuffer(self._words, np.uint32).astype(np.uint64)
+        del self._words
         both <<= np.uint64(32)
         both |= np.arange(len(self), dtype=np.uint32).repeat(self._counts)
         both.sort()
         postings, owners = both.astype(np.uint32), np.right_shift(both, np.uint64(32), out=both)
         starts = np.flatnonzero(np.concatenate([[len(owners) > 0], owners[1:] != owners[:-1]]))
-        stems, starts = owners[starts].astype(np.uint32), np.append(starts, len(postings))
+        words, starts = owners[starts].astype(np.uint32), np.append(starts, len(postings))
         rarities = rarity(len(self), np.diff(starts))
-        of_words, weights = np.where(np.isin(stems, list(self._key_stems)), 0, rarities), np.zeros(len(self))
+        of_words, weights = np.where(np.isin(words, list(self._key_words)), 0, rarities), np.zeros(len(self))
         for first in range(0, len(postings), CHUNK):
             chunk = slice(first, first + CHUNK)
-            weights += np.bincount(postings[chunk], of_words[np.searchsorted(stems, owners[chunk])], len(self))
-        return {"stems": stems, "starts": starts, "postings": postings, "weights": weights.astype(np.float32)}
+            weights += np.bincount(postings[chunk], of_words[np.searchsorted(words, owners[chunk])], len(self))
+        return {"stems": words, "starts": starts, "postings": postings, "weights": weights.astype(np.float32)}
 
 
 def _form(text: str) -> str:

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from heedful.text import accelerators
 from heedful.text.masking import MASK, Item, spans_and_tags
 from heedful.text.parts import Parts, Tag, as_string, joined
 from heedful.text.protected import MAY_HOLD_ONE
 from heedful.text.scripts import is_latin, words_of
+from heedful.translation.memory.shortcuts import marker_in, unmarked
 
 END_MARKS = ".:…!?;,。：！？；，、؟؛،।۔"
-MARKERS = "_&"  # of a menu's shortcut letter
-STEM = 5  # letters by which a word is looked up, so that its other forms are found too
 
 POSITION = re.compile(r"^%\d+\$")
 _NUMBER = re.compile(r"((?<![\d_A-Za-z])\d+(?:[.,:'’]\d+|[\xa0\u202f]\d{3}\b)*)")
@@ -66,43 +65,12 @@ def _cut_text(text: str) -> Iterator[str | Slot]:
             yield from (Slot(run, run) if index % 2 else run for index, run in runs if run)
 
 
-def marker_in(parts: Parts) -> str:
-    texts = [part for part in parts if isinstance(part, str)]
-    found = (m for m in MARKERS for text in texts if m in text and accelerators.without(text, m)[1])
-    return next(found, "")
-
-
-def unmarked(parts: Parts, marker: str) -> Parts:
-    """Without the shortcut sign. Chinese and Japanese put it after the text, as in 文件(_F)."""
-
-    def bare(text: str) -> str:
-        return accelerators.without(re.sub(rf" ?\({marker}\w\)", "", text), marker)[0]
-
-    return (
-        tuple(bare(part) if isinstance(part, str) and marker in part else part for part in parts) if marker else parts
-    )
-
-
-def marked_like(parts: Parts, model: str, sign: str, marker: str) -> Parts:
-    """With `marker` where `model`, a text of the same words, has `sign`."""
-    letter = re.escape(accelerators.letter_in(model, sign))
-    found = re.search(rf"(\w*)( ?\({sign}{letter}\))|([^\W_]*){sign}({letter}[^\W_]*)", model) if letter else None
-    if found is None:
-        return parts
-    before, added, after = (found[1], found[2], "") if found[2] else (found[3], sign, found[4])
-    word = re.compile(rf"(?<![^\W_])({re.escape(before)})({re.escape(after)})(?![^\W_])", re.IGNORECASE)
-    for place, part in enumerate(parts):
-        if isinstance(part, str) and (match := word.search(part)):
-            changed = part[: match.end(1)] + added.replace(sign, marker) + part[match.end(1) :]
-            return (*parts[:place], changed, *parts[place + 1 :])
-    return parts
-
-
 def wording(pieces: Sequence[str | Slot]) -> str:
     """With a mask for each slot that is like a word."""
     return "".join([piece if isinstance(piece, str) else "" if piece.is_markup else MASK for piece in pieces])
 
 
+@lru_cache(8)  # a sentence is asked about as a segment, as a sentence, and for near matches
 def form_of(parts: Parts) -> str:
     """The same for texts that differ only in slots, case, white space, shortcut signs and end punctuation."""
     if len(parts) == 1 and isinstance(parts[0], str) and not MAY_HOLD_ONE.search(parts[0]):
@@ -112,6 +80,5 @@ def form_of(parts: Parts) -> str:
     return " ".join(text.casefold().replace("’", "'").split()).rstrip(END_MARKS + " ").lstrip("¿¡")
 
 
-def stems_of(form: str) -> set[str]:
-    words = _WORD.findall(form) if is_latin(form) else [word for word in words_of(form) if word[0].isalnum()]
-    return {word[:STEM] for word in words}
+def words_in(form: str) -> set[str]:
+    return set(_WORD.findall(form) if is_latin(form) else (word for word in words_of(form) if word[0].isalnum()))

@@ -43,7 +43,7 @@ class Index:
     def __init__(self, arrays: Arrays, cache: Any = None) -> None:
         self._text, self._ends = arrays["text"].data, arrays["ends"]
         self._marks, self._forms, self._by_form = arrays["marks"], arrays["forms"], arrays["by_form"]
-        self._stems, self._starts = arrays["stems"], arrays["starts"]
+        self._words, self._starts = arrays["stems"], arrays["starts"]
         self._postings, self._weights = arrays["postings"], arrays["weights"]
         self._places, self.complaint = json.loads(arrays["notes"].tobytes())  # why it is empty, if it is
         self.cache = cache  # its file and that file's origin, if it has one
@@ -81,9 +81,9 @@ class Index:
         best = np.argsort(merits, kind="stable")[-MOST_RIVALS:]
         return list(zip(merits[best].tolist(), entries[best].tolist(), strict=True))
 
-    def near(self, stems: Sequence[int], key: int | None, most: int) -> list[Near]:
-        """For each stem, the entries with it that overlap the text most. The stems are sorted hashes."""
-        lists, rarities, total = self._lists(stems, key)
+    def near(self, words: Sequence[int], key: int | None, most: int) -> list[Near]:
+        """For each word, the entries with it that overlap the text most. The words are sorted hashes."""
+        lists, rarities, total = self._lists(words, key)
         if not lists:
             return []
         room, read = FEWEST_POSTINGS + len(self) // 40, 0
@@ -109,16 +109,16 @@ class Index:
         either = np.maximum(self._weights[entries] - shared, 0) + total
         return (shared * LEVELS / either).astype(np.int64)
 
-    def _lists(self, stems: Sequence[int], key: int | None) -> tuple[list[Any], list[int], int]:
-        """The postings and the weight of each stem that is known, rarest first, and the weight of all."""
-        if not len(self._stems):
+    def _lists(self, words: Sequence[int], key: int | None) -> tuple[list[Any], list[int], int]:
+        """The postings and the weight of each word that is known, rarest first, and the weight of all."""
+        if not len(self._words):
             return [], [], 0
-        wanted = np.array([*stems] if key is None else [*stems, key], np.uint32)
-        places = self._stems.searchsorted(wanted)
-        is_known = self._stems.take(places, mode="clip") == wanted
+        wanted = np.array([*words] if key is None else [*words, key], np.uint32)
+        places = self._words.searchsorted(wanted)
+        is_known = self._words.take(places, mode="clip") == wanted
         places = places[is_known]
         spans = zip(self._starts[places].tolist(), self._starts[places + 1].tolist(), strict=True)
         lists = sorted((self._postings[start:end] for start, end in spans), key=len)
         rarities = [math.ceil(8 * math.log2(1 + len(self) / len(postings))) for postings in lists]
-        unknown = is_known[: len(stems)].tolist().count(False)
+        unknown = is_known[: len(words)].tolist().count(False)
         return lists, rarities, sum(rarities) + unknown * math.ceil(8 * math.log2(1 + len(self)))

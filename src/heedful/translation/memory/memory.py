@@ -14,15 +14,16 @@ from heedful.text import accelerators
 from heedful.text.bitext import CODE_START, Unit, decoded, without_codes
 from heedful.text.parts import Segment, as_string
 from heedful.text.placeholders import same_placeholders
-from heedful.translation.memory.building import LONGEST, key_stem, small_hash
+from heedful.translation.memory import shortcuts
+from heedful.translation.memory.building import LONGEST, key_word, small_hash
 from heedful.translation.memory.carrying import Carried, carry
-from heedful.translation.memory.forms import form_of, marked_like, marker_in, stems_of, unmarked
+from heedful.translation.memory.forms import form_of, words_in
 from heedful.translation.memory.index import Example, Index
 from heedful.translation.memory.match import CARRIED, Match, Recalled
 from heedful.translation.memory.plurals import has_many_forms, needs_another_form
 
 MOST_EXAMPLES = 16  # entries that steer one sentence
-MOST_STEMS = 256  # of a sentence
+MOST_WORDS = 256  # of a sentence
 LEAST_OVERLAP = 0.18  # of the nearest entry. With less, the memory has nothing to say
 MOST_SHOWN = 3  # near matches that a result names
 
@@ -71,17 +72,13 @@ class Memory:
         is_plain = CODE_START not in unit.source + unit.target and unit.target.isprintable()
         if is_plain and text == source and not segment.marked:
             return Carried(target, is_tagged=True)
-        in_text, theirs = marker_in(text), marker_in(source)
-        ours = in_text or marker_in((segment.marked,))
-        carried = carry(
-            unmarked(text, in_text), unmarked(source, theirs), unmarked(target, theirs), self._target_language
-        )
-        if carried and theirs and ours:
-            carried.parts = marked_like(carried.parts, as_string(target), theirs, ours)
-        if carried and in_text and not accelerators.letter_in(as_string(carried.parts), in_text):
-            letter = accelerators.letter_in(as_string(text), in_text)
-            first, *rest = carried.parts
-            carried.parts = (accelerators.restored(first, in_text, letter) if isinstance(first, str) else first, *rest)
+        in_text, (source, target, shortcut) = shortcuts.marker_in(text), shortcuts.bare_sides(source, target)
+        carried = carry(shortcuts.unmarked(text, in_text), source, target, self._target_language)
+        if carried and shortcut and (marker := in_text or shortcuts.marker_in((segment.marked,))):
+            carried.parts = shortcuts.restored(carried.parts, shortcut, marker)
+        elif carried and in_text and isinstance(first := carried.parts[0], str):
+            letter = accelerators.without(as_string(text), in_text)[1]
+            carried.parts = (accelerators.restored(first, in_text, letter), *carried.parts[1:])
         return carried
 
     @property
@@ -100,12 +97,12 @@ class Memory:
 
     def near(self, text: str) -> list[Example]:
         """The nearest entries, chosen so that each of the text's words has some. Nearest first."""
-        stems = sorted(map(small_hash, stems_of(form_of((text,)))))[:MOST_STEMS]
-        key = small_hash(key_stem(self.key)) if self.key else None
+        words = sorted(map(small_hash, words_in(form_of((text,)))))[:MOST_WORDS]
+        key = small_hash(key_word(self.key)) if self.key else None
         found = [
             (near.turn, -near.overlap, -rank, -near.entry)
             for rank, index in enumerate(self.indexes)
-            for near in index.near(stems, key, MOST_EXAMPLES)
+            for near in index.near(words, key, MOST_EXAMPLES)
         ]
         chosen = sorted(each[1:] for each in sorted(found)[:MOST_EXAMPLES])
         if not chosen or -chosen[0][0] < LEAST_OVERLAP:

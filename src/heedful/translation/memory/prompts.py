@@ -3,15 +3,15 @@
 import re
 
 from heedful.text.bitext import Unit, decoded
-from heedful.translation.memory.forms import Pieces, Slot, cut, identity, marker_in, unmarked
+from heedful.translation.memory.forms import Pieces, Slot, cut, identity
+from heedful.translation.memory.shortcuts import bare_sides
 
 _MENU_ENDING = re.compile(r"(?:\.\.\.|[…:：])$")
 
 
 def as_prompts(unit: Unit) -> tuple[str, str]:
     """With stand-ins for its spans, and without markup, shortcut signs or a menu's ellipsis."""
-    marker = marker_in(source := decoded(unit.source))
-    pieces, translation = (cut(unmarked(parts, marker)) for parts in (source, decoded(unit.target)))
+    pieces, translation = map(cut, bare_sides(decoded(unit.source), decoded(unit.target))[:2])
     spans = [each for each in pieces if isinstance(each, Slot) and not (each.is_markup or each.is_number)]
     return _shown(pieces, spans), _shown(translation, spans)
 

@@ -18,8 +18,8 @@ from heedful.translation.memory.prompts import as_prompts
 from heedful.translation.memory.states import Reading, read, states_of
 
 # Chosen on the dev part of Inkscape's catalogue: see benchmarks/memory.py.
-PULL: dict[str, Any] = {"neighbours": 8, "temperature": 0.1, "share": 0.65, "close": 0.2, "reach": 0.6}
-HANDICAP = 0.1  # added to the distances of an entry that shares nothing with the sentence
+PULL: dict[str, Any] = {"neighbours": 8, "temperature": 0.1, "share": 0.65, "close": 0.25, "reach": 0.7}
+HANDICAP = 0.2  # added to the distances of an entry that shares nothing with the sentence
 
 
 def steering_by(examples: Sequence[Example], legs: Sequence[Leg]) -> Job[Steering]:

@@ -76,9 +76,7 @@ def fit(*sets: tuple[Translator, Pairs]) -> list[float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "flores", type=Path, help="a folder with FLORES's devtest.en and .pt, and tico19.en and .pt"
-    )
+    parser.add_argument("flores", type=Path, help="a folder with FLORES's devtest.en and .pt, and tico19.en and .pt")
     parser.add_argument("catalogues", type=Path, help="a folder with gimp_pt_BR.mo and inkscape_pt_BR.mo")
     parser.add_argument("wmt", type=Path, help=WMT_HELP)
     parser.add_argument("--fit", action="store_true")

@@ -166,6 +166,13 @@ def test_a_translation_may_be_plural_where_its_source_is_not_and_the_reverse(tmp
     assert app["de.yml"] == theirs + "  c: DE New\n"
 
 
+def test_a_setting_in_another_form_is_not_doubled(tmp_path):
+    theirs = "de:\n  date:\n    order:\n    - :day\n"
+    files = {"en.yml": "en:\n  date:\n    order:\n    - year\n", "de.yml": theirs}
+    app = Project(tmp_path, files, ("en.yml", "{language}.yml"))
+    assert (app.sync(), app["de.yml"]) == ([], theirs)
+
+
 def test_plural_forms_that_a_translation_lacks_are_added(tmp_path):
     source = as_json({"n_one": "One file", "n_other": "{{count}} files"})
     theirs = as_json({"n_one": "{{count}} plik", "n_other": "{{count}} pliku"})

@@ -107,6 +107,8 @@ class CatalogueMerge:
         if stays:
             return theirs.head.text
         text = self._moved(ours.head.text, ours, theirs.margin)
+        if not theirs.head.entries and not theirs.children and re.search(r"[:=].*\w", theirs.head.text):
+            self._note_loss(theirs)  # a value that is no text, such as a number
         if entries and any(sign in theirs.head.after for sign in COMMENTS):
             return text.removesuffix(changes.in_its_manner(ours.head.after)) + theirs.head.after
         return text

@@ -9,7 +9,7 @@ from heedful.text import icu
 from heedful.text.placeholders import placeholders
 
 _CATEGORY = re.compile(f"(?:{'|'.join(CATEGORIES)})$")
-_MAY_HOLD_ONE = re.compile("[%{$]")
+_MAY_BE_ONE = re.compile(r"\{[^{}]*+\}?|[%$]\S*+|\}[^{}]*+(?=\})|\}")  # a quick first look
 _VARIABLE = re.compile(r"\{\{-?\s*+([\w.]++)[^{}]*+\}\}|(?<![{%$])\{\s*+(\$?[\w.-]++)\s*+(?:[,:!][^{}]*+)?\}")
 _OTHERS = re.compile(r"\$[\w@]++\$|%#@\w++@")
 _SELECTOR = re.compile(r"\{\s*+(?:\w++\()?(\$[\w-]++)[^{}\n]*?->")
@@ -30,7 +30,7 @@ def fault_of(source: Reading, index: int, translation: Reading, place: int) -> s
 
 def placeholder_fault(source: str, translation: str, *, may_lack_one: bool = False, siblings: str = "") -> str:
     """A plural form may leave its number out, or take it from the other forms, which are its `siblings`."""
-    if source == translation or not (_MAY_HOLD_ONE.search(source) or _MAY_HOLD_ONE.search(translation)):
+    if _MAY_BE_ONE.findall(source) == _MAY_BE_ONE.findall(translation):
         return ""
     wanted, found = _names(source), _names(translation)
     percentages = {f"%{number}" for number in re.findall(r"(\d+)(?:[.,]\d+)?\s?%", f"{source}\n{translation}")}

@@ -13,6 +13,7 @@ from heedful.project.likeness import SURE, Look, are_shaped_alike, likeness, loo
 from heedful.project.lock import ADDED, JOINED, NONE, Record, Row
 from heedful.project.pairing import equal_pairs, similar_pairs
 from heedful.project.reading import Reading
+from heedful.text.parts import has_words
 
 GUESSED = "this was taken for the translation of a new paragraph. If it is not, add that one's translation"
 SEEMS_JOINED = "its translation seems to be part of its neighbour's. If it is not, add it"
@@ -67,6 +68,12 @@ def _by_keys(source: Reading | None, target: Reading, record: Record) -> Matchin
         if match.found is None and (f"{key}.other" in own_keys or (category in CATEGORIES and stem in own_keys)):
             match.is_joined = True
             match.doubt = "" if not match.row else match.row.review if match.row.source == text else OWN_FORMS
+    for index in range(len(source.document.segments), len(matches)) if source else ():
+        # A setting that an adopted file lacks stays away. The file may have it in another form, as :day for day.
+        match = matches[index]
+        is_unwanted = match.row.state == JOINED if match.row else not record.exists
+        if source and match.found is None and is_unwanted and has_words(source.entries[index].parts):
+            match.is_joined = True
     others = [(rows.get(key), index) for key, index in target.by_key.items() if key not in keys]
     return Matching(matches, [(row, index) for row, index in others if row], [n for row, n in others if not row])
 

@@ -1,5 +1,6 @@
 """A run, one language at a time: read, decide, translate, and write in an order that any kill can cut."""
 
+import gc
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -24,6 +25,18 @@ from heedful.project.update import Update
 Work = Update | BilingualUpdate | Orphan
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """Python would spend half of the run in looking for garbage among entries that are all in use."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_rarely()
 def sync(
     config: Config, *, check: bool = False, translate: translating.Translate = translating.translate
 ) -> dict[str, Tally]:

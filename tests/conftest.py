@@ -49,6 +49,7 @@ def pytest_collection_modifyitems(items):
 def private_folders(tmp_path_factory):
     os.environ["HEEDFUL_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["HEEDFUL_MODELS"] = str(tmp_path_factory.mktemp("models"))
+    os.environ["XDG_DATA_HOME"] = str(tmp_path_factory.mktemp("data"))  # for the server's glossaries
 
 
 @pytest.fixture(autouse=True)

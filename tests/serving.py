@@ -33,6 +33,11 @@ class Server:
         self.process.kill()
         self.process.wait()
 
+    def client_of(self, key):
+        import deepl
+
+        return deepl.DeepLClient(key, server_url=self.url, send_platform_info=False)
+
     def translate(self, q, **fields):
         return self.post("/translate", json={"q": q, "source": "en", "target": "de"} | fields)
 

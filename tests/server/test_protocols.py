@@ -165,7 +165,7 @@ def test_deepls_newer_list_of_languages(server):
         (lambda s: s.post("/v2/translate", json={"text": ["a"]}), "message", "target_lang"),
         (lambda s: s.deepl("<a>Yes.", tag_handling="xml"), "message", "never closed"),
         (lambda s: s.deepl("Yes.", formality="more"), "message", "formality"),
-        (lambda s: s.deepl("Yes.", glossary_id="x"), "message", "glossar"),
+        (lambda s: s.deepl("Yes.", glossary_id="x", source_lang=None), "message", "source_lang"),
     ],
 )
 def test_bad_input_is_a_400_in_the_protocols_own_shape(server, send, field, word):

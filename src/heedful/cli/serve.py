@@ -36,6 +36,9 @@ _limits = options.together(
 @option("--port", type=IntRange(0, 65535), default=5000, show_default=True, help="0 takes any free one.")
 @option("--api-key-file", type=options.FILE, metavar="FILE", help="A key on each line. Also: $HEEDFUL_API_KEYS.")
 @option("--allow-origin", "origins", multiple=True, metavar="URL", help="A site whose pages may call the server.")
+@option(
+    "--data", type=click.Path(path_type=Path), metavar="DIR", help="For glossaries. Default: the user's data folder."
+)
 @_limits
 @options.runtime
 def serve(
@@ -49,6 +52,7 @@ def serve(
     port: int,
     api_key_file: Path | None,
     origins: Sequence[str],
+    data: Path | None,
     **rest: Any,
 ) -> None:
     """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
@@ -56,6 +60,7 @@ def serve(
     require_extra("serve", "The server", *modules.split())
     from heedful.core.languages import Pair, check_code
     from heedful.server import guard, process, startup
+    from heedful.server.database import Database
     from heedful.server.service import Service
     from heedful.server.settings import Settings, checked_origin, read_keys
     from heedful.translation.backends import Runtime
@@ -67,7 +72,8 @@ def serve(
         is_loopback = guard.is_loopback(bound.getsockname()[0])
         limits = {name: rest.pop(name) for name in LIMITS}
         settings = Settings(keys=keys, origins=origins, is_loopback=is_loopback, **limits)
-        service = Service(*startup.start(models, codes, asked, download, Runtime(**rest), memory), settings)
+        database = Database(data)
+        service = Service(*startup.start(models, codes, asked, download, Runtime(**rest), memory), settings, database)
         if not is_loopback and not keys:
             say(f"warning: anyone who can reach {host} may use the server. Give it keys with --api-key-file")
         if not process.run(service, bound):

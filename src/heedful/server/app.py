@@ -14,9 +14,10 @@ from starlette.types import ASGIApp
 
 from heedful.core.errors import HeedfulError
 from heedful.server import deepl, libretranslate
+from heedful.server.documents import Documents
 from heedful.server.guard import Guard
 from heedful.server.parameters import Code, Parameters, in_body, read, service_of, unless_auto
-from heedful.server.replies import documented_errors, error_reply
+from heedful.server.replies import FAILED, documented_errors, error_reply
 from heedful.server.service import Service
 from heedful.server.settings import Refusal
 
@@ -81,7 +82,7 @@ async def _refused(request: Request, error: Exception) -> Response:
 
 
 async def _failed(request: Request, error: Exception) -> Response:
-    return error_reply(request.scope["path"], 500, "The server failed on this request")
+    return error_reply(request.scope["path"], 500, FAILED)
 
 
 def build_app(service: Service) -> ASGIApp:
@@ -89,10 +90,12 @@ def build_app(service: Service) -> ASGIApp:
     app = FastAPIOffline(
         title="Heedful", description=ABOUT, version=version("heedful"), redoc_url=None, exception_handlers=handlers
     )
-    app.state.service = service
+    app.state.service, app.state.documents = service, Documents(service)
     for each in (libretranslate.router, deepl.router, router):
         app.include_router(each)
     guarded, origins = Guard(app, service), service.settings.origins
     if not origins:
         return guarded
-    return CORSMiddleware(guarded, origins, ["GET", "POST"], ["*"], expose_headers=["Content-Disposition"])
+    return CORSMiddleware(
+        guarded, origins, ["GET", "POST", "PUT", "PATCH", "DELETE"], ["*"], expose_headers=["Content-Disposition"]
+    )

@@ -1,5 +1,6 @@
 """Which of the served languages a text is in."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -33,6 +34,19 @@ class Detector:
         if not self._known or not any(map(str.isalpha, sample)):
             return [Guess(language, 0.0) for language in self._languages[:1]]
         return [Guess(base_language(label), 100 * float(p)) for label, p in self._identifier.rank(sample)]
+
+    def rank_together(self, texts: Sequence[str]) -> list[Guess]:
+        """Each text counts by its length. Only languages that lead in some text, or reach one per cent."""
+        shares, leading = defaultdict[str, float](float), set[str]()
+        worded = [text for text in texts if any(map(str.isalpha, text))] or texts[:1]
+        size = sum(map(len, worded)) or 1
+        for text in worded:
+            ranking = self.rank(text)
+            leading.update(guess.language for guess in ranking[:1])
+            for guess in ranking:
+                shares[guess.language] += guess.confidence * len(text) / size
+        guesses = [Guess(language, share) for language, share in shares.items() if language in leading or share >= 1]
+        return sorted(guesses, key=lambda guess: -guess.confidence)
 
     def choose(self, text: str, sources: Sequence[str]) -> Guess:
         """One of `sources`, unless the text is plainly in another language."""

@@ -2,29 +2,25 @@
 
 import asyncio
 import ipaddress
-import logging
 import time
-import traceback
 from contextlib import suppress
-from pathlib import Path
 
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from heedful.server.replies import error_reply
+from heedful.server.replies import FAILED, error_reply, report
 from heedful.server.service import Service
 from heedful.server.settings import Refusal
 
 PATIENCE = 30  # seconds for the next piece of a body
 LINGER = 5  # seconds to go on reading a refused body: most clients listen only once they have sent it all
 CALLER_LEFT = 499
+OPEN_TO_THE_END = ("/download_file/", "/v2/document/", "/metrics")  # while the server is stopping
 HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
-
-log = logging.getLogger(__name__)
 
 
 def is_loopback(host: str) -> bool:
@@ -95,7 +91,7 @@ class Guard:
         exchange, start, headers = _Exchange(receive, send), time.perf_counter(), Headers(scope=scope)
         try:
             self._check_origin(headers)
-            if self._service.is_stopping and not scope["path"].startswith(("/download_file/", "/metrics")):
+            if self._service.is_stopping and not scope["path"].startswith(OPEN_TO_THE_END):
                 raise Refusal(503, "The server is stopping")
             await exchange.run(self._app, scope, await self._body(exchange, headers))
         except Refusal as refusal:
@@ -103,9 +99,9 @@ class Guard:
         except ConnectionError:
             pass
         except Exception as error:
-            _report(error)
+            report(error)
             if exchange.status == CALLER_LEFT:
-                await exchange.refuse(scope["path"], 500, "The server failed on this request")
+                await exchange.refuse(scope["path"], 500, FAILED)
         route = getattr(scope.get("route"), "path", "other")
         self._service.metrics.requests.labels(route, exchange.status).inc()
         self._service.metrics.seconds.labels(route).observe(time.perf_counter() - start)
@@ -133,10 +129,3 @@ class Guard:
             except TimeoutError:
                 raise Refusal(408, "The rest of the request did not arrive") from None
         raise Refusal(413, f"The request is larger than the limit of {most:,} bytes. Split it")
-
-
-def _report(error: BaseException) -> None:
-    """Where it happened, without the error's own words, which may quote a user's text."""
-    error = error.__cause__ or error
-    places = [f"{Path(each.filename).name}:{each.lineno}" for each in traceback.extract_tb(error.__traceback__)[-5:]]
-    log.error("error: a request failed with %s in %s", type(error).__name__, " > ".join(places))

@@ -1,23 +1,35 @@
 """LibreTranslate's protocol."""
 
-import re
-from io import BytesIO
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field, InstanceOf, WithJsonSchema
+from pydantic import BaseModel, Field
 
+from heedful.core.languages import check_code
 from heedful.core.results import Translation, TranslationWarning
-from heedful.formats.lines import read_whole
-from heedful.formats.registry import EXTENSIONS, FORMATS, format_of
+from heedful.formats.registry import EXTENSIONS, FORMATS
 from heedful.server.detection import Guess
+from heedful.server.files import attachment, labels_for, output_extensions, unzipped
 from heedful.server.languages import name_of
-from heedful.server.parameters import Code, Extras, Parameters, Upload, in_body, read, service_of, unless_auto
-from heedful.server.replies import ExtraFields, LinkedSentence, documented_errors, extra_fields
-from heedful.server.service import Order
+from heedful.server.parameters import (
+    Code,
+    Extras,
+    File,
+    FormatName,
+    Links,
+    Parameters,
+    in_body,
+    key_if_any,
+    read,
+    service_of,
+    unless_auto,
+)
+from heedful.server.parcels import Parcel
+from heedful.server.replies import ExtraFields, LinkedSentence, documented_errors, extra_fields, json_reply
+from heedful.server.service import Order, size_of
 from heedful.server.settings import Refusal
 
 
@@ -32,6 +44,7 @@ class Languages(Extras):
     source: Code = Field("auto", examples=["en"])
     target: Code = Field(examples=["de"])
     api_key: str = ""
+    links: Links = False
 
 
 class Translate(Languages):
@@ -57,20 +70,20 @@ class Translated(BaseModel):
 
 @router.post("/translate", response_model=Translated, openapi_extra=in_body(Translate))
 async def translate(request: Request) -> Response:
-    asked = await read(request, Translate)
+    service, asked = service_of(request), await read(request, Translate)
     is_html = asked.format == "html"
     order = Order(
         source=unless_auto(asked.source),
         target=asked.target,
         kind="html" if is_html else "lines",
-        glossary=asked.glossary,
+        glossary=await asked.terms(service),
         links=asked.links,
         n_best=1 if is_html else 1 + asked.alternatives,
     )
     if not (texts := [asked.q] if isinstance(asked.q, str) else asked.q):
         raise Refusal(400, "Invalid request: q is an empty list")
     replies = []
-    for answer in await service_of(request).translate_texts(texts, order):
+    for answer in await service.translate_texts(texts, order):
         reply: dict[str, Any] = {"translatedText": answer.translation.text}
         if order.source is None:
             reply["detectedLanguage"] = _detection(answer.source)
@@ -78,8 +91,8 @@ async def translate(request: Request) -> Response:
             reply["alternatives"] = _alternatives(answer.translation, order.n_best)
         replies.append(reply | extra_fields(answer.translation, asked.links))
     if isinstance(asked.q, str):
-        return JSONResponse(replies[0])
-    return JSONResponse({name: [reply[name] for reply in replies] for name in replies[0]})
+        return json_reply(replies[0])
+    return json_reply({name: [reply[name] for reply in replies] for name in replies[0]})
 
 
 def _detection(guess: Guess) -> dict[str, Any]:
@@ -113,22 +126,24 @@ async def languages(request: Request) -> list[Language]:
 
 
 class Detect(Parameters):
-    q: str = Field(examples=["Good morning."])
+    q: str | list[str] = Field(examples=["Good morning."])
     api_key: str = ""
 
 
 @router.post("/detect", response_model=list[Detection], openapi_extra=in_body(Detect))
 async def detect(request: Request) -> Response:
-    """Among the served languages, likeliest first."""
+    """Among the served languages, likeliest first. A list of texts is judged as a whole, as by LibreTranslate."""
     service, asked = service_of(request), await read(request, Detect)
-    service.check_texts([asked.q])
-    ranking = service.detector.rank(asked.q)
-    return JSONResponse([_detection(guess) for n, guess in enumerate(ranking) if not n or guess.confidence >= 1])
+    if not (texts := [asked.q] if isinstance(asked.q, str) else asked.q):
+        raise Refusal(400, "Invalid request: q is an empty list")
+    service.check_texts(texts)
+    ranking = await service.aside(size_of(texts), partial(service.detector.rank_together, texts))
+    return json_reply(list(map(_detection, ranking)))
 
 
 class TranslateFile(Languages):
-    file: Annotated[InstanceOf[Upload], WithJsonSchema({"type": "string", "format": "binary"})]
-    format: Literal[*FORMATS] | None = Field(None, description="Default: by the extension.")  # type: ignore[valid-type]
+    file: File
+    format: FormatName | None = Field(None, description="Default: by the extension.")
 
 
 class TranslatedFile(ExtraFields):
@@ -140,40 +155,28 @@ class TranslatedFile(ExtraFields):
 )
 async def translate_file(request: Request) -> Response:
     service, asked = service_of(request), await read(request, TranslateFile)
-    # The name is only ever a label: for messages, the format, and the download.
-    last = re.split(r"[/\\]", asked.file.name)[-1]
-    name = Path(re.sub(r"[^\w .()+-]", "_", re.sub(r"(?i)\.gz$", "", last))[-100:].strip(". ") or "file")
-    kind = asked.format or format_of(name)
-    service.downloads.check_room()
+    labels = labels_for(asked.file.name, check_code(asked.target), asked.format)
+    service.parcels.check_room()
     largest = service.settings.max_body
-    content = await service.aside(largest, lambda: _unzipped(asked.file.content, str(name), largest))
+    content = await service.aside(largest, partial(unzipped, asked.file.content, labels.name, largest))
     order = Order(
         source=unless_auto(asked.source),
         target=asked.target,
-        kind=kind,
-        glossary=asked.glossary,
+        kind=labels.kind,
+        converted_to=labels.converted_to,
+        glossary=await asked.terms(service),
         links=asked.links,
     )
-    (answer,) = await service.translate({str(name): content}, order)
-    suffix = FORMATS[kind].output_extensions.get(name.suffix, name.suffix)
-    token = service.downloads.add(f"{name.stem}.{asked.target}{suffix}", answer.content)
-    url = f"{request.base_url}download_file/{token}{quote(suffix)}"
-    return JSONResponse({"translatedFileUrl": url} | extra_fields(answer.translation, asked.links))
-
-
-def _unzipped(content: bytes, name: str, largest: int) -> bytes:
-    content = read_whole(BytesIO(content), name, largest)
-    if content.startswith(b"\x1f\x8b"):
-        raise Refusal(400, f"{name} is gzipped twice. Unpack it")
-    return content
+    (answer,) = await service.translate({labels.name: content}, order)
+    service.parcels.end(parcel := Parcel(labels.output_name, asked.owner, answer.content))
+    url = {"translatedFileUrl": f"{request.base_url}download_file/{parcel.id}{quote(Path(parcel.name).suffix)}"}
+    return await service.aside(largest, lambda: json_reply(url | extra_fields(answer.translation, asked.links)))
 
 
 @router.get("/download_file/{name}", response_class=Response, responses={404: {"model": Error}})
 async def download_file(request: Request, name: str) -> Response:
-    file = service_of(request).downloads.fetch(name.partition(".")[0])
-    plain = file.name.encode("ascii", "replace").decode().replace("?", "_")
-    disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(file.name)}"
-    return Response(file.content, media_type="application/octet-stream", headers={"Content-Disposition": disposition})
+    """Clients follow the address without their key, so it is the secret. With a key, it must be the uploader's."""
+    return attachment(service_of(request).parcels.find(name.partition(".")[0], "", key_if_any(request)))
 
 
 @router.head("/health", include_in_schema=False)
@@ -192,6 +195,8 @@ async def frontend_settings(request: Request) -> dict[str, Any]:
         "charLimit": service.settings.max_characters,
         "filesTranslation": True,
         "supportedFilesFormat": list(EXTENSIONS),
+        "outputFormats": {each: output_extensions(FORMATS[kind], each) for each, kind in EXTENSIONS.items()},
+        "fileSizeLimit": service.settings.max_body,
         "frontendTimeout": 250,
         "suggestions": False,
         "language": {side: {"code": code, "name": name_of(code)} for side, codes in first.items() for code in codes},

@@ -2,23 +2,42 @@
 
 import codecs
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
 from fastapi import Request
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    InstanceOf,
+    StringConstraints,
+    ValidationError,
+    WithJsonSchema,
+)
+from pydantic.json_schema import SkipJsonSchema
 from pydantic_core import from_json
 from python_multipart import create_form_parser
 
+from heedful.formats.registry import FORMATS, format_named
 from heedful.server.service import Service
 from heedful.server.settings import Refusal
+from heedful.text.glossary import Glossary
 
 Model = TypeVar("Model", bound=BaseModel)
 
 SPARE_FIELDS = 100  # beyond one for each text
+OWN_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's
 Term = Annotated[str, StringConstraints(max_length=200)]
-Code = Annotated[str, StringConstraints(max_length=35, strip_whitespace=True)]
+Code = Annotated[
+    str, StringConstraints(max_length=35, strip_whitespace=True), AfterValidator(lambda x: OWN_CODES.get(x.lower(), x))
+]
+Links = Annotated[bool, Field(description="Add `sentences` to the reply, with links between their words.")]
+FormatName = Annotated[str, AfterValidator(lambda x: format_named(x).name), WithJsonSchema({"enum": [*FORMATS]})]
 
 
 class Upload(NamedTuple):
@@ -26,17 +45,24 @@ class Upload(NamedTuple):
     content: bytes
 
 
+File = Annotated[InstanceOf[Upload], WithJsonSchema({"type": "string", "format": "binary"})]
+
+
 class Parameters(BaseModel):
     model_config = ConfigDict(extra="ignore")  # clients send many that mean nothing here
+    owner: SkipJsonSchema[str]  # the key that was accepted, whatever the caller sends under this name
 
 
 class Extras(Parameters):
     """Ours, in both protocols."""
 
     glossary: Annotated[dict[Term, Term], BeforeValidator(lambda x: from_json(x) if isinstance(x, str) else x)] = Field(
-        {}, max_length=10_000, description="Terms and their translations. In a form, as JSON."
+        default_factory=dict, max_length=10_000, description="Terms and their translations. In a form, as JSON."
     )
-    links: bool = Field(False, description="Add `sentences` to the reply, with links between their words.")
+
+    async def terms(self, service: Service) -> Glossary | None:
+        size = sum(map(len, self.glossary))
+        return await service.aside(10 * size, partial(Glossary, self.glossary)) if self.glossary else None
 
 
 def unless_auto(source: str) -> str | None:
@@ -50,20 +76,30 @@ def service_of(request: Request) -> Service:
 async def read(request: Request, model: type[Model]) -> Model:
     service, body = service_of(request), await request.body()
     found = await service.aside(len(body), lambda: _gather(request, body, service.settings.max_texts + SPARE_FIELDS))
-    in_header = request.headers.get("authorization", "").partition(" ")[2].strip()
-    service.settings.check_key([in_header, found.get("api_key"), found.get("auth_key")])
+    owner = service.settings.accepted_key(_keys_in(request, found))
     # Clients leave a parameter out by sending null, or nothing, as its value.
     given = {name: x for name, x in found.items() if x is not None and (x != "" or name in ("q", "text"))}
     for name, value in given.items():
         if isinstance(value, list) and len(value) > service.settings.max_texts and name in model.model_fields:
             raise Refusal(400, f"{name} has {len(value):,} entries, and the limit is {service.settings.max_texts:,}")
     try:
-        return await service.aside(len(body), lambda: model.model_validate(given))
+        return await service.aside(len(body), lambda: model.model_validate(given | {"owner": owner}))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
-        name = str(first["loc"][0])
+        name = str(first["loc"][-1 if first["type"] == "missing" else 0])
         problem = f"missing {name} parameter" if first["type"] == "missing" else f"{name}: {first['msg']:.200}"
         raise Refusal(400, f"Invalid request: {problem}") from None
+
+
+def key_if_any(request: Request) -> str | None:
+    """For a route that needs none."""
+    offered = _keys_in(request, request.query_params)
+    return service_of(request).settings.accepted_key(offered) if any(offered) else None
+
+
+def _keys_in(request: Request, found: Mapping[str, Any]) -> list[Any]:
+    in_header = request.headers.get("authorization", "").partition(" ")[2].strip()
+    return [in_header, found.get("api_key"), found.get("auth_key")]
 
 
 def _gather(request: Request, body: bytes, most: int) -> dict[str, Any]:

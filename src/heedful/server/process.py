@@ -12,7 +12,8 @@ from heedful.server.app import build_app
 from heedful.server.connection import Connection
 from heedful.server.service import Service
 
-DOWNLOAD_GRACE = 5  # seconds in which a file that was just translated can still be fetched
+DOWNLOAD_GRACE = 7  # seconds in which a file that was just translated can still be fetched. DeepL's client sleeps for 5
+REPLY_GRACE = 5
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,7 @@ class _Server(uvicorn.Server):
         # The access log would hold users' text, which some clients put in the query string.
         app = build_app(service)
         config = uvicorn.Config(app, http=Connection, log_config=None, access_log=False, lifespan="off", ws="none")
-        config.timeout_graceful_shutdown = DOWNLOAD_GRACE  # or a caller who stops reading would keep the server up
+        config.timeout_graceful_shutdown = REPLY_GRACE  # or a caller who stops reading would keep the server up
         super().__init__(config)
         self._service = service
 
@@ -48,16 +49,16 @@ class _Server(uvicorn.Server):
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
         if self._service.is_stopping:
             self.should_exit = self.force_exit = True
-        elif self._service.accepted:
-            log.info("Stopping after the %d accepted requests. Signal again to stop now", self._service.accepted)
+        elif accepted := self._service.accepted + self._service.parcels.under_way:
+            log.info("Stopping after the %d accepted requests. Signal again to stop now", accepted)
         self._service.is_stopping = True
 
     async def on_tick(self, counter: int) -> bool:
         service = self._service
-        service.downloads.sweep()
-        if counter % 50 == 0 and (library := service.translator.router.library):  # every five seconds
-            library.make_room()
-        is_done = service.is_stopping and not service.accepted and not service.downloads.awaited(DOWNLOAD_GRACE)
+        service.parcels.sweep()
+        if counter % 50 == 0:  # every five seconds
+            service.routes.forget()
+        is_done = service.is_stopping and not service.accepted and not service.parcels.are_awaited(DOWNLOAD_GRACE)
         return await super().on_tick(counter) or is_done
 
 

@@ -1,6 +1,5 @@
-"""The runner on a thread of its own, shared fairly among requests."""
+"""The runners on a thread of their own. Short requests have one, and long ones another, which gives way."""
 
-import math
 import queue
 import time
 from collections.abc import Callable
@@ -12,22 +11,27 @@ from heedful.decoding.runner import Job, Runner
 
 T = TypeVar("T")
 
-# The most of the rows that one request may fill. Every row makes a step slower for all, so a long document
-# leaves room even when it is alone, and steps back while others keep coming.
-SHARE_ALONE, SHARE_IN_COMPANY = 0.75, 0.25
-COMPANY_SECONDS = 2.0
-MOST_MOVES = 128  # jobs and searches begun between two steps
+LONG_ONES_SHARE = 0.2  # of the time, while there are short requests
+MOST_OWED = 0.5  # seconds, so that one slow step does not shut the long ones out
+SHARE_OF_ROWS = 0.75  # the most that one request may fill, so that the next finds room
+MOST_MOVES = 32  # jobs and searches begun between two steps, for which whoever arrives has to wait
 
 
 class Scheduler:
+    """Every row of a batch makes each of its steps slower, so a sentence must not share one with a document."""
+
     def __init__(self, count_source_tokens: Callable[[int], None]) -> None:
-        self.runner, self._count = Runner(), count_source_tokens
-        self._arriving = queue.SimpleQueue[tuple[Job[Any], Future[Any]] | None]()
+        self._short, self._long, self._count = Runner(), Runner(), count_source_tokens
+        self._arriving = queue.SimpleQueue[tuple[Runner, Job[Any], Future[Any]] | None]()
         self._thread = start_thread("batch", self._run)
 
-    def submit(self, job: Job[T]) -> Future[T]:
+    @property
+    def seated(self) -> int:
+        return self._short.seated + self._long.seated
+
+    def submit(self, job: Job[T], *, is_short: bool) -> Future[T]:
         """Cancelling the future frees the job's rows."""
-        self._arriving.put((job, future := Future[T]()))
+        self._arriving.put((self._short if is_short else self._long, job, future := Future[T]()))
         return future
 
     def close(self) -> None:
@@ -35,17 +39,25 @@ class Scheduler:
         self._thread.join()
 
     def _run(self) -> None:
-        runner, last_company = self.runner, -math.inf
+        short, long = self._short, self._long
+        owed = 0.0  # seconds that the short ones may take before the long ones have a turn
         while True:
-            while not runner.callers or not self._arriving.empty():
+            while not (short.callers or long.callers) or not self._arriving.empty():
                 if (arrival := self._arriving.get()) is None:
                     return
-                runner.add(*arrival)
-            if runner.callers > 1:
-                last_company = time.monotonic()
-            before = runner.source_tokens
-            runner.fill(
-                SHARE_ALONE if time.monotonic() - last_company > COMPANY_SECONDS else SHARE_IN_COMPANY, MOST_MOVES
-            )
+                runner, job, future = arrival
+                runner.add(job, future)
+            if short.callers and (owed > 0 or not long.callers):
+                owed = max(owed - self._advance(short), -MOST_OWED)
+            else:
+                earned = self._advance(long) * (1 - LONG_ONES_SHARE) / LONG_ONES_SHARE
+                owed = min(owed + earned, MOST_OWED) if short.callers else earned
+
+    def _advance(self, runner: Runner) -> float:
+        """Gives the seconds that it took."""
+        start, before = time.perf_counter(), runner.source_tokens
+        runner.fill(SHARE_OF_ROWS, MOST_MOVES)
+        if runner.source_tokens > before:
             self._count(runner.source_tokens - before)
-            runner.step()
+        runner.step()
+        return time.perf_counter() - start

@@ -1,36 +1,38 @@
 """What both protocols ask for: texts in, translations out, within the limits."""
 
 import asyncio
-import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from heedful.core.errors import HeedfulError, UntranslatableError
-from heedful.core.languages import Pair, check_code, english_name, is_same
+from heedful.core.languages import Pair, check_code, english_name
 from heedful.core.results import Translation, TranslationWarning
 from heedful.core.threads import thread_pool
-from heedful.decoding.runner import together
+from heedful.decoding.runner import Job, together
 from heedful.formats.document import Document
 from heedful.formats.registry import Finder, open_document, sample_text, stated_languages
+from heedful.server.database import Database
 from heedful.server.detection import Detector, Guess
-from heedful.server.downloads import Downloads
+from heedful.server.glossaries import Glossaries
 from heedful.server.languages import ServedLanguages
 from heedful.server.metrics import Metrics
+from heedful.server.parcels import Parcels
+from heedful.server.progress import Progress
+from heedful.server.routes import Routes
 from heedful.server.scheduler import Scheduler
 from heedful.server.settings import Refusal, Settings
-from heedful.translation.options import Options
+from heedful.text.glossary import Glossary
 from heedful.translation.pipeline.documents import Plan
+from heedful.translation.pipeline.segment import Translated
 from heedful.translation.routing import Route
 from heedful.translation.routing.router import PIVOT
 from heedful.translation.translator import Translator
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 SMALL = 2000  # characters. Work on so few takes less time than handing it to a thread
 MOST_SEGMENTS = 100_000  # of one text or file
@@ -42,7 +44,8 @@ class Order:
     source: str | None  # None: detect it
     target: str
     kind: str | Finder
-    glossary: Mapping[str, str] = field(default_factory=dict)
+    converted_to: str = ""
+    glossary: Glossary | None = None
     links: bool = False
     n_best: int = 1
 
@@ -54,24 +57,29 @@ class Answer:
     source: Guess
 
 
+def size_of(contents: Collection[str | bytes]) -> int:
+    """A file is never small, since a few bytes may unpack to many."""
+    return sum(len(each) + (50 if isinstance(each, str) else SMALL) for each in contents)
+
+
 class Service:
     """Its coroutines belong to one event loop."""
 
-    def __init__(self, translator: Translator, pairs: Sequence[Pair], settings: Settings) -> None:
+    def __init__(self, translator: Translator, pairs: Sequence[Pair], settings: Settings, database: Database) -> None:
         self.translator, self.settings, self.metrics = translator, settings, Metrics()
         self.languages = ServedLanguages(pairs)
         self.detector = Detector(self.languages.targets_of)
-        self.downloads = Downloads(settings.keep_files, room=40 * settings.max_body)
+        self.routes, self.glossaries = Routes(translator, self.languages), Glossaries(database)
+        self.parcels = Parcels(settings.keep_files, room=40 * settings.max_body)
         self.accepted = self._accepted_size = self.characters = 0
         self.is_stopping = False
-        # Loading has threads of its own, and those who want the same pair share one, so it holds up nobody else.
-        self._loaders, self._loading = thread_pool("loading", 4), dict[tuple[str | None, str], Future[Route]]()
-        self._pool, self._scheduler = thread_pool("planning", 4), Scheduler(self.metrics.source_tokens.inc)
-        self.metrics.queue.set_function(lambda: self.accepted)
-        self.metrics.sentences.set_function(lambda: self._scheduler.runner.seated)
+        self._pool, self._scheduler = thread_pool("planning", 8), Scheduler(self.metrics.source_tokens.inc)
+        self.metrics.queue.set_function(lambda: self.accepted + self.parcels.under_way)
+        self.metrics.sentences.set_function(lambda: self._scheduler.seated)
 
     def close(self) -> None:
-        self._loaders.shutdown(wait=False, cancel_futures=True)
+        self.routes.close()
+        self.glossaries.close()
         self._pool.shutdown(cancel_futures=True)
         self._scheduler.close()
 
@@ -85,6 +93,12 @@ class Service:
             raise Refusal(400, f"The request has {len(texts):,} texts, and the limit is {most_texts:,}. Send fewer")
         if size > most:
             raise Refusal(400, f"The request has {size:,} characters, and the limit is {most:,}. Split it")
+
+    def check_languages(self, source: str | None, target: str) -> None:
+        if source is None:
+            self.languages.sources_of(check_code(target))
+        elif not self.languages.accepts(check_code(source), check_code(target)):
+            raise self.languages.unserved(f"{source} to {target}")
 
     @contextmanager
     def place_in_queue(self, size: int) -> Iterator[None]:
@@ -110,66 +124,53 @@ class Service:
 
     async def translate(self, contents: Mapping[str, str | bytes], order: Order) -> list[Answer]:
         """`contents` is by name."""
-        characters = sum(map(len, contents.values()))
-        size = characters + 50 * len(contents) + sum(len(term) + len(to) for term, to in order.glossary.items())
-        done: dict[str, tuple[Translation, bytes]] = {}
-        with self.place_in_queue(size):
-            guesses, groups = await self.aside(size, partial(self._sort, contents, order))
-            for source, documents in groups.items():
-                await self._load(source, order.target)
-                plan = await self.aside(size, partial(self._plan, documents, source, order))
-                try:
-                    results = await asyncio.wrap_future(self._scheduler.submit(together(plan.jobs())))
-                except UntranslatableError:
-                    raise
-                except HeedfulError as error:  # the model's fault, and not the caller's
-                    raise RuntimeError from error
-                finished = await self.aside(size, partial(plan.finish, results))
-                done.update(zip([document.name for document in documents], finished, strict=True))
-                self.metrics.target_tokens.inc(sum(each.tokens for result in results for each in result.sentences))
-        self.characters += characters
+        self.check_languages(order.source, order.target)
+        with self.place_in_queue(size_of(contents.values())):
+            return await self.carry_out(contents, order)
+
+    async def carry_out(
+        self, contents: Mapping[str, str | bytes], order: Order, progress: Progress | None = None
+    ) -> list[Answer]:
+        """For an order that was checked and accepted."""
+        size, done = size_of(contents.values()), dict[str, tuple[Translation, bytes]]()
+        guesses, groups = await self.aside(size, partial(self._sort, contents, order))
+        for source, documents in groups.items():
+            route = await self.routes.find(source, order.target, order.links, order.n_best)
+            route = replace(route, glossary=order.glossary) if order.glossary and route.legs else route
+            plan, job = await self.aside(size, partial(_planned, documents, route, progress))
+            try:
+                results = await asyncio.wrap_future(self._scheduler.submit(job, is_short=size <= SMALL))
+            except UntranslatableError:
+                raise
+            except HeedfulError as error:  # the model's fault, and not the caller's
+                raise RuntimeError from error
+            finished = await self.aside(size, partial(self._finish, plan, results))
+            done.update(zip([document.name for document in documents], finished, strict=True))
+        self.characters += progress.characters if progress else sum(map(len, contents.values()))
         for name, guess in guesses.items():
             if guess.likelier:
-                doubt = (
-                    f"taken to be {english_name(guess.language)}, though it looks like {english_name(guess.likelier)}"
-                )
+                taken, likelier = english_name(guess.language), english_name(guess.likelier)
+                doubt = f"taken to be {taken}, though it looks like {likelier}"
                 done[name][0].warnings.append(TranslationWarning("fallback", doubt))
         return [Answer(*done[name], guesses[name]) for name in contents]
-
-    async def _load(self, source: str | None, target: str) -> None:
-        guide = self.translator.guide({"source": source, "target": target})
-        if not self.languages.serves(source, target) or guide.is_ready:
-            return
-        if (loading := self._loading.get((source, target))) is None:
-            loading = self._loading[source, target] = self._loaders.submit(guide.loaded)
-            loading.add_done_callback(lambda _: self._loading.pop((source, target), None))
-        try:
-            await asyncio.shield(asyncio.wrap_future(loading))  # a caller who leaves does not end it for the others
-        except HeedfulError as error:
-            log.warning("warning: %s", error)  # it may name the operator's folders
-            raise Refusal(503, f"The model for {source} to {target} could not be loaded. Try again later") from None
 
     def _sort(
         self, contents: Mapping[str, str | bytes], order: Order
     ) -> tuple[dict[str, Guess], dict[str | None, list[Document]]]:
         """Each one's language, and the documents by their language."""
-        check_code(order.target)
         guesses, groups = dict[str, Guess](), defaultdict[str | None, list[Document]](list)
+        read = partial(open_document, most_segments=MOST_SEGMENTS, converted_to=order.converted_to)
         for name, content in contents.items():
-            guesses[name] = Guess(check_code(order.source), 100) if order.source else self._detect(name, content, order)
-            source = guesses[name].language
-            is_there_already = is_same(source, order.target) and self.languages.knows(source)
-            if not (is_there_already or self.languages.serves(source or None, order.target)):
+            guesses[name] = Guess(order.source, 100) if order.source else self._detect(name, content, order)
+            if not self.languages.accepts(source := guesses[name].language, order.target):
                 error = self.languages.unserved(f"{source} to {order.target}")
-                raise error if order.source else Refusal(400, f"{name} seems to be {english_name(source)}, and {error}")
-            document = open_document(content, order.kind, name, source, order.target, most_segments=MOST_SEGMENTS)
-            groups[source or None].append(document)
+                raise Refusal(400, f"{name} seems to be {english_name(source)}, and {error}")
+            groups[source or None].append(read(content, order.kind, name, source, order.target))
         return guesses, groups
 
-    def _plan(self, documents: Sequence[Document], source: str | None, order: Order) -> Plan:
-        options = Options(source=source, target=order.target, glossary=order.glossary, links=order.links)
-        guide = self.translator.guide(options | {"n_best": order.n_best})
-        return Plan(documents, guide.given() if self.languages.serves(source, order.target) else guide.copying(source))
+    def _finish(self, plan: Plan, results: Sequence[Translated]) -> list[tuple[Translation, bytes]]:
+        self.metrics.target_tokens.inc(sum(each.tokens for result in results for each in result.sentences))
+        return plan.finish(results)
 
     def _detect(self, name: str, content: str | bytes, order: Order) -> Guess:
         sources = self.languages.sources_of(order.target)
@@ -192,5 +193,12 @@ class Service:
         if not self.languages.serves(language, target):
             raise self.languages.unserved(f"{language} to {target}")
         with self.place_in_queue(self.settings.max_body // 2):  # for a moment it holds every head's weights
-            await self._load(language, target)
+            await self.routes.find(language, target)
             return await self.aside(SMALL + 1, draw)
+
+
+def _planned(
+    documents: Sequence[Document], route: Route, progress: Progress | None
+) -> tuple[Plan, Job[list[Translated]]]:
+    plan = Plan(documents, route)
+    return plan, together(progress.follow(plan) if progress else plan.jobs())

@@ -30,10 +30,15 @@ class Settings:
     origins: Sequence[str] = ()
     is_loopback: bool = True
 
-    def check_key(self, offered: Iterable[object]) -> None:
-        given = [each.encode() for each in offered if isinstance(each, str) and each]
-        if self.keys and not any(hmac.compare_digest(each, key.encode()) for each in given for key in self.keys):
-            raise Refusal(403, "Invalid API key" if given else "This server needs an API key")
+    def accepted_key(self, offered: Iterable[object]) -> str:
+        """A server with no keys of its own takes any, or none, and still tells callers apart by it."""
+        given = [each for each in offered if isinstance(each, str) and each]
+        if not self.keys:
+            return given[0] if given else ""
+        for each in given:
+            if any(hmac.compare_digest(each.encode(), key.encode()) for key in self.keys):
+                return each
+        raise Refusal(403, "Invalid API key" if given else "This server needs an API key")
 
 
 def read_keys(path: Path | None) -> list[str]:

@@ -31,14 +31,21 @@ class Desk:
     """`settings` are the arguments of `Translator.load`. Workers get them all inside the pickled translator."""
 
     def __init__(
-        self, settings: dict[str, Any], pool: Pool | None, *, shows_progress: bool, has_many_targets: bool = False
+        self,
+        settings: dict[str, Any],
+        pool: Pool | None,
+        *,
+        shows_progress: bool,
+        has_many_targets: bool = False,
+        gives_rows: bool = False,
     ) -> None:
         self._settings, self._pool, self._shows_progress = settings, pool, shows_progress
         self._encoding = named_encoding(settings["encoding"])
-        self.translator = cache(partial(self._load, has_many_targets))
+        self.translator = cache(partial(self._load, has_many_targets, gives_rows))
 
-    def _load(self, has_many_targets: bool, target: str | None) -> Translator:
+    def _load(self, has_many_targets: bool, gives_rows: bool, target: str | None) -> Translator:
         translator = Translator.load(target=target, **self._settings)
+        translator.gives_rows = gives_rows
         if has_many_targets and self._settings.get("memory"):
             translator.holdings.insists = False
         return translator

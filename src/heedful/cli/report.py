@@ -11,13 +11,14 @@ from heedful.core.errors import ClusterError, HeedfulError
 
 if TYPE_CHECKING:
     from heedful.cli.desk import Begin
+    from heedful.cli.review import Review
 
 
 class Report:
-    def __init__(self, *, names_targets: bool) -> None:
+    def __init__(self, *, names_targets: bool, review: "Review | None" = None) -> None:
         self.warnings: Counter[str] = Counter()
         self.failures = 0
-        self._names_targets = names_targets
+        self._names_targets, self._review = names_targets, review
 
     def write(self, errand: Errand, begin: "Begin") -> None:
         is_awaited = not (errand.reads_a_file and errand.output)
@@ -28,6 +29,8 @@ class Report:
                     output.write(piece.content)
                     if is_awaited:
                         output.flush()
+                    if self._review:
+                        self._review.add(errand, piece)
                     for warning in piece.warnings:
                         self._warn(self._for(errand) + place(warning.line - 1), warning.message, warning.kind)
             output.flush()

@@ -29,6 +29,13 @@ if TYPE_CHECKING:
 @options.model_and_targets
 @click.option("--glossary", type=options.FILE, metavar="FILE", help="Terms and their translations, as CSV, TSV or TBX.")
 @options.memory
+@click.option(
+    "--review",
+    "page",
+    type=click.Path(path_type=Path),
+    metavar="FILE.html",
+    help="Also write a page to check and correct it in.",
+)
 @click.option("--n-best", type=int, metavar="N", help="Write each sentence's N best, as: line ||| text ||| score.")
 @options.search
 @options.runtime
@@ -46,6 +53,7 @@ def translate(
     cluster: str | None,
     as_json: bool,
     strict: bool,
+    page: Path | None,
     **settings: Any,
 ) -> None:
     """Translate TEXT, a file, a folder, or standard input."""
@@ -61,14 +69,19 @@ def translate(
     else:
         errands, left_out = errands_for_one(text, input_file, outputs, kind, settings), {}
     is_many = bool(folder) or LANGUAGE in str(output_file)
-    report = Report(names_targets=len(outputs) > 1)
+    review = None
+    if page:
+        from heedful.cli.review import Review
+
+        review = Review(page, errands, settings)
+    report = Report(names_targets=len(outputs) > 1, review=review)
     with _pool(workers, cluster, settings, errands, report) as pool:
         from heedful.cli.desk import Desk
         from heedful.translation.options import files_named
 
         for (read, role), errand in product(files_named(settings), errands):
             check_output(errand.output, read, role)
-        desk = Desk(settings, pool, shows_progress=not folder, has_many_targets=len(outputs) > 1)
+        desk = Desk(settings, pool, shows_progress=not folder, has_many_targets=len(outputs) > 1, gives_rows=bool(page))
         for target in outputs:  # a language with no model is reported once, before any file is written
             if is_many and (target or settings["model"]):
                 desk.translator(target)
@@ -78,6 +91,8 @@ def translate(
         with closing(with_progress(desk.in_turn(errands), "Files", len(errands), show=bool(folder))) as turns:
             for errand, begin in turns:
                 write(errand, begin)
+    if review:
+        review.write()
     if report.warnings or (not settings["raw"] and (output_file or not FORMATS[errands[0].kind].is_streamed)):
         report.sum_up()
     if report.failures:

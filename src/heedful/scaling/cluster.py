@@ -50,7 +50,7 @@ class Cluster:
     def submit(self, translator: Translator, shard: Shard) -> Receipt:
         reference = translator.reference
         assert reference is not None
-        key = key_of([replace(reference.runtime, threads=None), translator.defaults, shard])
+        key = key_of([replace(reference.runtime, threads=None), translator.defaults, translator.gives_rows, shard])
         if self._store and (saved := self._store.read(key)):
             provenance, results = from_json(saved)
             if not self._difference(translator, provenance):

@@ -1,7 +1,7 @@
 """Results as the bytes that `heedful translate` writes. Workers make them, which leaves their parent little to do."""
 
 import json
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -14,6 +14,7 @@ class Piece:
 
     content: bytes
     warnings: list[TranslationWarning]
+    rows: Sequence[dict[str, Any]] = ()  # for the review page
 
 
 Pieces = Generator[Piece, None, None]
@@ -28,15 +29,17 @@ def line_pieces(results: Iterable[Translation], options: Mapping[str, Any], firs
             written = _as_list(result, index)
         else:
             written = result.text
-        yield Piece(written.encode() + b"\n", warnings)
+        rows = [row | {"line": row["line"] + index} for row in getattr(result, "rows", ())]
+        yield Piece(written.encode() + b"\n", warnings, rows)
 
 
 def document_piece(result: Translation, written: bytes, options: Mapping[str, Any]) -> Piece:
-    return Piece(_as_json(result).encode() + b"\n" if options.get("links") else written, result.warnings)
+    content = _as_json(result).encode() + b"\n" if options.get("links") else written
+    return Piece(content, result.warnings, getattr(result, "rows", ()))
 
 
 def _as_json(result: Translation) -> str:
-    return json.dumps(asdict(result), ensure_ascii=False)
+    return json.dumps({name: value for name, value in asdict(result).items() if name != "rows"}, ensure_ascii=False)
 
 
 def _as_list(result: Translation, index: int) -> str:

@@ -54,6 +54,8 @@ Share = Callable[[Sequence[Document], Guide, Route], Iterable[Translated]]  # ha
 class Translator:
     """Loaded models. Any number of threads may use one at the same time."""
 
+    gives_rows = False  # for Heedful's own review page: each result is then a Reviewable
+
     def __init__(self, router: Router, defaults: Options, reference: Reference | None = None) -> None:
         self.router, self.defaults, self.reference = router, given(defaults), reference
         if "memory" in self.defaults:
@@ -241,7 +243,8 @@ class Translator:
             plan = plan_for(documents, guide, route)
             results = share(documents, guide, route) if share else in_order(plan.jobs())
             results = watch(results, len(plan)) if watch else results
-            done.update(zip([document.name for document in documents], plan.finish(results), strict=True))
+            finished = plan.finish(results, with_rows=self.gives_rows)
+            done.update(zip([document.name for document in documents], finished, strict=True))
         return [done[name] for name in contents]
 
     def _languages_of(self, content: str | bytes, kind: str, name: str, options: Options) -> tuple[str | None, ...]:
@@ -266,7 +269,9 @@ class Translator:
         return [own_copy(result) for result in results]
 
     def _text_job(self, options: Options) -> Callable[[Route, str], Job[Translation]]:
-        return bare.translate_along if self._chosen(options).get("raw") else translate_text
+        if self._chosen(options).get("raw"):
+            return bare.translate_along
+        return partial(translate_text, with_rows=self.gives_rows)
 
     def _chosen(self, options: Options) -> dict[str, Any]:
         return self.defaults | given(options)

@@ -47,9 +47,18 @@ def is_spelt_out(part: str | Tag) -> bool:
     return isinstance(part, Tag) and part.role == "atom" and part.raw[:1] not in "<\ufff9" and not part.key
 
 
+def spelt_out(parts: Parts) -> Parts:
+    return joined(part.raw if isinstance(part, Tag) and is_spelt_out(part) else part for part in parts)
+
+
+def outline(parts: Parts) -> list[str | None]:
+    """The text, and only the places of its tags."""
+    return [part if isinstance(part, str) else None for part in spelt_out(parts)]
+
+
 def cut(parts: Parts) -> Pieces:
     pieces: Pieces = []
-    for part in joined(part.raw if isinstance(part, Tag) and is_spelt_out(part) else part for part in parts):
+    for part in spelt_out(parts):
         pieces += _cut_text(part) if isinstance(part, str) else [Slot(part, part.raw)]
     return pieces
 

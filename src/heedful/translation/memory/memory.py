@@ -12,12 +12,12 @@ from heedful.core.results import TranslationWarning
 from heedful.formats.corpora.pairs import Languages
 from heedful.text import accelerators
 from heedful.text.bitext import CODE_START, Unit, decoded, without_codes
-from heedful.text.parts import Segment, as_string
+from heedful.text.parts import Parts, Segment, as_string
 from heedful.text.placeholders import same_placeholders
 from heedful.translation.memory import shortcuts
 from heedful.translation.memory.building import LONGEST, key_word, small_hash
 from heedful.translation.memory.carrying import Carried, carry
-from heedful.translation.memory.forms import form_of, words_in
+from heedful.translation.memory.forms import form_of, outline, words_in
 from heedful.translation.memory.index import Example, Index
 from heedful.translation.memory.match import CARRIED, Match, Recalled
 from heedful.translation.memory.plurals import has_many_forms, needs_another_form
@@ -58,7 +58,7 @@ class Memory:
         votes = Counter((rank, unit.target) for _, rank, _, unit in rivals if having[rank].cache)
         rivals.sort(key=lambda rival: (*rival[:2], votes[rival[1], rival[3].target], rival[2]), reverse=True)
         for _, rank, entry, unit in rivals:
-            is_same = unit.source == (segment.marked or text)
+            is_same = unit.source == (segment.marked or text) or _is_same_but_for_codes(unit.source, segment.parts)
             if segment.count is not None and has_many_forms(self.languages.target) and not (key and unit.key == key):
                 continue  # it may be for another of the plural forms
             if (is_same or any(map(str.isalpha, form))) and (carried := self._carried(segment, unit)):
@@ -108,6 +108,11 @@ class Memory:
         if not chosen or -chosen[0][0] < LEAST_OVERLAP:
             return []
         return [Example(self.indexes[-rank], -entry, -overlap) for overlap, rank, entry in chosen]
+
+
+def _is_same_but_for_codes(source: str, parts: Parts) -> bool:
+    """An entry has codes where a document has its own markup."""
+    return CODE_START in source and outline(decoded(source)) == outline(parts)
 
 
 def matches_of(text: str, examples: Sequence[Example]) -> list[Match]:

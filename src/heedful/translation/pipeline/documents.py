@@ -9,6 +9,7 @@ from operator import attrgetter
 from heedful.core.errors import UntranslatableError
 from heedful.core.results import Translation, TranslationWarning
 from heedful.decoding.runner import Job
+from heedful.formats.appraisal import Appraised
 from heedful.formats.document import Document
 from heedful.text.parts import Segment, as_string
 from heedful.translation.pipeline.appraising import appraised
@@ -18,13 +19,15 @@ from heedful.translation.routing import Route
 Chooser = Callable[[Segment], Route]
 
 
-def translate_text(route: Route, text: str) -> Job[Translation]:
+def translate_text(route: Route, text: str, *, with_rows: bool = False) -> Job[Translation]:
     """Each of its lines is a segment."""
     segments = [Segment((line,)) for line in text.split("\n")]
     if route.memory and len(segments) > 1:
         segments = _with_neighbours(segments)
     lines = yield (translate_segment(segment, route) for segment in segments)
-    return _gathered("\n".join(as_string(line.parts) for line in lines), route, lines, range(1, len(lines) + 1))
+    numbers = range(1, len(lines) + 1)
+    result = _gathered("\n".join(as_string(line.parts) for line in lines), route, lines, numbers)
+    return _reviewable(result, segments, lines, appraised(lines), numbers) if with_rows else result
 
 
 def _with_neighbours(segments: Sequence[Segment]) -> list[Segment]:
@@ -76,17 +79,33 @@ class Plan:
         except UntranslatableError as error:
             raise UntranslatableError(f"{document.name}, line {document.lines[index]}: {error}") from None
 
-    def finish(self, results: Iterable[Translated]) -> list[tuple[Translation, bytes]]:
+    def finish(self, results: Iterable[Translated], *, with_rows: bool = False) -> list[tuple[Translation, bytes]]:
         """For each document, its translation and its file."""
         done, finished = dict(zip(self._work, results, strict=True)), []
         for document, names in zip(self._documents, self._names, strict=True):
             segments = [done[name] for name in names]
-            written = document.write(appraised(segments))
+            written = document.write(parts := appraised(segments))
             result = _gathered(written.text, self._route, segments, document.lines, written.warnings)
             if not result.sentences and not written.has_translations:
                 result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
+            if with_rows:
+                result = _reviewable(result, document.segments, segments, parts, document.lines)
             finished.append((result, written.content))
         return finished
+
+
+def _reviewable(
+    result: Translation, segments: Sequence[Segment], done: Sequence[Translated], parts: Appraised, lines: Sequence[int]
+) -> Translation:
+    """With a row for each segment that was translated, or that was left with a warning."""
+    from heedful.translation.pipeline.rows import Reviewable, row_of
+
+    rows = [
+        row_of(segment, each, parts.appraisal(index), lines[index])
+        for index, (segment, each) in enumerate(zip(segments, done, strict=True))
+        if (each.sentences or each.warnings) and (each.route.legs or each.route.source != each.route.target)
+    ]
+    return Reviewable(**vars(result), rows=rows)
 
 
 def _with_own_entries(route: Route, document: Document) -> Route:

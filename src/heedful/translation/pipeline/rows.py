@@ -10,10 +10,10 @@ from typing import Any
 from heedful.core.results import Translation
 from heedful.formats.appraisal import Appraisal
 from heedful.text import icu
-from heedful.text.parts import Parts, Segment, Tag, as_string, joined
+from heedful.text.parts import Parts, Segment, Tag, as_string
 from heedful.text.placeholders import PLACEHOLDER
 from heedful.text.protected import PRINTF
-from heedful.translation.memory.forms import is_spelt_out
+from heedful.translation.memory.forms import is_spelt_out, spelt_out
 from heedful.translation.pipeline.segment import Translated
 
 Row = dict[str, Any]
@@ -28,7 +28,7 @@ class Reviewable(Translation):
 
 
 def row_of(segment: Segment, done: Translated, appraisal: Appraisal, line: int) -> Row:
-    source, target = _spelt_out(segment.parts), _spelt_out(done.parts)
+    source, target = spelt_out(segment.parts), spelt_out(done.parts)
     if segment.marked and all(isinstance(part, str) for part in source):
         source = (segment.marked,)  # as the catalogue has it, and so as a memory must
     tags = [part for part in source if isinstance(part, Tag)]
@@ -48,10 +48,6 @@ def row_of(segment: Segment, done: Translated, appraisal: Appraisal, line: int) 
         "placeholders": _placeholders(segment.parts, read, written),
         **vars(appraisal),
     }
-
-
-def _spelt_out(parts: Parts) -> Parts:
-    return joined(part.raw if isinstance(part, Tag) and is_spelt_out(part) else part for part in parts)
 
 
 def _is_fixed(tag: Tag) -> bool:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from importlib.metadata import version
 from pathlib import Path, PurePath
 from string import Template
 from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from heedful import __version__
 from heedful.core.languages import is_right_to_left
 
 MOST_ROWS = 100_000
@@ -21,7 +21,7 @@ class ReviewPage:
 
     def __init__(self, name: str, job: Sequence[str], doubtful: float) -> None:
         """The browser keeps the reader's work under `job`, so it is still there when the page is written anew."""
-        self._settings = {"name": name, "job": _digest(job), "doubtful": doubtful, "version": __version__}
+        self._settings = {"name": name, "job": _digest(job), "doubtful": doubtful, "version": version("heedful")}
         self._rows: dict[str, dict[str, Any]] = {}
         self.notices: dict[str, None] = {}  # the warnings that belong to no row
         self.is_cut = False

@@ -1,4 +1,7 @@
-"""The server under load, on loopback. The callers share its cores. Run nothing else meanwhile."""
+"""The server under load, on loopback. The callers share its cores. Run nothing else meanwhile.
+
+It translates English to Portuguese with the default model, so first: heedful models get en-pt
+"""
 
 import argparse
 import asyncio
@@ -12,17 +15,23 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
+from html import escape
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
+import uvloop
 from common import WMT_HELP, machine, save
 
 from heedful import Translator
 from heedful.formats.lines import read_lines
 
+TARGET = "pt"
 CALLERS = 32
+ROUNDS = 3
+COPIES = 2  # of the test set in the document, each line with a number of its own
 PATIENCE = 60  # seconds, after which a request counts as hung
 
 
@@ -34,7 +43,7 @@ def post(body: bytes, path: str = "/translate", kind: str = "application/json") 
 
 
 def asking(q: Any, **fields: Any) -> bytes:
-    return post(json.dumps({"q": q, "source": "en", "target": "de"} | fields).encode())
+    return post(json.dumps({"q": q, "source": "en", "target": TARGET} | fields).encode())
 
 
 class Caller:
@@ -83,50 +92,74 @@ def percentiles(seconds: Sequence[float]) -> dict[str, float]:
     return {f"p{n}_ms": round(1000 * float(np.percentile(seconds, n)), 1) for n in (50, 99)}
 
 
-async def speed(port: int, _: int, lines: list[str]) -> dict[str, Any]:
-    translator, many, few = Translator.load(target="de"), lines[::4], lines[1::20]
-    translator.translate(many[:40])
-    await in_parallel(port, many[:40], Caller.timed)
-    shares, crowded = [], []
-    for _ in range(3):
-        start = time.perf_counter()
-        expected = [result.text for result in translator.stream(many)]  # the command line, less its start-up
-        middle = time.perf_counter()
-        seconds, texts = zip(*await in_parallel(port, many, Caller.timed), strict=True)
-        shares.append(round((middle - start) / (time.perf_counter() - middle), 3))
-        crowded += seconds
+def uploading(name: str, text: str, path: str) -> bytes:
+    form = f'--b\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n{text}\r\n--b--\r\n'
+    return post(form.encode(), path, "multipart/form-data; boundary=b")
+
+
+def busy_seconds(pid: int) -> float:
+    return sum(psutil.Process(pid).cpu_times()[:2])
+
+
+async def crowd(port: int, pid: int, lines: list[str]) -> dict[str, Any]:
+    """In turns with the command line's way, less its start-up. No line comes twice in a round."""
+    translator, many = Translator.load(source="en", target=TARGET), list(dict.fromkeys(lines))
+    translator.translate(many[:200])
+    await in_parallel(port, many[:200], Caller.timed)
+    shares, waits, costs = [], [], []
+    for part in (many[n::ROUNDS] for n in range(ROUNDS)):
+        start, cpu_start = time.perf_counter(), time.process_time()
+        expected = [result.text for result in translator.stream(part)]
+        middle, cpu_middle, server_start = time.perf_counter(), time.process_time(), busy_seconds(pid)
+        seconds, texts = zip(*await in_parallel(port, part, Caller.timed), strict=True)
+        end = time.perf_counter()
         if list(texts) != expected:
             raise SystemExit("The server's translations differ from the library's.")
-
-    caller, own, served = Caller(port), [], []
-    for line in few:  # in turns. The pauses let the other side's threads fall asleep
-        await asyncio.sleep(0.005)
-        start = time.perf_counter()
-        translator.translate([line])
-        own.append(time.perf_counter() - start)
-        await asyncio.sleep(0.005)
-        served.append((await caller.timed(line))[0])
-
-    document = Caller(port)
-    text = "\n".join(f"{n} {line}" for n in range(4) for line in lines)
-    form = f'--b\r\nContent-Disposition: form-data; name="file"; filename="a.txt"\r\n\r\n{text}\r\n--b--\r\n'
-    long = asyncio.create_task(
-        document.call(post(form.encode(), "/translate_file?source=en&target=de", "multipart/form-data; boundary=b"))
-    )
-    await asyncio.sleep(2)
-    beside = [(await caller.timed(line))[0] for line in few]
-    crowded_beside = [seconds for seconds, _ in await in_parallel(port, many, Caller.timed)]
-    if long.done():
-        raise SystemExit("The document ended too soon.")
-    long.cancel()
-    document.leave()
+        shares.append(round((middle - start) / (end - middle), 3))
+        spent = [
+            end - middle,
+            cpu_middle - cpu_start,
+            busy_seconds(pid) - server_start,
+            time.process_time() - cpu_middle,
+        ]
+        costs.append([each / len(part) for each in spent])
+        waits += seconds
+    wall, *cpu = np.median(costs, axis=0).tolist()
     return {
-        "32_callers": {"share_of_batch_throughput": statistics.median(shares), "rounds": shares} | percentiles(crowded),
-        "in_process": percentiles(own),
-        "lone_caller": {"time_ratio": round(sum(served) / sum(own), 3)} | percentiles(served),
-        "lone_caller_beside_a_document": percentiles(beside),
-        "32_callers_beside_a_document": percentiles(crowded_beside),
-        "document_characters": len(text),
+        "share_of_batch_throughput": statistics.median(shares),
+        "rounds": shares,
+        "sentences_a_second": round(1 / wall),
+        "cpu_ms_a_sentence": {
+            name: round(1000 * x, 2) for name, x in zip(["batch", "server", "callers"], cpu, strict=True)
+        },
+    } | percentiles(waits)
+
+
+async def lone(port: int, lines: Iterable[str], goes_on: Callable[[], bool]) -> dict[str, Any]:
+    """A pause before each, so that whatever else runs is in full swing when it arrives."""
+    caller, choose, waits = Caller(port), random.Random(0), []
+    for line in takewhile(lambda _: goes_on(), lines):
+        await asyncio.sleep(choose.uniform(0.005, 0.03))
+        waits.append((await caller.timed(line))[0])
+    return {"sentences": len(waits), "longest_ms": round(1000 * max(waits), 1)} | percentiles(waits)
+
+
+async def beside_a_document(port: int, lines: list[str]) -> dict[str, Any]:
+    """From the upload to the download, so that reading and writing it count too."""
+    paragraphs = [f"<p><b>{n}</b> {escape(line)}</p>\n" for n, line in enumerate(lines * COPIES)]
+    request = uploading("a.html", text := "".join(paragraphs), f"/translate_file?source=en&target={TARGET}")
+    start, document = time.perf_counter(), asyncio.create_task(Caller(port).call(request))
+    waits = await lone(port, random.Random(0).sample(lines, len(lines)), lambda: not document.done())
+    if (await document)[0] != 200:
+        raise SystemExit(f"The document failed: {document.result()}")
+    return waits | {"document_characters": len(text), "document_seconds": round(time.perf_counter() - start, 1)}
+
+
+async def speed(port: int, pid: int, lines: list[str]) -> dict[str, Any]:
+    return {
+        "32_callers": await crowd(port, pid, lines),
+        "lone_caller": await lone(port, lines[::30], lambda: True),
+        "lone_caller_beside_a_document": await beside_a_document(port, lines),
     }
 
 
@@ -141,15 +174,15 @@ async def soak(port: int, pid: int, lines: list[str]) -> dict[str, Any]:
 
     def file() -> bytes:
         name = choose.choice(["a.txt", "a.html", "a.po", "a.json", "a.srt"])
-        form = f'--b\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n{choose.choice(short)}'
-        return post(f"{form}\r\n--b--\r\n".encode(), "/translate_file?target=de", "multipart/form-data; boundary=b")
+        paths = [f"/translate_file?target={TARGET}", f"/v2/document?target_lang={TARGET}"]
+        return uploading(name, choose.choice(short), choose.choice(paths))
 
     kinds: dict[str, tuple[int, Callable[[], bytes]]] = {
         "good": (30, lambda: asking(choose.choice(short), source=choose.choice(["en", "auto"]), links=True)),
-        "html": (5, lambda: asking([f"<p><b>{choose.choice(short)}</b>"] * 2, format="html", target="fr")),
+        "html": (5, lambda: asking([f"<p><b>{choose.choice(short)}</b>"] * 2, format="html")),
         "deepl": (
             10,
-            lambda: post(json.dumps({"text": choose.choice(short), "target_lang": "RO"}).encode(), "/v2/translate"),
+            lambda: post(json.dumps({"text": choose.choice(short), "target_lang": TARGET}).encode(), "/v2/translate"),
         ),
         "file": (5, file),
         "malformed": (20, lambda: damaged(asking(choose.choice(short)))),
@@ -193,14 +226,15 @@ def main() -> None:
     parser.add_argument("job", choices=["speed", "soak"])
     arguments = parser.parse_args()
     lines = list(read_lines(arguments.data / "newstest2014.en-de.en"))
-    with subprocess.Popen([sys.executable, "-m", "heedful", "serve", "--port", "0"], stderr=subprocess.PIPE) as server:
+    command = [sys.executable, "-m", "heedful", "serve", "--port", "0", "--from", "en", "--to", TARGET]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
         try:
             port = next(int(line.rpartition(b":")[2]) for line in server.stderr if b"Listening" in line)
-            results = asyncio.run({"speed": speed, "soak": soak}[arguments.job](port, server.pid, lines))
+            results = uvloop.run({"speed": speed, "soak": soak}[arguments.job](port, server.pid, lines))
         finally:
             server.kill()
     print(json.dumps(results))
-    save(f"serving_{arguments.job}", {"machine": machine("heedful", "fastapi", "uvicorn")} | results)
+    save(f"serving_{arguments.job}", {"machine": machine("heedful", "fastapi", "uvicorn", "uvloop")} | results)
 
 
 if __name__ == "__main__":

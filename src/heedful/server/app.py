@@ -3,14 +3,15 @@
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
+from fastapi.routing import APIRoute
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import Field
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from heedful.core.errors import HeedfulError
 from heedful.server import deepl, libretranslate
@@ -25,6 +26,7 @@ PAGE = Path(__file__).with_name("page")
 POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 ABOUT = """LibreTranslate's and DeepL's protocols. Parameters may come as JSON, as a form, or in the query string.
 If the server has keys, send one as `api_key`, as `auth_key`, or in the `Authorization` header."""
+BUSIEST = ("/translate", "/v2/translate")
 
 router = APIRouter(tags=["Heedful"])
 
@@ -85,6 +87,25 @@ async def _failed(request: Request, error: Exception) -> Response:
     return error_reply(request.scope["path"], 500, FAILED)
 
 
+def _with_shortcuts(app: FastAPI) -> ASGIApp:
+    """FastAPI's layers take as long as all the rest of a request, and the busiest routes need none of them."""
+    routes = [*libretranslate.router.routes, *deepl.text.router.routes]
+    busiest = {x.path: x for x in routes if isinstance(x, APIRoute) and x.path in BUSIEST and "POST" in x.methods}
+
+    async def shortcut(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] != "POST" or (route := busiest.get(scope["path"])) is None:
+            return await app(scope, receive, send)
+        scope["app"], scope["route"] = app, route
+        request = Request(scope, receive)
+        try:
+            reply = await route.endpoint(request)
+        except (Refusal, HeedfulError) as error:
+            reply = await _refused(request, error)
+        await reply(scope, receive, send)
+
+    return shortcut
+
+
 def build_app(service: Service) -> ASGIApp:
     handlers = dict.fromkeys([Refusal, HeedfulError, HTTPException], _refused) | {Exception: _failed}
     app = FastAPIOffline(
@@ -93,7 +114,7 @@ def build_app(service: Service) -> ASGIApp:
     app.state.service, app.state.documents = service, Documents(service)
     for each in (libretranslate.router, deepl.router, router):
         app.include_router(each)
-    guarded, origins = Guard(app, service), service.settings.origins
+    guarded, origins = Guard(_with_shortcuts(app), service), service.settings.origins
     if not origins:
         return guarded
     return CORSMiddleware(

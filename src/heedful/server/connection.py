@@ -1,8 +1,11 @@
-"""Bounds a request's headers, which uvicorn's parser would gather without end."""
+"""Bounds a request's headers, which uvicorn's parser would gather without end, and tells when a caller leaves."""
+
+import asyncio
+from collections.abc import Callable
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from heedful.server.guard import HEADERS, LINGER
+from heedful.server.guard import HEADERS, LINGER, ON_LOSS
 from heedful.server.replies import error_reply
 
 LARGEST_HEAD = 65_536  # bytes of the request line and the headers. The parser takes no longer an address
@@ -23,8 +26,18 @@ class Connection(HttpToolsProtocol):
             if self._held >= LARGEST_HEAD:
                 self._refuse()
 
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._on_loss: list[Callable[[], object]] = []
+        super().connection_made(transport)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        for call in self._on_loss:
+            call()
+
     def on_headers_complete(self) -> None:
         self._held = 0
+        self.scope["state"][ON_LOSS] = self._on_loss
         super().on_headers_complete()
 
     def on_body(self, body: bytes) -> None:

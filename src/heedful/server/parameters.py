@@ -126,6 +126,8 @@ def _too_many(fields: int) -> Refusal:
 
 
 def _form(encoded: bytes, most: int) -> dict[str, Any]:
+    if not encoded:
+        return {}
     try:
         return _by_name(parse_qsl(_text(encoded), keep_blank_values=True, errors="strict", max_num_fields=most))
     except UnicodeDecodeError:

@@ -1,5 +1,6 @@
 """The server's life: listening, and stopping without dropping what it accepted."""
 
+import gc
 import logging
 import socket
 import sys
@@ -68,6 +69,7 @@ def run(service: Service, bound: socket.socket) -> bool:
     for library in ("python_multipart", "uvicorn"):  # they would quote callers, and complain of each bad one
         logging.getLogger(library).setLevel(logging.CRITICAL)
     server = _Server(service)
+    gc.freeze()  # or a full collection would visit all that was imported, while every caller waits
     try:
         server.run([bound])
     finally:

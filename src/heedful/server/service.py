@@ -139,7 +139,7 @@ class Service:
             route = replace(route, glossary=order.glossary) if order.glossary and route.legs else route
             plan, job = await self.aside(size, partial(_planned, documents, route, progress))
             try:
-                results = await asyncio.wrap_future(self._scheduler.submit(job, is_short=size <= SMALL))
+                results = await self._scheduler.run(job, is_short=size <= SMALL)
             except UntranslatableError:
                 raise
             except HeedfulError as error:  # the model's fault, and not the caller's

@@ -4,10 +4,11 @@ import json
 
 from in_process import files_in, write_files
 
+from heedful.core.files import cache_folder
 from heedful.project.config import read_config
 from heedful.project.run import sync
 from heedful.project.translating import Result
-from heedful.text.parts import joined
+from heedful.text.parts import as_string, joined
 
 
 def config_text(*rules, targets=("de",), more=""):
@@ -35,7 +36,9 @@ class Project:
     def translate(self, config, language, wanted, corrections):
         self.asked += [each.segment.parts for each in wanted]
         self.memory = list(corrections)
-        return [Result(joined((f"{language[:2].upper()} ", *each.segment.parts))) for each in wanted]
+        known = {unit.source: unit.target for unit in corrections}
+        drafts = ((each.segment.parts, known.get(as_string(each.segment.parts))) for each in wanted)
+        return [Result((exact,) if exact else joined((f"{language[:2].upper()} ", *parts))) for parts, exact in drafts]
 
     def run(self, check=False):
         self.asked = []
@@ -55,8 +58,6 @@ class Project:
         return found
 
     def forget(self):
-        from heedful.core.files import cache_folder
-
         for path in cache_folder().glob("sync/*"):
             path.unlink()
 

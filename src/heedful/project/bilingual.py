@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 
+from heedful.formats.appraisal import Appraisal, Appraised
 from heedful.formats.catalogues.messages import Message
 from heedful.formats.document import TextDocument
 from heedful.formats.registry import open_document
@@ -12,7 +13,7 @@ from heedful.project.report import Finding, Outcome, Tally
 from heedful.project.saved import Wording
 from heedful.project.targets import Target
 from heedful.project.translating import Result, Wanted
-from heedful.project.update import Pool
+from heedful.project.update import refuse_conflict
 from heedful.text.bitext import Unit, without_codes
 from heedful.text.parts import as_string
 
@@ -20,11 +21,12 @@ UNREVIEWED = "the file marks it as needing review"
 
 
 class BilingualUpdate:
-    leavings: Sequence[Leaving] = ()
+    leavings: Sequence[Leaving] = ()  # its entries move by their source, and as memory
 
     def __init__(self, target: Target, language: str, source: bytes, content: bytes | None) -> None:
         """`language` is the source's."""
         self.target, self.language, self.content = target, language, content
+        refuse_conflict(target.name, content or b"")
         self.module = import_module(f"heedful.formats.{target.format.module}")
         old = self._text(content, target.name) if content and content.strip() else None
         self.before: list[Message] = list(self.module.messages(old)) if old else []
@@ -42,9 +44,6 @@ class BilingualUpdate:
         document = self.target.format.stored_as.open(content, name, self.language, self.target.language, None)
         assert isinstance(document, TextDocument)
         return document
-
-    def take_from(self, pool: Pool) -> None:
-        """Its entries move by their source, and as memory."""
 
     def wanted(self) -> list[Wanted]:
         lines = self.document.lines
@@ -73,7 +72,8 @@ class BilingualUpdate:
             key = self.document.segments[index].key or as_string(self.document.segments[index].parts)[:60]
             outcome.tally.findings += [Finding("warning", name, each, key=key) for each in result.warnings]
         if parts or self.content is None:
-            written = self.document.write(parts)
+            known = {index: each.appraisal for index, each in zip(self._wanted, results, strict=True)}
+            written = self.document.write(Appraised(parts, lambda n: known.get(n) or Appraisal("machine", 1.0, [], [])))
             outcome.content = written.content
             outcome.tally.findings += [Finding("warning", name, each.message) for each in written.warnings]
         after = self._messages(outcome.content or b"")

@@ -9,7 +9,7 @@ from heedful.text import icu
 from heedful.text.placeholders import placeholders
 
 _CATEGORY = re.compile(f"(?:{'|'.join(CATEGORIES)})$")
-_MAY_BE_ONE = re.compile(r"\{[^{}]*+\}?|[%$]\S*+|\}[^{}]*+(?=\})|\}")  # a quick first look
+_MAY_BE_ONE = re.compile(r"\{[^{}]*+\}?|[%$]\S*+|\}")  # a quick first look
 _VARIABLE = re.compile(r"\{\{-?\s*+([\w.]++)[^{}]*+\}\}|(?<![{%$])\{\s*+(\$?[\w.-]++)\s*+(?:[,:!][^{}]*+)?\}")
 _OTHERS = re.compile(r"\$[\w@]++\$|%#@\w++@")
 _SELECTOR = re.compile(r"\{\s*+(?:\w++\()?(\$[\w-]++)[^{}\n]*?->")

@@ -27,6 +27,7 @@ class Decision:
     is_kept: bool = False
     review: str = ""
     replaces: "Leaving | None" = None  # its translation of another source
+    offers: "Leaving | None" = None  # one that it keeps only if its old source turns up nowhere else
 
 
 @dataclass(eq=False)
@@ -95,6 +96,7 @@ class Decider:
             return Decision(COPIED, kept.parts, found, is_kept=True)
         elif kept.state == PERSON and (is_edited or is_copied) and row.source not in self._arrivals:
             kept.review = BOTH_CHANGED if is_edited else SETTING_CHANGED  # it may be written for the new source
+            kept.offers = None if is_copied else leaving(target, row, found, self.texts)
             return kept
         decision = self._anew(index, is_copied, found)
         decision.replaces = leaving(target, row, found, self.texts)

@@ -11,7 +11,7 @@ from heedful.project.reading import Reading
 from heedful.project.report import Finding, Outcome, Tally
 from heedful.project.targets import Target
 from heedful.project.translating import Result, Wanted
-from heedful.project.update import Pool, read_target
+from heedful.project.update import read_target
 from heedful.text.bitext import Unit
 
 
@@ -30,9 +30,6 @@ class Orphan:
         """To the file that follows on from it."""
         self.leavings, self.has_own_text, self.is_renamed = [], False, True
         return self.content
-
-    def take_from(self, pool: Pool) -> None:
-        """It has no entries to fill."""
 
     def wanted(self) -> list[Wanted]:
         return []

@@ -105,12 +105,19 @@ class _LanguageRun:
                 else:
                     self.work.append(self._begin(target, orphanage))
         self.work += orphans  # which go only when what moved out of them is written
+        self._move_translations()
+
+    def _move_translations(self) -> None:
+        """An entry that has only been renamed or moved takes its translation along."""
+        updates = [work for work in self.work if isinstance(work, Update)]
         pool = defaultdict[tuple[str, str], deque[Leaving]](deque)
         for work in self.work:
-            for leaving in (each for each in work.leavings if each.state != COPIED):
-                pool[work.target.format.name, leaving.source].append(leaving)
-        for work in self.work:
-            work.take_from(pool)
+            for each in work.offers() if isinstance(work, Update) else work.leavings:
+                pool[work.target.format.name, each.source] += [each] if each.state != COPIED else []
+        left = None
+        while left != (left := sum(map(len, pool.values()))):  # an entry that gives one up may take another
+            for update in updates:
+                update.take_from(pool)
 
     def _begin(self, target: Target, orphanage: Orphanage) -> Update | BilingualUpdate:
         source, content = self._files[target.name]

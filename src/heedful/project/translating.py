@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from heedful.core.errors import UntranslatableError
 from heedful.core.languages import plain
+from heedful.formats.appraisal import Appraisal
 from heedful.project.config import Config
 from heedful.text.bitext import Unit, code
 from heedful.text.parts import Parts, Segment, Tag
@@ -18,6 +19,7 @@ class Wanted(NamedTuple):
 class Result(NamedTuple):
     parts: Parts
     warnings: Sequence[str] = ()
+    appraisal: Appraisal | None = None  # for a file that can say where a translation came from
 
 
 Translate = Callable[[Config, str, Sequence[Wanted], Sequence[Unit]], Iterable[Result]]  # into a language, with memory
@@ -25,6 +27,7 @@ Translate = Callable[[Config, str, Sequence[Wanted], Sequence[Unit]], Iterable[R
 
 def translate(config: Config, language: str, wanted: Sequence[Wanted], corrections: Sequence[Unit]) -> Iterator[Result]:
     from heedful.decoding.runner import Job, in_order
+    from heedful.translation.pipeline.appraising import appraisal_of
     from heedful.translation.pipeline.segment import translate_segment
     from heedful.translation.translator import Translator
 
@@ -44,7 +47,10 @@ def translate(config: Config, language: str, wanted: Sequence[Wanted], correctio
             done = yield from translate_segment(each.segment, route)
         except UntranslatableError as error:
             raise UntranslatableError(f"{each.place}: {error}") from None
-        return Result(done.parts, [warning.message for warning in done.warnings])
+        appraisal = appraisal_of(done)
+        if appraisal.standing == "exact" and not all(place for *_, place in appraisal.matches):
+            appraisal.standing = "carried"  # from another entry, where the same words may have had another sense
+        return Result(done.parts, list(appraisal.warnings), appraisal)
 
     return in_order(map(job, wanted))
 

@@ -9,8 +9,8 @@ from heedful.core.errors import HeedfulError
 from heedful.core.languages import is_same
 from heedful.project.checks import fault_of
 from heedful.project.composing import Composed, Draft, compose, frames_of
-from heedful.project.decisions import REPLACED, Decider, Leaving, corrections_among, is_skipped, leaving
-from heedful.project.lock import ADDED, COPIED, JOINED, PERSON, Record, section_of
+from heedful.project.decisions import REPLACED, Decider, Decision, Leaving, corrections_among, is_skipped, leaving
+from heedful.project.lock import ADDED, COPIED, JOINED, MACHINE, PERSON, Record, section_of
 from heedful.project.matching import Match, Matching, matching_of
 from heedful.project.page_merge import stamps
 from heedful.project.reading import Reading
@@ -37,11 +37,11 @@ def _check_merged(source: Reading, name: str, content: bytes) -> None:
     shown = 0 if source.format.is_catalogue else len(_CONFLICT.findall(source.content))
     prose = (part for entry in source.entries for part in entry.parts if isinstance(part, str))
     if not shown or any("<<<<<<< " in part for part in prose):
-        _refuse_conflict(source.name, source.content, 0)
-    _refuse_conflict(name, content, shown)
+        refuse_conflict(source.name, source.content)
+    refuse_conflict(name, content, shown)
 
 
-def _refuse_conflict(name: str, content: bytes, allowed: int) -> None:
+def refuse_conflict(name: str, content: bytes, allowed: int = 0) -> None:
     if b"<<<<<<<" in content and len(found := list(_CONFLICT.finditer(content))) > allowed:
         line = content.count(b"\n", 0, found[0].start()) + 1
         raise HeedfulError(f"{name}, line {line}: git has left a conflict here. Resolve it first")
@@ -65,8 +65,14 @@ class Update:
         leavings = [*(each.replaces for each in self.decisions if each.replaces), *self._gone]
         self.leavings = [each for each in leavings if each.wording.translation]
 
+    def offers(self) -> list[Leaving]:
+        return [*self.leavings, *(each.offers for each in self.decisions if each.offers)]
+
     def take_from(self, pool: Pool) -> None:
         for index, decision in enumerate(self.decisions) if pool else ():
+            if (offer := decision.offers) and offer.taken_by:
+                self.decisions[index] = decision = Decision(MACHINE, None, decision.found, replaces=offer)
+                self.leavings.append(offer)
             name = self.target.format.name, self.source.hashes[index]
             if decision.parts is None and pool.get(name):
                 taken = pool[name].popleft()

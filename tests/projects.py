@@ -37,7 +37,8 @@ class Project:
         self.asked += [each.segment.parts for each in wanted]
         self.memory = list(corrections)
         known = {unit.source: unit.target for unit in corrections}
-        drafts = ((each.segment.parts, known.get(as_string(each.segment.parts))) for each in wanted)
+        segments = (each.segment for each in wanted)  # as in the real memory, one plural form does not serve another
+        drafts = ((each.parts, each.count is None and known.get(as_string(each.parts))) for each in segments)
         return [Result((exact,) if exact else joined((f"{language[:2].upper()} ", *parts))) for parts, exact in drafts]
 
     def run(self, check=False):

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import polib
@@ -134,7 +135,7 @@ def test_xliff_follows_its_template_by_id(tmp_path):
     app["m.xlf"] = xliff(new="New", b="Two", c="Third")
     app.sync()
     assert app.asked == [("New",), ("Third",)]
-    assert '<target state="final">Mein Two' in app["m.de.xlf"] and app["m.de.xlf"].count("<target") == 3
+    assert re.search('<target state="final"[^>]*>Mein Two', app["m.de.xlf"]) and app["m.de.xlf"].count("<target") == 3
     assert "Mein One" in app.saved() and ("Three", "Mein Three", "c") in app.memory
 
 

@@ -28,15 +28,18 @@ class CatalogueMerge:
         return self.merged
 
     def _children(self, ours: Node, theirs: Node) -> str:
-        if joined := self.changes.joined:
-            ours.children = [each for each in ours.children if not all(n in joined for n in each.entries() or [-1])]
-        partners = self._paired(ours.children, theirs.children)
+        joined = self.changes.joined
+        left_out = {each for each in ours.children if joined and all(n in joined for n in each.entries() or [-1])}
+        partners = self._paired([each for each in ours.children if each not in left_out], theirs.children)
+        named = {node.label: node for node in theirs.children if node.label} if left_out else {}
         of_theirs = {partner: node for node, partner in partners.items()}
         margins = (each.margin for each in theirs.children if not each.is_comment)
         their_margin, news, last = next(margins, None), defaultdict[Node | None, list[Item]](list), None
         for node, following in zip(ours.children, [*ours.children[1:], None], strict=False):
             if node in partners:
                 last = partners[node]
+            elif node in left_out:  # they have it in another form
+                last = named.get(node.label, last)
             elif self._is_new(node) or self._names(node, following, partners):
                 margin = theirs.margin + node.margin.removeprefix(ours.margin) if their_margin is None else their_margin
                 above, body = (self._moved(each, node, margin) for each in (node.lead + node.comment, node.body))

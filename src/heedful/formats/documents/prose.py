@@ -41,6 +41,7 @@ def _split(block: Sequence[re.Match[str]]) -> Iterator[list[re.Match[str]]]:
         was_full = before.end("text") - before.start() + 1 + len(line["text"].split()[0]) > max(0.8 * width, NARROWEST)
         goes_on = line["text"][0].islower() and before["text"][-1] not in ".!?:"
         same_margin = line["margin"] == before["margin"] or len(lines) == 1
+        same_margin &= line["margin"].count(">") == before["margin"].count(">")  # a reply is no part of what it quotes
         if (
             (was_full or goes_on)
             and same_margin

@@ -1,0 +1,63 @@
+"""A PDF has only letters and their places. They become words, lines, passages and blocks, and those are written afresh."""
+
+from collections.abc import Sequence
+
+from heedful.core.errors import require_extra
+from heedful.formats.document import Results
+from heedful.formats.pdf import docx, markup
+from heedful.formats.pdf.blocks import Block, blocks_of
+from heedful.formats.pdf.furniture import without_furniture
+from heedful.formats.pdf.lines import Page
+from heedful.formats.rewritten import Rewritten
+from heedful.text.parts import Segment, has_words
+
+OCR = "Run OCR on it first, as with: ocrmypdf --force-ocr in.pdf out.pdf"
+
+
+def find_segments(document: Rewritten) -> None:
+    blocks = read_blocks(document)
+    indices = {
+        cell: document.add(Segment(cell.parts), block.page)
+        for block in blocks
+        for cell in block.cells
+        if block.kind != "code" and has_words(cell.parts)
+    }
+
+    def render(results: Results) -> tuple[str, bytes]:
+        done = [block.filled(lambda cell: results[indices[cell]] if cell in indices else cell.parts) for block in blocks]
+        text = markup.WRITERS.get(document.converted_to, markup.plain)(done, document.target)
+        return text, docx.packed(done, document.target) if document.converted_to == ".docx" else text.encode()
+
+    document.render = render
+
+
+def read_blocks(document: Rewritten) -> list[Block]:
+    require_extra("pdf", "Reading a PDF", "pypdfium2")
+    from heedful.formats.pdf.pages import read_pages
+
+    pages = read_pages(document)
+    if not any(page.lines for page in pages):
+        raise document.error(f"it has no text that can be read, so it is probably a scan, which needs OCR. {OCR}")
+    losses = {
+        "no text could be read, so it needs OCR. " + OCR: [page for page in pages if page.needs_ocr],
+        "pictures are left out, with any text in them": [p for p in pages if p.has_pictures and not p.needs_ocr],
+        "comments and form fields are left out": [page for page in pages if page.has_notes],
+    }
+    for message, found in losses.items():
+        if found:
+            document.warn(found[0].number, "conversion", f"{_named(found)}: {message}")
+    if headers := without_furniture(pages):
+        page, text = headers[0]
+        document.warn(page, "conversion", f"running headers and footers are left out, such as {text[:60]!r}")
+    return blocks_of(pages)
+
+
+def _named(pages: Sequence[Page]) -> str:
+    runs: list[list[int]] = []
+    for page in pages:
+        if runs and runs[-1][1] == page.number - 1:
+            runs[-1][1] = page.number
+        else:
+            runs.append([page.number, page.number])
+    listed = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+    return f"on pages {listed}" if len(pages) > 1 else "on this page"

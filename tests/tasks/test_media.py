@@ -19,10 +19,10 @@ from transformers.image_utils import load_image
 
 from heedful import HeedfulError
 from heedful.checkpoints.config import Config
-from heedful.tasks import audio
-from heedful.tasks.audio import read_sound
+from heedful.speech import audio
+from heedful.speech.audio import read_sound
 from heedful.tasks.images import ImageReader, read_image
-from heedful.tasks.spectrogram import Spectrogram
+from heedful.speech.spectrogram import Spectrogram
 
 pytestmark = pytest.mark.filterwarnings("error:::PIL", "error:::heedful")
 

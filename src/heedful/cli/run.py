@@ -13,6 +13,7 @@ from heedful.cli import options
 from heedful.cli.lines import Lines, lines_from
 from heedful.cli.terminal import check_output, naming_the_place, output_to, say, standard_input, with_progress
 from heedful.core.errors import UsageError
+from heedful.core.files import extension_of
 
 if TYPE_CHECKING:
     from heedful.tasks.model import Model
@@ -29,6 +30,7 @@ SETTINGS = {  # that each job takes
     "translate": ["source", "target"],
 }
 EMBEDDED_AT_ONCE = 256
+SUBTITLES = (".srt", ".vtt")
 
 
 @click.command()
@@ -78,6 +80,9 @@ def run(
     for path in inputs if job in ("classify", "transcribe") else ():
         check_output(output_file, Path(path))
 
+    if job == "transcribe" and output_file and extension_of(output_file) in SUBTITLES and not as_json:
+        return _subtitles(model, inputs or [str(input_file or "-")], settings.get("source"), output_file)
+
     with output_to(output_file) as output:
         show = _Show(output, as_json)
         if job in ("classify", "transcribe"):
@@ -92,6 +97,20 @@ def run(
                 place = f"text {index + 1}" if inputs else str(input_file or "standard input")
                 with naming_the_place(lambda _, place=place: place):  # type: ignore[misc]
                     _one(model, job, text, settings, show)
+
+
+def _subtitles(model: "Model", paths: Sequence[str], language: str | None, output_file: Path) -> None:
+    from heedful.formats.registry import open_document
+
+    if len(paths) > 1:
+        raise UsageError(f"{output_file} has room for the subtitles of one recording. Give one at a time")
+    with output_to(output_file) as output:
+        sound = standard_input().read() if paths[0] == "-" else paths[0]
+        heard = model._heard(sound, language, lambda seconds, count: with_progress(seconds, "Hearing", count))
+        document = open_document(heard, "recording", paths[0], "", "", converted_to=extension_of(output_file))
+        output.write(document.write([segment.parts for segment in document.segments]).content)
+    if not document.segments:
+        say("no speech was heard")
 
 
 class _Show:

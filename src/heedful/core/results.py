@@ -1,5 +1,6 @@
 """What a translation gives back."""
 
+from typing import NamedTuple
 from dataclasses import dataclass, field
 
 
@@ -46,3 +47,9 @@ class Translation:
     warnings: list[TranslationWarning]
     source_language: str | None = None  # None if neither the caller, the text nor the model says
     models: list[str] = field(default_factory=list)  # those that it went through, in order
+
+
+class TimedWord(NamedTuple):
+    text: str  # with the space before it, if there is one
+    start: float  # seconds
+    end: float

@@ -19,12 +19,12 @@ from heedful.tasks.understanding import Understander
 from heedful.tasks.writing import Writer
 from heedful.translation.backends import Runtime
 from heedful.translation.options import Options, given
-from heedful.translation.translator import Translator
+from heedful.translation.translator import Translator, Watch
 from heedful.viewer import Attention
 
 if TYPE_CHECKING:  # these need extras
-    from heedful.tasks.audio import SoundInput
-    from heedful.tasks.hearing import Listener
+    from heedful.speech.audio import SoundInput
+    from heedful.tasks.hearing import Transcriber
     from heedful.tasks.images import ImageInput
     from heedful.tasks.seeing import Seer
 
@@ -110,11 +110,11 @@ class Model:
         return Seer(*self._parts)
 
     @cached_property
-    def _listener(self) -> "Listener":
+    def _transcriber(self) -> "Transcriber":
         self._needs("transcribe")
-        from heedful.tasks.hearing import Listener
+        from heedful.tasks.hearing import Transcriber
 
-        return Listener(*self._parts)
+        return Transcriber(*self._parts)
 
     @cached_property
     def _translator(self) -> Translator:
@@ -166,7 +166,11 @@ class Model:
         self, sound: "SoundInput", *, language: str | None = None
     ) -> Generator[str, None, Transcript]:
         """The text of `transcribe`, segment by segment."""
-        return self._listener.transcribe(sound, language)
+        return self._transcriber.transcribe(sound, language)
+
+    def _heard(self, sound: "SoundInput", language: str | None, watch: Watch) -> bytes:
+        """For the command line, which writes subtitles from it."""
+        return self._transcriber.heard(sound, language, watch)
 
     def translate(self, texts: Iterable[str], **options: Unpack[Options]) -> list[Translation]:
         """As `Translator.translate`."""
@@ -185,7 +189,7 @@ class Model:
 
     def _inspect(self, read: Any, output: str | None, source: str | None) -> Attention:
         if "transcribe" in self.jobs:
-            return self._listener.inspect(read, output, source)
+            return self._transcriber.inspect(read, output, source)
         if source:
             raise UsageError(
                 "--from (in Python: source) applies to speech, or with --to to a translation. Leave it out"

@@ -2,7 +2,9 @@
 
 import html
 import re
+from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from heedful.formats.document import TextDocument
 from heedful.formats.documents import subtitles
@@ -31,12 +33,29 @@ def find_segments(document: TextDocument) -> None:
     document.encode = str.encode  # WebVTT allows no other
 
 
+class Shown(NamedTuple):
+    begins: float  # in seconds
+    ends: float
+    lines: Sequence[str]
+
+
+def written_afresh(cues: Iterable[Shown], *, to_vtt: bool) -> str:
+    """Of cues that hold plain text."""
+    safe = _escaped if to_vtt else lambda line: line.replace("-->", "–>")
+    return _file((cue._replace(lines=[safe(line) for line in cue.lines]) for cue in cues), to_vtt)
+
+
 def _converted(text: str, name: str, to_vtt: bool) -> str:
+    cues = subtitles.read_cues(TextDocument(text, name, "", ""), is_vtt=text.lstrip().startswith("WEBVTT"))
+    return _file((Shown(cue.begins, cue.ends, _lines(text[cue.start : cue.end], to_vtt)) for cue in cues), to_vtt)
+
+
+def _file(cues: Iterable[Shown], to_vtt: bool) -> str:
     blocks: list[list[str]] = []
-    for cue in subtitles.read_cues(TextDocument(text, name, "", ""), is_vtt=text.lstrip().startswith("WEBVTT")):
-        if lines := _lines(text[cue.start : cue.end], to_vtt):
+    for cue in cues:
+        if cue.lines:
             timing = f"{_clock(cue.begins)} --> {_clock(cue.ends)}"
-            blocks.append([str(len(blocks) + 1), timing if to_vtt else timing.replace(".", ","), *lines])
+            blocks.append([str(len(blocks) + 1), timing if to_vtt else timing.replace(".", ","), *cue.lines])
     return "".join("\n".join([*block, "\n"]) for block in ([["WEBVTT"], *blocks] if to_vtt else blocks))
 
 

@@ -1,11 +1,16 @@
 """From samples to the log-mel spectrogram that Whisper reads."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from heedful.checkpoints.config import Config
-from heedful.tasks.audio import LOWEST_RATE, Samples
+from heedful.speech.audio import LOWEST_RATE, Samples
+from heedful.speech.sound import Sound
+
+BLOCK = 1000  # frames at once
 
 
 class Spectrogram:
@@ -27,21 +32,42 @@ class Spectrogram:
 
     def log_mel(self, samples: Samples) -> NDArray[np.float32]:
         """[frames, bins]. Short sound is padded with silence to `frames`, and long sound is kept whole."""
-        if len(samples) < self._chunk:
-            samples = np.pad(samples, (0, self._chunk - len(samples)))
-        mel = np.empty((len(samples) // self.hop, self.bins), np.float32)
-        width, last = len(self._window), len(samples) - 1
-        for first in range(0, len(mel), 1000):
-            block = mel[first : first + 1000]
-            # A frame is centred on its time, and sees the sound mirrored beyond either end.
-            times = first * self.hop - width // 2 + np.arange((len(block) - 1) * self.hop + width)
-            frames = sliding_window_view(samples[last - abs(last - abs(times))], width)[:: self.hop]
-            power = np.abs(np.fft.rfft(frames * self._window)) ** 2  # [frames, frequencies]
-            block[:] = np.log10(np.maximum(power @ self._filters, 1e-10))
-        np.maximum(mel, mel.max() - 8, out=mel)  # 80 dB below the loudest counts as silence
-        mel /= 4
-        mel += 1
-        return mel
+        return Mel(self, samples)[:]
+
+    def length(self, sound: Sound | Samples) -> int:
+        """In samples, with the padding."""
+        return max(len(sound), self._chunk)
+
+    def log_power(self, sound: Sound | Samples, first: int, last: int) -> NDArray[np.float32]:
+        """Of frames `first` to `last`. A frame is centred on its time, and sees the sound mirrored beyond either end."""
+        width, end = len(self._window), self.length(sound) - 1
+        times = first * self.hop - width // 2 + np.arange((last - first - 1) * self.hop + width)
+        times = end - abs(end - abs(times))
+        samples = sound[(low := times.min()) : (high := times.max() + 1)]
+        samples = np.pad(samples, (0, high - low - len(samples)))
+        frames = sliding_window_view(samples[times - low], width)[:: self.hop]
+        power = np.abs(np.fft.rfft(frames * self._window)) ** 2  # [frames, frequencies]
+        return np.log10(np.maximum(power @ self._filters, 1e-10)).astype(np.float32)
+
+
+class Mel:
+    """A log-mel spectrogram, sliced like an array. Frames are worked out when they are asked for, and not kept."""
+
+    def __init__(self, spectrogram: Spectrogram, sound: Sound | Samples) -> None:
+        self._spectrogram, self._sound = spectrogram, sound
+        self._floor = max(block.max() for block in self._blocks(0, len(self))) - 8  # 80 dB below the loudest
+
+    def __len__(self) -> int:
+        return self._spectrogram.length(self._sound) // self._spectrogram.hop
+
+    def __getitem__(self, part: slice) -> NDArray[np.float32]:
+        first, last, _ = part.indices(len(self))
+        mel = np.concatenate([np.empty((0, self._spectrogram.bins), np.float32), *self._blocks(first, last)])
+        return np.maximum(mel, self._floor) / 4 + 1
+
+    def _blocks(self, first: int, last: int) -> Iterator[NDArray[np.float32]]:
+        for start in range(first, last, BLOCK):
+            yield self._spectrogram.log_power(self._sound, start, min(start + BLOCK, last))
 
 
 def _setting(config: Config, key: str, default: int, least: int, most: int) -> int:

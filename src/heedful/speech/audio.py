@@ -4,6 +4,7 @@ import io
 import logging
 import os
 import re
+import struct
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ from numpy.typing import NDArray
 
 from heedful.core.errors import HeedfulError, UsageError, first_line, require_extra
 from heedful.core.files import is_pipe
+from heedful.speech import ffmpeg
+from heedful.speech.sound import Sound
 
 require_extra("audio", "Reading sound", "soundfile", "soxr")
 
@@ -39,12 +42,16 @@ _LOGGED_SIZE = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \
 
 
 def read_sound(source: SoundInput, rate: int) -> Samples:
-    """Mono, at `rate` samples a second, with full scale at 1."""
+    return open_sound(source, rate)[:]
+
+
+def open_sound(source: SoundInput, rate: int, name: str = "the sound") -> Sound:
+    """Mono, at `rate` samples a second, with full scale at 1. `name` is for bytes."""
     if isinstance(source, tuple) and len(source) == 2:
         _check_rate(source[1], "the sound")
         return _resampled(_array_blocks(*source), source[1], rate, "the sound")
     if isinstance(source, bytes):
-        return _read_file(_Bytes(source), rate, "the sound")
+        return _read_file(_Bytes(source), source, rate, name)
     if not isinstance(source, str | os.PathLike):
         raise UsageError(f"sound must be a path, bytes or a pair of (samples, rate), not {type(source).__name__}")
     path = Path(source)
@@ -52,7 +59,7 @@ def read_sound(source: SoundInput, rate: int) -> Samples:
         if is_pipe(path):
             raise HeedfulError(f"{path} is a pipe or a device. Save the sound in a file")
         with path.open("rb", buffering=0) as file:
-            return _read_file(file, rate, str(path))
+            return _read_file(file, path, rate, str(path))
     except OSError as error:
         raise HeedfulError(f"{path}: {error.strerror}. Give the path of a sound file") from None
 
@@ -101,7 +108,7 @@ class _Decoder(soundfile.SoundFile):  # type: ignore[misc]
         return False
 
 
-def _read_file(file: BinaryIO, rate: int, name: str) -> Samples:
+def _read_file(file: BinaryIO, source: Path | bytes, rate: int, name: str) -> Sound:
     if not file.read(1):
         raise HeedfulError(f"{name} is empty. Copy or record it again")
     file.seek(0)
@@ -109,14 +116,30 @@ def _read_file(file: BinaryIO, rate: int, name: str) -> Samples:
         # Read through Python's callbacks, a file would swallow Ctrl-C. The copy is libsndfile's to close.
         decoder = _Decoder(file if isinstance(file, _Bytes) else os.dup(file.fileno()))
     except soundfile.LibsndfileError:
-        raise HeedfulError(
-            f"{name} is damaged, or is not WAV, FLAC, MP3 or Ogg sound (M4A, AAC, WMA and video are not). {CONVERT}"
-        ) from None
+        return _read_through_ffmpeg(source, rate, name)
     with decoder:
         _check_rate(decoder.samplerate, name)
         if decoder.frames / decoder.samplerate > MOST_HOURS * 3600 and _is_length_stated(decoder, file):
             _check_length(decoder.frames, decoder.samplerate, name)
         return _resampled(_file_blocks(decoder, file, name), decoder.samplerate, rate, name)
+
+
+def _read_through_ffmpeg(source: Path | bytes, rate: int, name: str) -> Sound:
+    with ffmpeg.decoding(source, name) as decoding:
+        if len(header := decoding.output.read(24)) < 24:
+            decoding.finish()
+            raise HeedfulError(f"{name} holds no samples. Copy or record it again")
+        _, start, _, _, own_rate, channels = struct.unpack(">6I", header)
+        _check_rate(own_rate, name)
+        decoding.output.read(start - len(header))
+
+        def blocks() -> Iterator[Samples]:
+            while block := decoding.output.read(BLOCK // channels * channels * 4):
+                yield np.frombuffer(block, ">f4", len(block) // 4 // channels * channels).reshape(-1, channels)
+            if decoding.finish():
+                log.warning("%s seems to be damaged or cut short, so words may be missing. Copy it again", name)
+
+        return _resampled(blocks(), own_rate, rate, name)
 
 
 def _is_length_stated(decoder: _Decoder, file: BinaryIO) -> bool:
@@ -166,10 +189,10 @@ def _is_placeholder(size: int) -> bool:
     return min(abs(size - 2**31), abs(size - 2**32)) <= 2**16
 
 
-def _resampled(blocks: Iterable[NDArray[np.floating]], own_rate: int, rate: int, name: str) -> Samples:
+def _resampled(blocks: Iterable[NDArray[np.floating]], own_rate: int, rate: int, name: str) -> Sound:
     """`blocks` are [frames, channels]."""
     resampler = soxr.ResampleStream(own_rate, rate, 1) if own_rate != rate else None
-    sound, frames, was_cancelled = bytearray(), 0, False  # it grows in place, where a list would have to be copied
+    sound, frames, was_cancelled = Sound(), 0, False
     for block in blocks:
         frames += len(block)
         _check_length(frames, own_rate, name)
@@ -181,11 +204,11 @@ def _resampled(blocks: Iterable[NDArray[np.floating]], own_rate: int, rate: int,
         mono, powers = channels.mean(0), np.square(channels).mean(1)
         if np.square(mono).mean() < powers.mean() / 100:
             mono, was_cancelled = channels[powers.argmax()], True
-        sound += (resampler.resample_chunk(mono) if resampler else mono).tobytes()
+        sound.append(resampler.resample_chunk(mono) if resampler else mono)
     if not frames:
         raise HeedfulError(f"{name} holds no samples. Copy or record it again")
     if resampler:
-        sound += resampler.resample_chunk(np.zeros(0, np.float32), last=True).tobytes()
+        sound.append(resampler.resample_chunk(np.zeros(0, np.float32), last=True))
     if was_cancelled:
         log.warning("%s has channels in opposite phase, which cancel out. Only the loudest is used there", name)
-    return np.frombuffer(sound, np.float32)
+    return sound

@@ -1,0 +1,1 @@
+"""From a recording to its words and their times, with Whisper."""

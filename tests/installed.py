@@ -76,6 +76,14 @@ def audio():
     assert "morning" in heedful("run", "--model", "openai/whisper-tiny", "speech.wav")
 
 
+def pdf():
+    from pdfs import pdf_of
+
+    Path("a.pdf").write_bytes(pdf_of([(72, 72, "Good morning, my friend.")]))
+    heedful("translate", "--to", "de", "-i", "a.pdf", "-o", "a.txt")
+    assert "Morgen" in Path("a.txt").read_text("utf-8")
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        {job.__name__: job for job in (base, cluster, figures, train, serve, images, audio)}[sys.argv[1]]()
+        {job.__name__: job for job in (base, cluster, figures, train, serve, images, audio, pdf)}[sys.argv[1]]()

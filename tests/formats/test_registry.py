@@ -14,6 +14,7 @@ from heedful.formats.corpora.corpus import read_corpus
 from heedful.formats.corpora.glossary import read_glossary
 from heedful.formats.corpora.pairs import Languages
 from heedful.formats.registry import CORPUS_MODULES, FORMATS, format_of, open_document, read_file
+from heedful.formats.storage import Text
 from heedful.text.parts import as_string
 
 TEXT, TRANSLATION = "A café door.", "Eine Tür, ș."
@@ -83,7 +84,7 @@ CORPORA = {
 MANY = [(f"café {n}", f"Tür {n}") for n in range(8000)]
 
 
-@pytest.mark.parametrize("kind", FORMATS)
+@pytest.mark.parametrize("kind", [name for name, row in FORMATS.items() if isinstance(row.stored_as, Text)])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize(
     ("mark", "encoding"), [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-be"), ("\ufeff", "utf-32-le")]

@@ -21,8 +21,8 @@ from heedful import HeedfulError
 from heedful.checkpoints.config import Config
 from heedful.speech import audio
 from heedful.speech.audio import read_sound
-from heedful.tasks.images import ImageReader, read_image
 from heedful.speech.spectrogram import Spectrogram
+from heedful.tasks.images import ImageReader, read_image
 
 pytestmark = pytest.mark.filterwarnings("error:::PIL", "error:::heedful")
 

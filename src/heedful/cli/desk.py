@@ -9,6 +9,7 @@ from heedful.cli.errands import Errand
 from heedful.cli.lines import Lines, lines_from, lines_in_arguments
 from heedful.cli.terminal import STANDARD_STREAM, line_in, standard_input, with_progress
 from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.languages import is_same
 from heedful.formats.charsets import named_encoding
 from heedful.formats.lines import read_whole
 from heedful.formats.registry import FORMATS, read_file, stated_languages
@@ -16,6 +17,7 @@ from heedful.formats.storage import LARGEST
 from heedful.scaling.pieces import Pieces, document_piece, line_pieces
 from heedful.scaling.shards import DocumentShard, LineShard, Pool
 from heedful.scaling.sharing import MOST_CHARACTERS, ahead, share_lines, share_segments, unrefused
+from heedful.translation.options import AUTO
 from heedful.translation.translator import Translator
 
 
@@ -42,6 +44,7 @@ class Desk:
         self._settings, self._pool, self._shows_progress = settings, pool, shows_progress
         self._encoding = named_encoding(settings["encoding"])
         self.translator = cache(partial(self._load, has_many_targets, gives_rows))
+        self._heard: dict[str, bytes] = {}  # by name, so that a recording is heard once for all targets
 
     def _load(self, has_many_targets: bool, gives_rows: bool, target: str | None) -> Translator:
         translator = Translator.load(target=target, **self._settings)
@@ -80,8 +83,8 @@ class Desk:
         )
         return Work(unrefused([document_piece(*done, self._settings)]), line_in(name))
 
-    def _watch(self, results: Iterable[Any], count: int) -> Iterable[Any]:
-        return with_progress(results, "Translating", count, show=self._shows_progress)
+    def _watch(self, results: Iterable[Any], count: int, label: str = "Translating") -> Iterable[Any]:
+        return with_progress(results, label, count, show=self._shows_progress)
 
     def _translate_lines(self, given: Lines, translator: Translator, output: BinaryIO) -> Pieces:
         if self._pool:
@@ -108,6 +111,8 @@ class Desk:
     def _document(self, errand: Errand) -> tuple[str, bytes, Translator]:
         if self._settings["n_best"] and not self._settings["links"]:
             raise UsageError("a document has room for one translation. For the n best, add --json")
+        if FORMATS[errand.kind].is_heard:
+            return self._recording(errand)
         if errand.typed:
             name, content = "the text", "\n".join([*errand.typed, ""]).encode(errors="surrogateescape")
         elif errand.input is None or errand.input == STANDARD_STREAM:
@@ -118,3 +123,16 @@ class Desk:
         if errand.target or self._settings["model"]:
             return name, content, self.translator(errand.target)
         return name, content, self.translator(stated_languages(content, errand.kind, name, self._encoding)[1])
+
+    def _recording(self, errand: Errand) -> tuple[str, bytes, Translator]:
+        if errand.typed:
+            raise UsageError("a recording is a file. Give its name to -i")
+        source, path = self._settings["source"], None if errand.input == STANDARD_STREAM else errand.input
+        if source not in (None, AUTO) and errand.target and is_same(source, errand.target):  # so it needs no model
+            translator = Translator.load(target=errand.target, **self._settings | {"source": AUTO, "model": None})
+        else:
+            translator = self.translator(errand.target)
+        if (name := str(path or "standard input")) not in self._heard:
+            watch = partial(self._watch, label="Hearing")
+            self._heard[name] = translator.heard(path or standard_input().read(), name, {"source": source}, watch)
+        return name, self._heard[name], translator

@@ -1,7 +1,7 @@
 """What a translation gives back."""
 
-from typing import NamedTuple
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from heedful.core.languages import is_code
 from heedful.formats import layouts, storage
 from heedful.formats.document import Document, Stated, TextDocument
 from heedful.formats.lines import read_whole
+from heedful.formats.rewritten import Bytes
 from heedful.formats.unsupported import UNSUPPORTED
 
 SAMPLE = 4000  # characters, which are plenty to tell a language by
@@ -31,6 +32,8 @@ class Format:
     # Other formats that it can be written in: their extensions, each with the module to use in place of its own.
     conversions: Mapping[str, str] = field(default_factory=dict)
     is_only_read: bool = False  # so it is always converted, by default in the first way
+    is_heard: bool = False  # its reader is given what `Translator.heard` makes of the file
+    counts: str = "line"  # what a document's `lines` count
     is_streamed: bool = False  # each line stands alone, so a caller need not hold the whole file
     names_its_source: bool = False  # and refuses any other source language
     root: str = ""  # its XML element, where other files have the same extension
@@ -46,6 +49,7 @@ class Format:
 
 _XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
 _TEMPLATES = [".php", ".phtml", ".jsp", ".ejs", ".hbs", ".njk", ".twig"]
+_RECORDINGS = "mp3 wav flac ogg oga opus m4a m4b aac wma aif aiff amr mp4 m4v mkv mov avi webm wmv flv mpg mpeg 3gp"
 _RECAST = "documents.subtitle_conversion"
 _ROWS = [
     Format("lines", [".txt"], "lines", storage.LINES, is_streamed=True),
@@ -56,6 +60,26 @@ _ROWS = [
     Format("quarto", [".qmd", ".rmd"], "documents.quarto", storage.UNICODE),
     Format("ipynb", [".ipynb"], "documents.notebook", storage.UNICODE),
     Format("rst", [".rst"], "documents.rst", storage.UNICODE),
+    Format("eml", [".eml"], "mail", Bytes()),
+    Format(
+        "pdf",
+        [".pdf"],
+        "pdf",
+        Bytes(may_be_text=False),
+        conversions=dict.fromkeys([".docx", ".html", ".md", ".txt"], "pdf"),
+        is_only_read=True,
+        counts="page",
+    ),
+    Format(
+        "recording",
+        [f".{extension}" for extension in _RECORDINGS.split()],
+        "recordings",
+        Bytes(may_be_text=False),
+        conversions=dict.fromkeys([".srt", ".vtt", ".txt"], "recordings"),
+        is_only_read=True,
+        is_heard=True,
+        counts="second",
+    ),
     Format(
         "po",
         [".po", ".pot"],

@@ -1,6 +1,6 @@
 """A document that is not one text with edits: its reader is given its bytes, and says how it is written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -20,6 +20,7 @@ class Rewritten:
     most_segments: int | None
     encoding: str | None  # that the user named
     converted_to: str = ""
+    columns: Sequence[str] = ()
     segments: list[Segment] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)  # or pages, or seconds: see the format's row
     finished: list[Unit] = field(default_factory=list)

@@ -5,8 +5,8 @@ ts are far more often formats than languages.
 """
 
 _KINDS = {
-    "a document": """doc docx docm dot dotx dotm odt ott fodt odg rtf pdf xps oxps djvu pages wpd wps epub mobi azw azw3
-        fb2 chm ppt pptx pptm pps ppsx potx odp otp fodp key pub vsd vsdx one indd idml icml mif eml msg mbox mht mhtml
+    "a document": """doc docx docm dot dotx dotm odt ott fodt odg rtf xps oxps djvu pages wpd wps epub mobi azw azw3
+        fb2 chm ppt pptx pptm pps ppsx potx odp otp fodp key pub vsd vsdx one indd idml icml mif msg mbox mht mhtml
         eps""",
     "a table": """csv tsv tab xls xlsx xlsm xlsb xltx ods ots fods numbers parquet arrow feather avro dbf sqlite sqlite3
         db""",
@@ -20,7 +20,6 @@ _KINDS = {
         liquid jinja j2 pug css scss less c h cc cpp hpp java kt swift go rs rb dart lua sh bash ps1 bat sql
         exe dll dylib class jar apk ipa wasm bin""",
     "a picture": "png jpg jpeg gif bmp tif tiff webp heic heif avif ico psd",
-    "a recording": "mp3 wav flac ogg oga opus m4a aac wma aif aiff amr mp4 m4v mkv mov avi webm wmv flv mpg mpeg",
     "an archive": "zip tar tgz bz2 xz zst lz4 lzma 7z rar cab iso dmg",
     "a model or a font": "safetensors gguf onnx npy npz pkl pth ttf otf woff woff2",
 }

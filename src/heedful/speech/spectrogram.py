@@ -39,7 +39,7 @@ class Spectrogram:
         return max(len(sound), self._chunk)
 
     def log_power(self, sound: Sound | Samples, first: int, last: int) -> NDArray[np.float32]:
-        """Of frames `first` to `last`. A frame is centred on its time, and sees the sound mirrored beyond either end."""
+        """A frame is centred on its time, and sees the sound mirrored beyond either end."""
         width, end = len(self._window), self.length(sound) - 1
         times = first * self.hop - width // 2 + np.arange((last - first - 1) * self.hop + width)
         times = end - abs(end - abs(times))

@@ -65,7 +65,7 @@ def voiced_frames(mel: Floats) -> np.ndarray:
 
 
 def trimmed(voiced: np.ndarray, start: int, end: int) -> tuple[int, int]:
-    """The path gives every frame to some token, so a pause falls to the words beside it. A word is its longest sound."""
+    """The path gives a pause to the words beside it. A word is its longest sound."""
     frames = start + np.flatnonzero(voiced[start:end])
     if not len(frames):
         return start, min(end, start + PAUSE)

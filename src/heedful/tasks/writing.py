@@ -4,18 +4,14 @@ import logging
 from collections.abc import Generator, Sequence
 from functools import partial
 
-import numpy as np
-
 from heedful.checkpoints import ModelFolder
-from heedful.checkpoints.config import Config
 from heedful.checkpoints.habits import Habits
-from heedful.core.arrays import Floats
-from heedful.core.errors import HeedfulError, TextError, UsageError, check_text
+from heedful.core.errors import TextError, UsageError, check_text
 from heedful.core.spec import Spec
 from heedful.decoding.batch import Lane
 from heedful.decoding.protocol import Attentions, Backend
 from heedful.decoding.runner import Runner, run, together
-from heedful.decoding.sampling import Generation, Sampling, allow_only
+from heedful.decoding.sampling import Generation, Sampling
 from heedful.tasks.reading import Reader
 from heedful.tasks.results import Generated
 from heedful.viewer import Attention

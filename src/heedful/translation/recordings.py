@@ -31,6 +31,8 @@ def hear(
     runtime: Runtime,
     watch: Callable[[Iterable[Any], int], Iterable[Any]] | None,
 ) -> Heard:
+    if isinstance(recording, Heard):
+        return recording
     sound = open_sound(recording, RATE, name)  # first, so that a bad file costs no download
     with _loading:
         listener = _listener(WHISPER, runtime)

@@ -35,7 +35,7 @@ from heedful.translation.backends import Runtime
 from heedful.translation.leg import Leg
 from heedful.translation.model import LoadedModel
 from heedful.translation.options import AUTO, Options, files_named, given, search_settings, with_absolute_paths
-from heedful.translation.pipeline.documents import Plan, translate_text
+from heedful.translation.pipeline.documents import Plan, translate_text, untranslated
 from heedful.translation.pipeline.segment import Translated
 from heedful.translation.reference import Reference, opened_once
 from heedful.translation.routing import Route
@@ -155,7 +155,9 @@ class Translator:
                 result = Translation(text, sentences, warnings, languages[0][0], models)
                 content = result.text.encode()
             else:
-                contents = {str(path): read_file(path)}
+                contents = {
+                    str(path): self.heard(path, str(path), options) if format_named(kind).is_heard else read_file(path)
+                }
                 ((result, content),) = self.translate_documents(contents, kind, options, converted_to=converted_to)
             file.write(content)
         return result
@@ -228,7 +230,15 @@ class Translator:
             raise UsageError(f"the bare model cannot read {kind}. Leave out --raw, or use --format lines")
         guides, groups = dict[tuple[str | None, ...], Guide](), dict[tuple[Guide, Route], list[Document]]()
         encoding = named_encoding(self._chosen(options).get("encoding"))
+        done: dict[str, tuple[Translation, bytes]] = {}
         for name, content in contents.items():
+            if format_named(kind).is_heard and isinstance(content, bytes):
+                content = self.heard(content, name, options)
+                spoken, target = stated_languages(content, kind, name)[0], self._chosen(options).get("target", "")
+                if not spoken or (target and is_same(spoken, target)):
+                    document = open_document(content, kind, name, target, target, converted_to=converted_to)
+                    done[name] = untranslated(document, spoken)
+                    continue
             languages = self._languages_of(content, kind, name, options)
             if languages not in guides:
                 guides[languages] = self.guide(
@@ -238,7 +248,6 @@ class Translator:
             read = partial(open_document, content, kind, name, encoding=encoding, converted_to=converted_to)
             route, document = _opened(guide, read)
             groups.setdefault((guide, route), []).append(document)
-        done: dict[str, tuple[Translation, bytes]] = {}
         for (guide, route), documents in groups.items():
             plan = plan_for(documents, guide, route)
             results = share(documents, guide, route) if share else in_order(plan.jobs())
@@ -246,6 +255,13 @@ class Translator:
             finished = plan.finish(results, with_rows=self.gives_rows)
             done.update(zip([document.name for document in documents], finished, strict=True))
         return [done[name] for name in contents]
+
+    def heard(self, recording: Path | bytes, name: str, options: Options, watch: Watch | None = None) -> bytes:
+        """What a recording's format reads in place of the file. Given that, it gives it back."""
+        from heedful.translation.recordings import hear
+
+        source, runtime = self._chosen(options).get("source"), self.reference.runtime if self.reference else Runtime()
+        return hear(recording, name, None if source == AUTO else source, runtime, watch)
 
     def _languages_of(self, content: str | bytes, kind: str, name: str, options: Options) -> tuple[str | None, ...]:
         """What the caller leaves open, the file may state."""

@@ -13,9 +13,10 @@ from heedful.formats.rewritten import Rewritten
 from heedful.text.parts import Segment, as_string, has_words
 
 DEEPEST = 50
-_PREFIXES = re.compile(r"(?:\s*+(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|res|enc|antw|odp)(?:\[\d+\])? ?:|\[[^\]]*+\]))*+\s*", re.I)
+_PREFIXES = re.compile(
+    r"(?:\s*+(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|res|enc|antw|odp)(?:\[\d+\])? ?:|\[[^\]]*+\]))*+\s*", re.I
+)
 _SEALED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
-
 
 
 def find_segments(document: Rewritten) -> None:

@@ -27,7 +27,9 @@ class Body:
         self._charset, self._is_html = entity.parameter("charset"), entity.headers.get_content_subtype() == "html"
         whole, line = mail.document, mail.line_of(entity.body)
         text = mail.decoded(self._unwrapped(), self._charset, entity.body).replace("\r\n", "\n")
-        self._text = text_document = TextDocument(text, f"{whole.name}, the text from line {line}", whole.source, whole.target)
+        self._text = text_document = TextDocument(
+            text, f"{whole.name}, the text from line {line}", whole.source, whole.target
+        )
         if self._is_html:
             html.find_segments(text_document)
         else:

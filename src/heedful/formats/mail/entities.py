@@ -1,4 +1,4 @@
-"""Where a mail's parts and header fields lie. Python's email package reads what the fields say, but gives no offsets."""
+"""Where a mail's parts and header fields lie. Python's email package reads them, but gives no offsets."""
 
 import re
 from bisect import bisect_right
@@ -90,7 +90,9 @@ class Mail:
     def parts(self, entity: Entity) -> Iterator[Entity]:
         boundary = re.escape(entity.parameter("boundary").rstrip().encode(errors="replace"))
         start, are_mails = None, entity.headers.get_content_subtype() == "digest"
-        for line in re.compile(rb"(?m)^--%s(--)?[ \t]*+\r?$\n?" % boundary).finditer(self.content, entity.body, entity.end):
+        for line in re.compile(rb"(?m)^--%s(--)?[ \t]*+\r?$\n?" % boundary).finditer(
+            self.content, entity.body, entity.end
+        ):
             if start is not None:
                 end = line.start() - (2 if self.content.endswith(b"\r\n", 0, line.start()) else 1)
                 part = self.entity(start, max(start, end))

@@ -1,4 +1,4 @@
-"""A PDF has only letters and their places. They become words, lines, passages and blocks, and those are written afresh."""
+"""A PDF has only letters and their places. They become lines, passages and blocks, which are written afresh."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,9 @@ def find_segments(document: Rewritten) -> None:
     }
 
     def render(results: Results) -> tuple[str, bytes]:
-        done = [block.filled(lambda cell: results[indices[cell]] if cell in indices else cell.parts) for block in blocks]
+        done = [
+            block.filled(lambda cell: results[indices[cell]] if cell in indices else cell.parts) for block in blocks
+        ]
         text = markup.WRITERS.get(document.converted_to, markup.plain)(done, document.target)
         return text, docx.packed(done, document.target) if document.converted_to == ".docx" else text.encode()
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from heedful.formats.pdf.lines import BULLETS, SECTION, Line, Page, usual_size
+from heedful.formats.pdf.lines import BULLETS, LEADER, SECTION, Line, Page, usual_size
 from heedful.formats.pdf.order import Passage, Table, in_order
 from heedful.formats.pdf.paragraphs import Paragraph, goes_on, paragraphs_of, usual_pitch
-from heedful.formats.pdf.wording import LEADER, Wording
+from heedful.formats.pdf.wording import Wording
 from heedful.text.parts import Parts
 
 MOST_BETWEEN = 12  # footnotes, captions and tables, between the two halves of a paragraph
@@ -43,8 +43,7 @@ def blocks_of(pages: Sequence[Page]) -> list[Block]:
     lines = [line for page in pages for line in page.lines]
     wording, size = Wording(lines), usual_size([line for line in lines if line.style != "code"] or lines)
     found = _flow(pages, wording, size)
-    headings = {id(each): rank for each in found if isinstance(each, Paragraph) and (rank := _prominence(each, size))}
-    levels = {rank: min(n, DEEPEST) for n, rank in enumerate(sorted(set(headings.values()), reverse=True), 1)}
+    levels = _heading_levels([each for each in found if isinstance(each, Paragraph)], size, len(pages))
     blocks, indents = list[Block](), list[float]()
     for each in found:
         if isinstance(each, Block):
@@ -53,11 +52,11 @@ def blocks_of(pages: Sequence[Page]) -> list[Block]:
         first = each.lines[0]
         if not wording.is_typed and all(line.style == "code" for line in each.lines):
             block = Block("code", [[Cell(("\n".join(_laid_out(each.lines)),))]], each.page)
-        elif id(each) in headings:
+        elif each in levels:
             number = first.words[0].text
             label = number if first.marker or (len(first.words) > 1 and SECTION.fullmatch(number)) else ""
             parts = wording.parts(each.lines, skip=1 if label else 0, is_plain=True)
-            block = Block("heading", [[Cell(parts)]], each.page, levels[headings[id(each)]], label)
+            block = Block("heading", [[Cell(parts)]], each.page, levels[each], label)
         elif first.marker:
             indents = _nested(indents if blocks and blocks[-1].kind == "item" else [], first)
             label = "" if first.marker in BULLETS else first.marker
@@ -96,6 +95,14 @@ def _begun(found: Sequence[Paragraph | Block], rest: Paragraph) -> Paragraph | N
             is_below = each.page == rest.page and each.lines[-1].baseline < rest.lines[0].baseline
             return each if goes_on(each, rest) and (not is_below or rest.lines[0].text[0].islower()) else None
     return None
+
+
+def _heading_levels(paragraphs: Sequence[Paragraph], size: float, pages: int) -> dict[Paragraph, int]:
+    """By size. Those that only a title page has, below the title's own, are of authors and dates."""
+    ranks = {each: rank for each in paragraphs if (rank := _prominence(each, size))}
+    used = {rank for each, rank in ranks.items() if each.page > 1 or pages < 5} | {max(ranks.values(), default=0)}
+    levels = {rank: min(n, DEEPEST) for n, rank in enumerate(sorted(used, reverse=True), 1)}
+    return {each: levels[rank] for each, rank in ranks.items() if rank in levels}
 
 
 def _prominence(paragraph: Paragraph, size: float) -> int:

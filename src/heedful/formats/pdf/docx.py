@@ -28,7 +28,9 @@ def packed(blocks: Sequence[Block], language: str) -> bytes:
     page = f'<w:sectPr><w:pgSz w:w="11906" w:h="16838"/><w:pgMar{margins}/></w:sectPr>'
     parts = {"document": f"<w:body>{body}{page}</w:body>", "styles": _styles(language), "numbering": _bullets()}
     kinds = {"document": "document.main", "styles": "styles", "numbering": "numbering"}
-    types = "".join(f'<Override PartName="/word/{n}.xml" ContentType="{_WORD_TYPE}.{k}+xml"/>' for n, k in kinds.items())
+    types = "".join(
+        f'<Override PartName="/word/{n}.xml" ContentType="{_WORD_TYPE}.{k}+xml"/>' for n, k in kinds.items()
+    )
     types = f'<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>{types}'
     files = {
         "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">{types}</Types>',
@@ -54,7 +56,9 @@ def _relationships(**targets: str) -> str:
 def _styles(language: str) -> str:
     def style(name: str, paragraph: str, run: str) -> str:
         opening = f'<w:style w:type="paragraph" w:styleId="{name.title().replace(" ", "")}"><w:name w:val="{name}"/>'
-        return f'{opening}<w:basedOn w:val="Normal"/><w:qFormat/><w:pPr>{paragraph}</w:pPr><w:rPr>{run}</w:rPr></w:style>'
+        return (
+            f'{opening}<w:basedOn w:val="Normal"/><w:qFormat/><w:pPr>{paragraph}</w:pPr><w:rPr>{run}</w:rPr></w:style>'
+        )
 
     proofing = '<w:lang w:val="{0}" w:eastAsia="{0}" w:bidi="{0}"/>'.format(escape(language)) if language else ""
     font = f'<w:rFonts w:ascii="Calibri" w:hAnsi="Calibri"/><w:sz w:val="22"/><w:szCs w:val="22"/>{proofing}'

@@ -40,7 +40,9 @@ def _edges(page: Page, largest: float) -> Iterator[list[Line]]:
         for count in range(1, min(MOST_BANDS + 1, len(bands))):
             outer, inner = inwards[count - 1][0], inwards[count][0]
             if abs(inner.baseline - outer.baseline) > 1.7 * outer.size:
-                small = (band for band in inwards[:count] if all(line.size <= largest for line in band))
+                small = (
+                    band for band in inwards[:count] if any(word.size <= largest for x in band for word in x.words)
+                )
                 yield from (band for band in small if len(band) <= 3)
                 break
 

@@ -14,6 +14,7 @@ SOFT_HYPHEN = "\xad"
 BULLETS = "•◦▪▫■□●○‣⁃∙·◆◇❖➢➤►▶✓✔☐–—-*"
 NUMBERING = re.compile(r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})\)|(?:\d{1,3}|[a-z]|[ivx]{1,5})\.|\[\d{1,3}\]")
 SECTION = re.compile(r"(?:\d{1,3}|[A-Z])(?:\.\d{1,3})+\.?")
+LEADER = re.compile(r"(?: ?[.·…_]){5,} ?")  # from a title to its page number
 GUTTER = 0.75  # ems. A narrower gap never parts two columns
 
 
@@ -38,7 +39,8 @@ class Line:
 
     def __init__(self, words: Sequence[Word], order: int) -> None:
         self.words, self.order, self.text = words, order, " ".join([word.text for word in words])
-        usual = sorted(words, key=lambda word: word.size)[len(words) // 2]
+        prose = [word for word in words if word.style != "code"] or words  # code is often set smaller
+        usual = sorted(prose, key=lambda word: word.size)[len(prose) // 2]
         self.size, self.baseline = usual.size, usual.baseline
         self.left, self.right = min([word.left for word in words]), max([word.right for word in words])
         self.top, self.bottom = self.baseline - 0.7 * self.size, self.baseline + 0.1 * self.size
@@ -87,6 +89,8 @@ def _pieces(row: list[Word]) -> list[list[Word]]:
     """Cut at wide gaps. Those of a justified line are all alike, and so are not cut."""
     gaps = [max(b.left - a.right, a.left - b.right) / max(a.size, b.size) for a, b in pairwise(row)]
     if max(gaps, default=0) < GUTTER or all(word.style == "code" for word in row):
+        return [row]
+    if LEADER.search(" ".join(word.text for word in row)):
         return [row]
     widest = max(GUTTER, min(2.2 * sorted(gaps)[len(gaps) // 4], 2.5 if len(row) > 3 else 1.2))
     cuts = [n for n, gap in enumerate(gaps, 1) if gap > widest]

@@ -100,7 +100,8 @@ def html(blocks: Sequence[Block], language: str) -> str:
     head = f'<meta charset="utf-8">\n<title>{escape(title)}</title>\n<style>{_STYLE}</style>'
     lines = [f'<!DOCTYPE html>\n<html lang="{escape(language)}"{direction}>\n<head>\n{head}\n</head>\n<body>']
     for are_items, run in groupby(blocks, lambda block: block.kind == "item"):
-        lines += _html_list(list(run)) if are_items else map(_html_block, run)
+        alike = list(run)
+        lines += _html_list(alike) if are_items else map(_html_block, alike)
     return "\n".join([*lines, "</body>\n</html>\n"])
 
 

@@ -152,8 +152,8 @@ def _is_table(columns: Sequence[Sequence[Line]]) -> bool:
     if len(columns) == 1 or all(map(_is_prose, columns)):
         return False
     steps = pairwise(_by_order(columns))
-    returns = sum(n < m and 0 < b.top - a.top + 3 * a.size and b.order == a.order + 1 for (a, m), (b, n) in steps)
-    is_numeric = any(2 * sum(not any(map(str.isalpha, x.text)) for x in each) > len(each) > 1 for each in columns)
+    returns = sum(n < m and b.top - a.top + 3 * a.size > 0 and b.order == a.order + 1 for (a, m), (b, n) in steps)
+    is_numeric = any(2 * sum(not _has_letters(line) for line in each) > len(each) > 1 for each in columns)
     return is_numeric or (returns > 0 and 12 * returns >= max(map(len, columns)))
 
 
@@ -169,7 +169,9 @@ def _table_rows(columns: Sequence[Sequence[Line]]) -> list[list[list[Line]]]:
     placed = _by_order(columns)
     if all(m <= n for (_, m), (_, n) in pairwise(placed)):  # drawn column by column
         place_of = dict(placed)
-        placed = [(line, place_of[line]) for band in bands_of(place_of) for line in sorted(band, key=place_of.__getitem__)]
+        placed = [
+            (line, place_of[line]) for band in bands_of(place_of) for line in sorted(band, key=place_of.__getitem__)
+        ]
     rows: list[list[list[Line]]] = []
     above, bottom = placed[0], float("-inf")
     for line, column in placed:
@@ -188,4 +190,19 @@ def _table_rows(columns: Sequence[Sequence[Line]]) -> list[list[list[Line]]]:
                 upper += cell
         else:
             merged.append(row)
-    return merged
+    return [part for row in merged for part in _unstacked(row)]
+
+
+def _unstacked(row: list[list[Line]]) -> list[list[list[Line]]]:
+    """Numbers below each other are rows of their own, however the file draws them."""
+    numbers = next((cell for cell in row if len(cell) > 1 and not any(map(_has_letters, cell))), [])
+    tops = sorted({line.top - line.size / 2 for line in numbers})[1:]
+    parts: list[list[list[Line]]] = [[[] for _ in row] for _ in range(len(tops) + 1)]
+    for column, cell in enumerate(row):
+        for line in cell:
+            parts[bisect_right(tops, line.top)][column].append(line)
+    return parts
+
+
+def _has_letters(line: Line) -> bool:
+    return any(map(str.isalpha, line.text))

@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from heedful.formats.pdf.lines import BULLETS, SECTION, Line
+from heedful.formats.pdf.lines import BULLETS, LEADER, SECTION, Line
 from heedful.formats.pdf.order import Passage, is_right_to_left
-from heedful.formats.pdf.wording import HYPHENS, LEADER
+from heedful.formats.pdf.wording import HYPHENS
 from heedful.text import scripts
 
 _ENDS = tuple(".!?:。！？؟।")
 _AFTER_THE_END = "\"'”’»)]⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
-@dataclass
+@dataclass(eq=False)
 class Paragraph:
     lines: list[Line]
     page: int

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby, pairwise
 
-from heedful.formats.pdf.lines import SOFT_HYPHEN, Line, Style
+from heedful.formats.pdf.lines import LEADER, SOFT_HYPHEN, Line, Style
 from heedful.text import scripts
 from heedful.text.parts import Parts, Tag, joined
 
 HYPHENS = "-\u2010" + SOFT_HYPHEN
-LEADER = re.compile(r"(?: ?[.·…_]){5,} ?")  # from a title to its page number
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’„«»"
 _CODE = re.compile(r"([(\[“‘\"]*)(.+?)([.,;:”’\"]*)", re.DOTALL)
 

@@ -79,7 +79,7 @@ def _timed(text: str, words: Sequence[TimedWord]) -> list[Piece]:
 def _awkwardness(before: Piece, after: Piece) -> float:
     """Of a break. Short words are mostly articles, prepositions and conjunctions, which lean on what follows."""
     last, following = before.text.strip(), after.text.strip()
-    if last.rstrip("\"”’»)」』")[-1:] in _MARKS:
+    if last.rstrip('"”’»)」』')[-1:] in _MARKS:
         return 0
     is_leaning = (len(last) <= 3 and last.lower() != last.upper()) or last.isdigit()
     is_name = last[:1].isupper() and following[:1].isupper()
@@ -118,7 +118,9 @@ def _groups(pieces: Sequence[Piece]) -> list[list[Piece]]:
         for start in reversed(range(end)):
             if (cost := _cost(pieces[start:end])) is None:
                 break
-            ways.append((cheapest[start][0] + cost + (_awkwardness(*pieces[start - 1 : start + 1]) if start else 0), start))
+            ways.append(
+                (cheapest[start][0] + cost + (_awkwardness(*pieces[start - 1 : start + 1]) if start else 0), start)
+            )
         cheapest.append(min(ways))
     groups, end = [], len(pieces)
     while end:

@@ -108,6 +108,12 @@ def _reviewable(
     return Reviewable(**vars(result), rows=rows)
 
 
+def untranslated(document: Document, language: str | None) -> tuple[Translation, bytes]:
+    """For one that is converted, and is meant to stay in its language."""
+    written = document.write([segment.parts for segment in document.segments])
+    return Translation(written.text, [], [*written.warnings], language, []), written.content
+
+
 def _with_own_entries(route: Route, document: Document) -> Route:
     """A document's finished entries are memory for the rest of it."""
     from heedful.translation.memory.memory import Memory

@@ -285,10 +285,10 @@ def flac_claiming(hours):
 
 BAD_SOUNDS = {
     "empty": (b"", "is empty"),
-    "text": (b"<html>Not found</html>", "is not WAV"),
+    "text": (b"<html>Not found</html>", "is damaged, or is not"),
     "header alone": (recorded(np.zeros(0)), "no samples"),
-    "m4a": (b"\0\0\0\x1cftypM4A \0\0\2\0", "M4A.*ffmpeg"),
-    "webm": (b"\x1a\x45\xdf\xa3" + bytes(30), "video.*ffmpeg"),
+    "m4a": (b"\0\0\0\x1cftypM4A \0\0\2\0", "is damaged"),
+    "webm": (b"\x1a\x45\xdf\xa3" + bytes(30), "is damaged"),
     "cut flac": (recorded(noise(2), "FLAC")[:-9000], "cut short"),
     "joined mp3": (recorded(noise(3), "MP3") * 2, "only as far as 3.0 s.*ffmpeg"),
     "joined ogg": (recorded(noise(3), "OGG") * 2, "only as far as 3.0 s.*ffmpeg"),

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from heedful.cli.errands import Errand
 from heedful.cli.lines import Lines, lines_from, lines_in_arguments
-from heedful.cli.terminal import STANDARD_STREAM, line_in, standard_input, with_progress
+from heedful.cli.terminal import STANDARD_STREAM, standard_input, with_progress
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.languages import is_same
 from heedful.formats.charsets import named_encoding
@@ -81,7 +81,7 @@ class Desk:
         (done,) = translator.translate_documents(
             {name: content}, errand.kind, {}, self._watch, converted_to=errand.converted_to, share=share
         )
-        return Work(unrefused([document_piece(*done, self._settings)]), line_in(name))
+        return Work(unrefused([document_piece(*done, self._settings)]), _place_in(name, errand))
 
     def _watch(self, results: Iterable[Any], count: int, label: str = "Translating") -> Iterable[Any]:
         return with_progress(results, label, count, show=self._shows_progress)
@@ -103,7 +103,7 @@ class Desk:
                 receipt = pool.submit(translator, DocumentShard(name, errand.kind, content, errand.converted_to))
         except (HeedfulError, OSError):
             return partial(self._begin, errand)  # which meets the fault again, in its turn
-        return lambda output: Work(unrefused(receipt()), line_in(str(errand.input)))
+        return lambda output: Work(unrefused(receipt()), _place_in(str(errand.input), errand))
 
     def _lines(self, errand: Errand) -> Lines:
         return lines_in_arguments(errand.typed) if errand.typed else lines_from(errand.input, self._encoding)
@@ -136,3 +136,7 @@ class Desk:
             watch = partial(self._watch, label="Hearing")
             self._heard[name] = translator.heard(path or standard_input().read(), name, {"source": source}, watch)
         return name, self._heard[name], translator
+
+
+def _place_in(name: str, errand: Errand) -> Callable[[int], str]:
+    return lambda index: f"{name}, {FORMATS[errand.kind].place(index + 1)}"

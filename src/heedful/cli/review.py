@@ -8,6 +8,7 @@ from heedful.cli.errands import LANGUAGE, Errand
 from heedful.cli.terminal import STANDARD_STREAM, say
 from heedful.core.errors import UsageError
 from heedful.core.files import write_output
+from heedful.formats.registry import FORMATS
 from heedful.formats.appraisal import DOUBTFUL
 from heedful.translation.options import files_named
 from heedful.viewer.review import MOST_ROWS, ReviewPage
@@ -44,7 +45,7 @@ class Review:
         shown = {message for row in piece.rows for message in row["warnings"]}
         for warning in piece.warnings:
             if warning.message not in shown:
-                page.notices[f"{name}, line {warning.line}: {warning.message}"] = None
+                page.notices[f"{name}, {FORMATS[errand.kind].place(warning.line)}: {warning.message}"] = None
 
     def write(self) -> None:
         for path, page in self._pages.items():

@@ -1,6 +1,7 @@
 """Every format, each as one row. A format's module is imported only when a file needs it."""
 
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -33,7 +34,7 @@ class Format:
     conversions: Mapping[str, str] = field(default_factory=dict)
     is_only_read: bool = False  # so it is always converted, by default in the first way
     is_heard: bool = False  # its reader is given what `Translator.heard` makes of the file
-    counts: str = "line"  # what a document's `lines` count
+    place: Callable[[int], str] = "line {}".format  # names one of a document's `lines`
     is_streamed: bool = False  # each line stands alone, so a caller need not hold the whole file
     names_its_source: bool = False  # and refuses any other source language
     root: str = ""  # its XML element, where other files have the same extension
@@ -68,7 +69,7 @@ _ROWS = [
         Bytes(may_be_text=False),
         conversions=dict.fromkeys([".docx", ".html", ".md", ".txt"], "pdf"),
         is_only_read=True,
-        counts="page",
+        place="page {}".format,
     ),
     Format(
         "recording",
@@ -78,7 +79,7 @@ _ROWS = [
         conversions=dict.fromkeys([".srt", ".vtt", ".txt"], "recordings"),
         is_only_read=True,
         is_heard=True,
-        counts="second",
+        place=lambda second: time.strftime("at %H:%M:%S", time.gmtime(second - 1)),
     ),
     Format(
         "po",

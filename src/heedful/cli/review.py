@@ -8,8 +8,8 @@ from heedful.cli.errands import LANGUAGE, Errand
 from heedful.cli.terminal import STANDARD_STREAM, say
 from heedful.core.errors import UsageError
 from heedful.core.files import write_output
-from heedful.formats.registry import FORMATS
 from heedful.formats.appraisal import DOUBTFUL
+from heedful.formats.registry import FORMATS
 from heedful.translation.options import files_named
 from heedful.viewer.review import MOST_ROWS, ReviewPage
 

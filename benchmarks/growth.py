@@ -87,7 +87,7 @@ def read_pairs(path: Path, text: str) -> None:
 
 
 def cases(folder: Path) -> Iterator[Case]:
-    for kind in FORMATS:
+    for kind in (name for name, row in FORMATS.items() if not row.is_zip):  # office.py measures those
         yield from in_sample(f"format {kind}", SAMPLES[kind](""), partial(read_and_write, kind))
     for module, extension in {module: each for each, module in reversed(CORPUS_MODULES.items())}.items():
         sample = CORPORA[module]([(TEXT, "Eine Tür.")])
@@ -117,7 +117,7 @@ def seconds(case: Case, size: int) -> float:
 
 
 def growth(case: Case, largest: int, enough: float) -> tuple[float, int, float]:
-    """The ratio, the size and its seconds. It doubles until the time tells, and on for longer while the ratio is high."""
+    """The ratio, the size and its seconds. It doubles until the time tells, and on while the ratio is high."""
     size = SMALLEST
     try:
         seconds(case, 10)  # imports and compiles

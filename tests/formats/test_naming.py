@@ -14,7 +14,7 @@ from heedful.formats.unsupported import UNSUPPORTED
 from heedful.text.parts import as_string
 
 
-@pytest.mark.parametrize("name", ["a.TSV", "a.jsonl.gz", "a.tex", "a.png", "a.txt.xz", "a.py", "a.sgm"])
+@pytest.mark.parametrize("name", ["a.RTF", "a.jsonl.gz", "a.tex", "a.png", "a.txt.xz", "a.py", "a.sgm"])
 def test_a_structured_file_is_never_taken_for_lines(name):
     with pytest.raises(HeedfulError, match=f"{name}.*not supported"):
         input_format(Path(name), "en")

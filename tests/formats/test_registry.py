@@ -55,6 +55,8 @@ SAMPLES = {
     "xliff": lambda translation: UNIT.format(
         TEXT, translation and f'\n<target state="needs-review-translation">{translation}</target>'
     ),
+    "csv": in_place('1;"a_b"\n2;=A1\n3;"{}"\n'),
+    "tsv": in_place("1\t2\n\n3\t{}\n"),
     "srt": in_place("1\n00:00:01,000 --> 00:00:02,000\n<i>{}</i>\n"),
     "vtt": in_place("\n00:01.000 --> 00:02.000\n<v Ann>{}\n"),
     "ass": in_place("[Events]\nFormat: Start, End, Text\nDialogue: 0:00:01.00,0:00:02.00,{\\an8}{}\n"),

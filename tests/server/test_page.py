@@ -63,7 +63,7 @@ def test_text_stays_text_and_warnings_show(page):
 
 def test_a_dropped_file_can_be_downloaded(page):
     expect(page.locator("#target")).to_have_value("de")
-    page.evaluate(DROP, ["a.docx", "PK"])
+    page.evaluate(DROP, ["a.rtf", "PK"])
     expect(page.get_by_role("alert")).to_contain_text("not supported")
     page.evaluate(DROP, ["notes.md", "# Good morning\n"])
     with page.expect_download() as download:
@@ -98,7 +98,7 @@ def test_a_message_about_a_file_dropped_at_once_stays(page):
     page.clock.pause_at(4_000_000_000)
     page.reload()
     expect(page.locator("#target")).to_have_value("de")
-    page.evaluate(DROP, ["a.docx", "PK"])
+    page.evaluate(DROP, ["a.rtf", "PK"])
     expect(page.get_by_role("alert")).to_contain_text("not supported")
     page.clock.run_for(5000)
     assert "not supported" in page.get_by_role("alert").text_content()

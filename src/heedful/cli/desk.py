@@ -139,4 +139,4 @@ class Desk:
 
 
 def _place_in(name: str, errand: Errand) -> Callable[[int], str]:
-    return lambda index: f"{name}, {FORMATS[errand.kind].place(index + 1)}"
+    return lambda index: FORMATS[errand.kind].place_in(name, index + 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from heedful.cli.terminal import STANDARD_STREAM, check_output
+from heedful.cli.terminal import STANDARD_STREAM, check_binary_output, check_output
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.files import extension_of, is_pipe
 from heedful.core.languages import check_code
@@ -63,6 +63,8 @@ def errands_for_one(
         if settings["links"]:
             check_json_output(output, target)
         converted_to = "" if settings["links"] else conversion(kind, path, output, target, is_named=bool(named))
+        if FORMATS[kind].is_zip and not settings["links"]:
+            check_binary_output(output)
         errands.append(Errand(path, output, kind, target, converted_to, typed))
     if len(errands) > 1 and not typed and (path is None or path == STANDARD_STREAM or is_pipe(path)):
         raise UsageError("a stream can be read only once, so it takes one target. Save it, and give the file to -i")

@@ -45,7 +45,7 @@ class Review:
         shown = {message for row in piece.rows for message in row["warnings"]}
         for warning in piece.warnings:
             if warning.message not in shown:
-                page.notices[f"{name}, {FORMATS[errand.kind].place(warning.line)}: {warning.message}"] = None
+                page.notices[f"{FORMATS[errand.kind].place_in(name, warning.line)}: {warning.message}"] = None
 
     def write(self) -> None:
         for path, page in self._pages.items():

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
-from heedful.core.errors import HeedfulError, TextError
+from heedful.core.errors import HeedfulError, TextError, UsageError
 from heedful.core.files import check_distinct, write_output
 
 T = TypeVar("T")
@@ -42,6 +42,11 @@ def check_output(output: Path | None, read: Path | None, role: str = "input") ->
     check_distinct(
         0 if read in (None, STANDARD_STREAM) else read, 1 if output in (None, STANDARD_STREAM) else output, role
     )
+
+
+def check_binary_output(output: Path | None) -> None:
+    if output in (None, STANDARD_STREAM) and sys.stdout is not None and sys.stdout.isatty():
+        raise UsageError("the translation is a binary file, which a terminal cannot show. Name an output with -o")
 
 
 def output_to(path: Path | None) -> AbstractContextManager[BinaryIO]:

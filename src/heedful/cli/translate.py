@@ -15,6 +15,7 @@ from heedful.cli.report import Report
 from heedful.cli.terminal import STANDARD_STREAM, check_output, with_progress
 from heedful.core.errors import HeedfulError, UsageError, require_extra
 from heedful.core.machine import MOST_THREADS, available_threads
+from heedful.formats.naming import check_columns
 from heedful.formats.registry import FORMATS
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 @options.files_or_folders
 @click.option("--format", "kind", type=click.Choice(FORMATS), help="Default: by the extension, or else lines.")
 @click.option("--encoding", metavar="NAME", help="The input's, such as cp1252, if it is not Unicode.")
+@click.option("--columns", metavar="NAME,NAME", help="Of a table: only these, by header, letter or number.")
 @options.model_and_targets
 @click.option("--glossary", type=options.FILE, metavar="FILE", help="Terms and their translations, as CSV, TSV or TBX.")
 @options.memory
@@ -68,6 +70,7 @@ def translate(
         errands, left_out = errands_for_folder(folder, outputs, kind, as_json=as_json)
     else:
         errands, left_out = errands_for_one(text, input_file, outputs, kind, settings), {}
+    check_columns((errand.kind for errand in errands), settings["columns"])
     is_many = bool(folder) or LANGUAGE in str(output_file)
     review = None
     if page:

@@ -24,6 +24,7 @@ class Written(NamedTuple):
     content: bytes  # the file
     warnings: Sequence[TranslationWarning]  # the reader's and the writer's
     has_translations: bool = False  # from before, so that having nothing left to fill is a success
+    places: Sequence[str] = ()  # where a file has no lines: each segment's slide, cell or paragraph
 
 
 class Document(Protocol):
@@ -33,6 +34,7 @@ class Document(Protocol):
     segments: list[Segment]
     finished: list[Unit]  # the entries of a bilingual file that people have translated already
     converted_to: str  # the extension of another format that it is to be written in, or ""
+    columns: Sequence[str]  # of a table: those to translate, or none for all
 
     @property
     def lines(self) -> Sequence[int]: ...  # of the segments
@@ -55,6 +57,7 @@ class TextDocument:
     target: str
     most_segments: int | None = field(default=None, kw_only=True)
     converted_to: str = field(default="", kw_only=True)
+    columns: Sequence[str] = field(default=(), kw_only=True)
     finish: Callable[[str], str] = field(default=str, kw_only=True)  # the last step on the whole translated text
     encode: Callable[[str], bytes] = field(default=str.encode, kw_only=True)
     has_translations: bool = field(default=False, kw_only=True)  # a bilingual file's reader sets it

@@ -1,10 +1,11 @@
 """What the names of an input and its output say about their formats."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from heedful.core.errors import UsageError
 from heedful.core.files import extension_of
-from heedful.formats.registry import DEFAULT, EXTENSIONS, format_named, format_of
+from heedful.formats.registry import DEFAULT, EXTENSIONS, FORMATS, format_named, format_of
 from heedful.formats.unsupported import UNSUPPORTED
 
 PLAIN = (DEFAULT, "text")
@@ -28,6 +29,8 @@ def conversion(kind: str, path: Path | None, output: Path | None, target: str | 
     if wanted in row.conversions:
         return wanted
     fitting = [] if row.is_only_read else [*(row.extensions or format_named(DEFAULT).extensions)]
+    if row.is_zip and own in fitting:  # the file itself says whether it is a template or has macros
+        fitting = [own]
     if not wanted or wanted in fitting or (wanted == own and not row.is_only_read):
         return ""
     if kind in PLAIN and is_named and not own:  # nothing says that the input is not what the output's name claims
@@ -36,6 +39,12 @@ def conversion(kind: str, path: Path | None, output: Path | None, target: str | 
     if not own and not is_named:
         cure += ", or give the input's format"
     raise UsageError(f"{output}: {kind} cannot be converted to {wanted}. {cure}")
+
+
+def check_columns(kinds: Iterable[str], columns: object) -> None:
+    if columns is not None and not any(format_named(kind).has_columns for kind in kinds):
+        tables = ", ".join(name for name, row in FORMATS.items() if row.has_columns)
+        raise UsageError(f"only a table has columns. Leave them out, or give one of the formats {tables}")
 
 
 def check_json_output(output: Path | None, target: str | None) -> None:

@@ -16,7 +16,7 @@ from heedful.formats import layouts, storage
 from heedful.formats.document import Document, Stated, TextDocument
 from heedful.formats.lines import read_whole
 from heedful.formats.rewritten import Bytes
-from heedful.formats.unsupported import UNSUPPORTED
+from heedful.formats.unsupported import SUCCESSORS, UNSUPPORTED
 
 SAMPLE = 4000  # characters, which are plenty to tell a language by
 
@@ -41,6 +41,15 @@ class Format:
     # It holds the source beside the translation. Its module has `messages(document)`, and may have `merged`.
     is_bilingual: bool = False
     layout: layouts.Layout = layouts.PAGES
+    has_columns: bool = False
+
+    def place_in(self, name: str, line: int) -> str:
+        """A zip has no lines, so its warnings say for themselves where they are."""
+        return name if self.is_zip else f"{name}, {self.place(line)}"
+
+    @property
+    def is_zip(self) -> bool:
+        return self.stored_as is storage.ZIP
 
     @property
     def is_catalogue(self) -> bool:
@@ -115,6 +124,15 @@ _ROWS = [
     Format("srt", [".srt"], "documents.subtitles", storage.UNICODE, conversions={".vtt": _RECAST}),
     Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE, conversions={".srt": _RECAST}),
     Format("ass", [".ass", ".ssa"], "documents.substation", storage.UNICODE),
+    Format("csv", [".csv"], "documents.csv", storage.UNICODE, has_columns=True),
+    Format("tsv", [".tsv", ".tab"], "documents.tsv", storage.UNICODE, has_columns=True),
+    Format("docx", [".docx", ".docm", ".dotx", ".dotm"], "office.ooxml", storage.ZIP),
+    Format("pptx", [".pptx", ".pptm", ".ppsx", ".ppsm", ".potx", ".potm"], "office.ooxml", storage.ZIP),
+    Format("xlsx", [".xlsx", ".xlsm", ".xltx", ".xltm"], "office.ooxml", storage.ZIP, has_columns=True),
+    Format("odt", [".odt", ".ott"], "office.opendocument", storage.ZIP),
+    Format("odp", [".odp", ".otp", ".odg"], "office.opendocument", storage.ZIP),
+    Format("ods", [".ods", ".ots"], "office.opendocument", storage.ZIP, has_columns=True),
+    Format("epub", [".epub"], "office.epub", storage.ZIP),
 ]
 _CORPUS_ROWS = {  # each module has `read_pairs(path, languages)`, and may have `read_units`
     "corpora.table": [".tsv", ".csv", ".tab", ".txt"],
@@ -141,6 +159,8 @@ def format_named(kind: str) -> Format:
 
 def format_of(path: Path) -> str:
     extension = extension_of(path)
+    if extension in SUCCESSORS:
+        raise HeedfulError(f"{path}: {extension} is not supported. Open it, and save it as {SUCCESSORS[extension]}")
     if extension in UNSUPPORTED and extension not in EXTENSIONS:
         raise HeedfulError(
             f"{path}: {extension} is not supported, being {UNSUPPORTED[extension]}. Convert it to one of "
@@ -158,8 +178,9 @@ def is_of_format(path: Path, kind: str) -> bool:
 
 
 def read_file(path: Path) -> bytes:
+    is_zip = FORMATS[EXTENSIONS.get(extension_of(path), DEFAULT)].is_zip
     with path.open("rb", buffering=0) as file:
-        return read_whole(file, str(path), storage.LARGEST)
+        return read_whole(file, str(path), storage.LARGEST_ZIP if is_zip else storage.LARGEST)
 
 
 def open_document(
@@ -172,6 +193,7 @@ def open_document(
     most_segments: int | None = None,
     encoding: str | None = None,
     converted_to: str = "",
+    columns: Sequence[str] = (),
 ) -> Document:
     """`content` is a file's bytes, or a text that the caller holds already. A language may be ""."""
     if not isinstance(kind, str):
@@ -180,6 +202,7 @@ def open_document(
     row = format_named(kind)
     document = row.stored_as.in_encoding(encoding).open(content, name, source, target, most_segments)
     document.converted_to = converted_to or (next(iter(row.conversions)) if row.is_only_read else "")
+    document.columns = columns if row.has_columns else ()
     import_module(f"heedful.formats.{row.conversions.get(document.converted_to, row.module)}").find_segments(document)
     return document
 

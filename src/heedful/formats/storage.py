@@ -14,6 +14,7 @@ from heedful.formats.line_ends import with_line_feeds
 from heedful.formats.lines import lines_of
 
 LARGEST = 50_000_000  # bytes, or characters
+LARGEST_ZIP = 500_000_000  # bytes
 
 Encoder = Callable[[str], bytes]
 
@@ -74,6 +75,18 @@ class Lines(Text):
         return "".join(f"{line}\n" for line in lines_of(BytesIO(content), name, self.named)), str.encode
 
 
+class Zipped:
+    """Many parts, each of which says how it is encoded."""
+
+    def in_encoding(self, encoding: str | None) -> Self:
+        return self
+
+    def open(self, content: bytes | str, name: str, source: str, target: str, most_segments: int | None) -> Document:
+        from heedful.formats.office.archive import Archive
+
+        return Archive(content, name, source, target, most_segments)
+
+
 def _moved_to_utf8(text: str, _: str) -> bytes:
     return re.sub(charsets.PO_CHARSET, r"\1UTF-8", text, count=1, flags=re.IGNORECASE).encode()
 
@@ -81,6 +94,7 @@ def _moved_to_utf8(text: str, _: str) -> bytes:
 _REFERENCES = partial(str.encode, errors="xmlcharrefreplace")
 LINES = Lines()
 UNICODE = Text()
+ZIP = Zipped()
 HTML = Text(charsets.declared_in_html, _REFERENCES)
 XML = Text(charsets.declared_in_xml, _REFERENCES)
 PO = Text(charsets.declared_in_po, _moved_to_utf8)

@@ -24,3 +24,6 @@ _KINDS = {
     "a model or a font": "safetensors gguf onnx npy npz pkl pth ttf otf woff woff2",
 }
 UNSUPPORTED = {f".{extension}": kind for kind, extensions in _KINDS.items() for extension in extensions.split()}
+
+_SUCCESSORS = {"docx": "doc dot", "pptx": "ppt pps", "xlsx": "xls xlsb", "odt": "fodt", "odp": "fodp", "ods": "fods"}
+SUCCESSORS = {f".{old}": f".{new}" for new, olds in _SUCCESSORS.items() for old in olds.split()}

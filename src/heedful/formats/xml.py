@@ -137,6 +137,17 @@ def tree(document: TextDocument, root: str) -> Node:
     return reader.top.find_all(root)[0]
 
 
+def check(text: str, name: str) -> None:
+    """Whether it is well-formed, at the parser's own speed."""
+    reader = _Reader(name, "", DEEPEST)
+    reader.parser = expat.ParserCreate("utf-8")
+    reader.parser.EntityDeclHandler = lambda *_: reader.refuse("declares an entity. Remove the DOCTYPE")
+    try:
+        reader.parser.Parse(text, True)
+    except expat.ExpatError as error:
+        reader.refuse(f"not valid XML ({expat.ErrorString(error.code)}). Repair it")
+
+
 def fragment(document: TextDocument) -> Node:
     """Any text with tags that match. Only the places are true, since what is loose is masked."""
     masked = document.text

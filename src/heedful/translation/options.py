@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
     max_length: int | None
     format: str | None
     encoding: str | None  # of a file
+    columns: str | Sequence[str | int] | None  # of a table: headers, letters or numbers
     glossary: Mapping[str, str] | str | os.PathLike[str] | None
     memory: Iterable[str | os.PathLike[str] | Sequence[str]] | str | os.PathLike[str] | None  # paths, or pairs
     links: bool | None

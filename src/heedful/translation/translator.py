@@ -16,10 +16,11 @@ from heedful.core.results import Translation
 from heedful.core.spec import Spec
 from heedful.decoding.protocol import Backend, SearchSettings
 from heedful.decoding.runner import Job, in_order, run
+from heedful.formats.cells import column_names
 from heedful.formats.charsets import named_encoding
 from heedful.formats.document import Document
 from heedful.formats.lines import read_lines
-from heedful.formats.naming import conversion, input_format
+from heedful.formats.naming import check_columns, conversion, input_format
 from heedful.formats.registry import (
     DEFAULT,
     format_named,
@@ -123,6 +124,7 @@ class Translator:
     def translate(self, texts: Iterable[str], **options: Unpack[Options]) -> list[Translation]:
         """One result for each text, in order. With a `format`, each text is a document."""
         texts, kind = checked(texts), self._chosen(options).get("format", DEFAULT)
+        check_columns([kind], options.get("columns"))
         if format_named(kind).is_streamed:
             return self._translate_lines(texts, self.guide(options, insists=False), options)
         named = {f"text {index + 1}": text for index, text in enumerate(texts)}
@@ -143,6 +145,7 @@ class Translator:
             check_distinct(read, output, role)
         kind = chosen.get("format") or input_format(path, chosen.get("source"))
         converted_to = conversion(kind, path, output, chosen.get("target"), is_named="format" in chosen)
+        check_columns([kind], options.get("columns"))
         with write_output(output) as file:
             if format_named(kind).is_streamed:
                 texts = list(read_lines(path, named_encoding(chosen.get("encoding"))))
@@ -230,6 +233,7 @@ class Translator:
             raise UsageError(f"the bare model cannot read {kind}. Leave out --raw, or use --format lines")
         guides, groups = dict[tuple[str | None, ...], Guide](), dict[tuple[Guide, Route], list[Document]]()
         encoding = named_encoding(self._chosen(options).get("encoding"))
+        columns = column_names(self._chosen(options).get("columns"))
         done: dict[str, tuple[Translation, bytes]] = {}
         for name, content in contents.items():
             if format_named(kind).is_heard and isinstance(content, bytes):
@@ -245,7 +249,9 @@ class Translator:
                     options | {"source": languages[0], "target": languages[1]}, insists=insists
                 )
             guide = guides[languages]
-            read = partial(open_document, content, kind, name, encoding=encoding, converted_to=converted_to)
+            read = partial(
+                open_document, content, kind, name, encoding=encoding, converted_to=converted_to, columns=columns
+            )
             route, document = _opened(guide, read)
             groups.setdefault((guide, route), []).append(document)
         for (guide, route), documents in groups.items():

@@ -19,18 +19,19 @@ from heedful.formats.lines import read_lines
 
 SEPARATORS = ["\t", " ||| ", ";", "|", ","]  # least likely inside a sentence first
 SAMPLE = 1000  # lines that the separator, the quoting and the columns are judged from
+DECLARED = re.compile(r'"?sep=(.)"?\W*')  # Excel's own hint
 
 
 def read_rows(path: Path) -> Iterator[Row]:
     """Without blank rows."""
     lines = read_lines(path)
     sample = list(islice(lines, SAMPLE))
-    if sample and (declared := re.fullmatch(r'"?sep=(.)"?\W*', sample[0])):  # Excel's own hint
+    if sample and (declared := DECLARED.fullmatch(sample[0])):
         sample[0], separators = "", [declared[1]]
     else:
         separators = SEPARATORS
     is_csv = ".csv" in path.name.lower()
-    separator = max(separators, key=lambda each: _regularity(sample, each, is_csv))
+    separator = likeliest_separator(sample, separators, is_csv=is_csv) or separators[0]
     number, latest = 1, ""
     in_prose = re.compile(rf"{separator} |\d{separator}\d") if separator in ",;" else None
     try:
@@ -56,7 +57,7 @@ def _split(lines: Iterator[str], separator: str, is_csv: bool) -> Iterator[tuple
         for line in lines:
             if '"' in line:
                 ahead = [line, *islice(lines, SAMPLE - 1)]
-                lines, is_quoted = chain(ahead, lines), _wraps_cells("\n".join(ahead))
+                lines, is_quoted = chain(ahead, lines), wraps_cells("\n".join(ahead))
                 break
             yield (number := number + 1), line.split(separator)
     if is_quoted:
@@ -66,12 +67,17 @@ def _split(lines: Iterator[str], separator: str, is_csv: bool) -> Iterator[tuple
         yield from enumerate((line.split(separator) for line in lines), number + 1)
 
 
-def _wraps_cells(text: str) -> bool:
+def wraps_cells(text: str) -> bool:
     """In most TSV a quote is only a quote. A spreadsheet's wraps whole cells, and doubles the quotes inside."""
     wrapped = re.compile(r'(?<![^\t\n])"((?:[^"]|"")*+)"(?![^\t\n])')
     cells, rest = wrapped.findall(text), wrapped.sub("", text)
     is_needed = any('""' in cell or ("\n" in cell and "\t" not in cell) for cell in cells)
     return bool(cells) and '"' not in rest and (is_needed or not re.search(r"[^\W\d]", rest))
+
+
+def likeliest_separator(sample: Sequence[str], separators: Sequence[str], *, is_csv: bool) -> str | None:
+    regularities = {each: _regularity(sample, each, is_csv) for each in separators}
+    return max(regularities, key=regularities.__getitem__) if any(regularities.values()) else None
 
 
 def _regularity(sample: Sequence[str], separator: str, is_csv: bool) -> float:

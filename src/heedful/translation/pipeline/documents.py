@@ -85,7 +85,7 @@ class Plan:
         for document, names in zip(self._documents, self._names, strict=True):
             segments = [done[name] for name in names]
             written = document.write(parts := appraised(segments))
-            result = _gathered(written.text, self._route, segments, document.lines, written.warnings)
+            result = _gathered(written.text, self._route, segments, document.lines, written.warnings, written.places)
             if not result.sentences and not written.has_translations:
                 result.warnings.append(TranslationWarning("nothing", "found nothing that needs translating"))
             if with_rows:
@@ -128,11 +128,19 @@ def _gathered(
     segments: Sequence[Translated],
     lines: Iterable[int],
     more: Sequence[TranslationWarning] = (),
+    places: Sequence[str] = (),
 ) -> Translation:
     warnings, sentences, routes = [*more], [], set()
-    models: dict[str, None] = {}
+    models, told = dict[str, None](), set[int]()
     for segment, line in zip(segments, lines, strict=True):
-        warnings += [replace(warning, line=line) for warning in segment.warnings]
+        if not places:
+            warnings += [replace(warning, line=line) for warning in segment.warnings]
+        elif segment.warnings and id(segment) not in told:  # one text may fill a column, or stand on every layout
+            told.add(id(segment))
+            placed = (
+                replace(each, message=f"{places[line - 1]}: {each.message}", line=line) for each in segment.warnings
+            )
+            warnings += dict.fromkeys(placed)
         sentences += segment.sentences
         if segment.route not in routes and any(sentence.origin != "memory" for sentence in segment.sentences):
             routes.add(segment.route)

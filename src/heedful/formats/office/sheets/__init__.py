@@ -1,0 +1,1 @@
+"""SpreadsheetML, and what formulas need of any spreadsheet."""

@@ -36,3 +36,11 @@ def test_a_download_on_demand_holds_up_only_those_who_wait_for_it(real_registry,
         real_registry.released.set()
         assert all("Bom dia" in each.result().json()["translatedText"] for each in waiting)
         assert server.translate("Yes.", target="fi").status_code == 503
+
+
+def test_libretranslates_own_codes(keyed):
+    assert (
+        keyed.translate(CAT, source="pb", target="en").json() == keyed.translate(CAT, source="pt", target="en").json()
+    )
+    assert "Bom dia" in keyed.translate("Good morning.", target="pb").json()["translatedText"]
+    assert keyed.translate("Yes.", target="zt").json()["error"].startswith("en to zh-Hant is not supported")

@@ -199,3 +199,10 @@ def test_detection_leaves_out_what_is_marked_as_another_language(server):
     client = deepl.DeepLClient("any", server_url=server.url, send_platform_info=False)
     result = client.translate_text(kept + "<p>The house is red.</p>", target_lang="FR", tag_handling="html")
     assert (result.detected_source_lang, result.text) == ("EN", reply["translatedText"])
+
+
+def test_a_list_is_detected_as_a_whole(server):
+    texts = [GERMAN, "Wir kommen morgen wieder, wenn sie geöffnet ist.", SENTENCES[0], "42"]
+    for reply in (server.post("/detect", json={"q": texts}), server.post("/detect", data={"q": texts})):
+        assert [each["language"] for each in reply.json()] == ["de", "en"]
+    assert server.post("/detect", json={"q": []}).status_code == 400

@@ -58,6 +58,8 @@ def filled(content, kind, *entries, target="pt"):
         ("Open a.txt", "Abra a.txt", "Open https://example.org", "Abra https://example.org", "pt"),
         ("Click <b>Save</b>", "<b>Salvar</b>: clique", "Click <i>Save</i>", "<i>Salvar</i>: clique", "pt"),
         ("Click <b>Save</b>", "Clique em <b>Salvar</b>", "Click Save", "Clique em Salvar", "pt"),
+        ("Click <b>Save</b>", "Clique em <b>Salvar</b>", "Click <i>Save</i>.", "Clique em <i>Salvar</i>.", "pt"),
+        ("<b>Save it</b>", "<b>Guarde</b>", "<b>Save it!</b>", "<b>Guarde!</b>", "pt"),
         ("Save it", "Guarde", "<b>Save it</b>", "<b>Guarde</b>", "pt"),
         ("Open file", "Abrir arquivo", "OPEN FILE", "ABRIR ARQUIVO", "pt"),
         ("OPEN %s NOW", "ABRA %s JÁ", "Open %s now", "Abra %s já", "pt"),

@@ -143,3 +143,6 @@ def test_the_server_uses_a_memory_for_its_own_pair_only(portuguese, tmp_path):
         own.write_text("en,pt\nYes,Isso mesmo\n", "utf-8")
         assert server.translate("Yes", target="pt").json()["translatedText"] == "Isso mesmo"
         assert server.translate("Isso mesmo!", source="pt", target="en").json()["translatedText"] == "Yes!"
+        own.unlink()
+        refused = server.translate("Yes", target="pt")
+        assert refused.status_code == 503 and own.name not in refused.text

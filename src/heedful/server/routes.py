@@ -18,6 +18,7 @@ class Routes:
     def __init__(self, translator: Translator, languages: ServedLanguages) -> None:
         self._translator, self._languages = translator, languages
         self._kept: dict[tuple[str | None, str, bool, int], Route] = {}
+        self._stamps: list[object] = []  # of the memory's files, as the kept routes have them
         # Loading has threads of its own, and those who want the same pair share one, so it holds up nobody else.
         self._loaders, self._loading = thread_pool("loading", 4), dict[tuple[str | None, str], Future[Route]]()
 
@@ -31,6 +32,8 @@ class Routes:
             library.make_room()
 
     async def find(self, source: str | None, target: str, links: bool = False, n_best: int = 1) -> Route:
+        if self._translator.defaults.get("memory"):
+            self._notice_changes()
         if (route := self._kept.get(key := (source, target, links, n_best))) is None:
             guide = self._translator.guide({"source": source, "target": target, "links": links, "n_best": n_best})
             if not self._languages.serves(source, target):
@@ -39,6 +42,17 @@ class Routes:
                 await self._load(source, target)
             route = self._kept[key] = guide.given()
         return route
+
+    def _notice_changes(self) -> None:
+        from heedful.translation.memory.files import stamp_of
+
+        try:
+            stamps: list[object] = [stamp_of(each) for each in self._translator.defaults["memory"]]
+        except HeedfulError as error:
+            log.warning("warning: %s", error)
+            raise Refusal(503, "The translation memory could not be read. Try again later") from None
+        if stamps != self._stamps:
+            self._kept, self._stamps = {}, stamps
 
     async def _load(self, source: str | None, target: str) -> None:
         if (loading := self._loading.get((source, target))) is None:

@@ -28,7 +28,9 @@ def carry(text: Parts, source: Parts, target: Parts, language: str) -> Carried |
     pieces = tagged or [piece for piece in filled if isinstance(piece, str) or not piece.is_markup]
     if (cased := with_case(pieces, wording(theirs), wording(ours), language)) is None:
         return None
-    pieces = with_edges(with_ending(cased, wording(theirs), wording(ours), language), wording(ours))
+    ends_in_text = any(isinstance(piece, str) and piece.strip() for piece in ours[-1:])
+    ended = with_ending(cased, wording(theirs), wording(ours), language, is_outside_tags=ends_in_text)
+    pieces = with_edges(ended, wording(ours))
     parts = _with_own_tags(joined(piece if isinstance(piece, str) else piece.part for piece in pieces), text)
     if parts is None or _tags(parts, "atom", "break") != _tags(text, "atom", "break"):
         return None

@@ -42,7 +42,7 @@ def with_case(written: Pieces, theirs: str, ours: str, language: str) -> Pieces 
     return _replaced(written, first, text[: word.start()] + changed + text[word.end() :])
 
 
-def with_ending(written: Pieces, theirs: str, ours: str, language: str) -> Pieces:
+def with_ending(written: Pieces, theirs: str, ours: str, language: str, *, is_outside_tags: bool) -> Pieces:
     old, new, rules = _ending(theirs), _ending(ours), rules_of(language)
     if old == new:
         return written
@@ -52,7 +52,12 @@ def with_ending(written: Pieces, theirs: str, ours: str, language: str) -> Piece
     text = text.rstrip(END_MARKS).rstrip() if old else text.removesuffix(new[:1])
     marks = new if new == "..." else "".join(rules.punctuation.get(mark, mark) for mark in new)
     marks = "\xa0" + marks if new[:1] and new[0] in rules.spaced_marks else marks
-    written = [*written, marks] if last is None else _replaced(written, last, text + marks)
+    if last is None:
+        written = [*written, marks]
+    elif is_outside_tags and last < len(written) - 1:
+        written = [*_replaced(written, last, text), marks]
+    else:
+        written = _replaced(written, last, text + marks)
     return _opened(written, old, new) if rules.opens_questions else written
 
 

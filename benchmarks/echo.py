@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from heedful.core.language_rules import rules_of
+from heedful.decoding.protocol import SearchSettings
 from heedful.decoding.runner import Job, in_order
 from heedful.formats.registry import open_document
 from heedful.translation.leg import Attempt
@@ -20,7 +21,7 @@ from heedful.translation.routing import Route
 
 class Echo:
     source, target, target_rules, ratio = "en", "de", rules_of("de"), 1.0
-    model = SimpleNamespace(name="echo")
+    model, settings = SimpleNamespace(name="echo"), SearchSettings()
     knows = writes = is_common = staticmethod(lambda character: True)
     load = staticmethod(lambda text: len(text) / 500)
 

@@ -16,10 +16,14 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from html import escape
-from itertools import takewhile
+from io import BytesIO
+from itertools import cycle, takewhile
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
+import docx
 import numpy as np
 import psutil
 import uvloop
@@ -32,6 +36,8 @@ TARGET = "pt"
 CALLERS = 32
 ROUNDS = 3
 COPIES = 2  # of the test set in the document, each line with a number of its own
+PARAGRAPHS_A_PAGE = 12
+BOUNDARY = "between-the-parts"
 PATIENCE = 60  # seconds, after which a request counts as hung
 
 
@@ -92,9 +98,10 @@ def percentiles(seconds: Sequence[float]) -> dict[str, float]:
     return {f"p{n}_ms": round(1000 * float(np.percentile(seconds, n)), 1) for n in (50, 99)}
 
 
-def uploading(name: str, text: str, path: str) -> bytes:
-    form = f'--b\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n{text}\r\n--b--\r\n'
-    return post(form.encode(), path, "multipart/form-data; boundary=b")
+def uploading(name: str, content: bytes, path: str) -> bytes:
+    head = f'--{BOUNDARY}\r\nContent-Disposition: form-data; name="file"; filename="{name}"\r\n\r\n'
+    form = head.encode() + content + f"\r\n--{BOUNDARY}--\r\n".encode()
+    return post(form, path, f"multipart/form-data; boundary={BOUNDARY}")
 
 
 def busy_seconds(pid: int) -> float:
@@ -144,23 +151,56 @@ async def lone(port: int, lines: Iterable[str], goes_on: Callable[[], bool]) -> 
     return {"sentences": len(waits), "longest_ms": round(1000 * max(waits), 1)} | percentiles(waits)
 
 
-async def beside_a_document(port: int, lines: list[str]) -> dict[str, Any]:
-    """From the upload to the download, so that reading and writing it count too."""
-    paragraphs = [f"<p><b>{n}</b> {escape(line)}</p>\n" for n, line in enumerate(lines * COPIES)]
-    request = uploading("a.html", text := "".join(paragraphs), f"/translate_file?source=en&target={TARGET}")
+async def beside(port: int, lines: list[str], name: str, content: bytes) -> dict[str, Any]:
+    """From the upload to the reply, so that reading and writing the file count too."""
+    request = uploading(name, content, f"/translate_file?source=en&target={TARGET}")
     start, document = time.perf_counter(), asyncio.create_task(Caller(port).call(request))
-    waits = await lone(port, random.Random(0).sample(lines, len(lines)), lambda: not document.done())
+    waits = await lone(port, cycle(random.Random(0).sample(lines, len(lines))), lambda: not document.done())
     if (await document)[0] != 200:
         raise SystemExit(f"The document failed: {document.result()}")
-    return waits | {"document_characters": len(text), "document_seconds": round(time.perf_counter() - start, 1)}
+    return waits | {"document_bytes": len(content), "document_seconds": round(time.perf_counter() - start, 1)}
 
 
 async def speed(port: int, pid: int, lines: list[str]) -> dict[str, Any]:
+    page = "".join(f"<p><b>{n}</b> {escape(line)}</p>\n" for n, line in enumerate(lines * COPIES))
     return {
         "32_callers": await crowd(port, pid, lines),
         "lone_caller": await lone(port, lines[::30], lambda: True),
-        "lone_caller_beside_a_document": await beside_a_document(port, lines),
+        "lone_caller_beside_a_document": await beside(port, lines, "a.html", page.encode()),
     }
+
+
+def word_file(paragraphs: Sequence[str]) -> bytes:
+    docx.Document().save(empty := BytesIO())
+    runs = '<w:p><w:r><w:rPr><w:b/></w:rPr><w:t>{}</w:t></w:r><w:r><w:t xml:space="preserve"> {}</w:t></w:r></w:p>'
+    body = "".join(runs.format(first, rest) for first, _, rest in (escape(x).partition(" ") for x in paragraphs))
+    with ZipFile(empty) as old, ZipFile(file := BytesIO(), "w", ZIP_DEFLATED) as new:
+        for name in old.namelist():
+            new.writestr(name, old.read(name).replace(b"<w:body>", f"<w:body>{body}".encode()))
+    return file.getvalue()
+
+
+def pdf_file(paragraphs: Sequence[str]) -> bytes:
+    """With no table of its objects' places, which a reader works out."""
+    objects = []
+    for start in range(0, len(paragraphs), PARAGRAPHS_A_PAGE):
+        rows = [row for each in paragraphs[start : start + PARAGRAPHS_A_PAGE] for row in [*wrap(each, 100), ""]]
+        text = "".join(f"<{row.encode('cp1252', 'replace').hex()}> ' " for row in rows)
+        stream = f"BT /F 10 Tf 12 TL 60 780 Td {text}ET"
+        objects.append(f"<</Length {len(stream)}>>stream\n{stream}\nendstream")
+        objects.append(f"<</Type/Page/Parent 2 0 R/Contents {len(objects) + 2} 0 R>>")
+    kids = " ".join(f"{n} 0 R" for n in range(4, len(objects) + 3, 2))
+    font = "/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>>>>>"
+    pages = f"<</Type/Pages/Kids[{kids}]/Count {len(objects) // 2}/MediaBox[0 0 595 842]{font}>>"
+    numbered = enumerate(["<</Type/Catalog/Pages 2 0 R>>", pages, *objects], 1)
+    body = "".join(f"{n} 0 obj\n{each}\nendobj\n" for n, each in numbered)
+    return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
+
+
+async def files(port: int, _: int, lines: list[str]) -> dict[str, Any]:
+    """Their paragraphs repeat, and are translated once, so that most of the time goes to reading and writing."""
+    made = {"a.docx": word_file(lines[:1000] * 50), "a.pdf": pdf_file(lines[:1000] * 6)}
+    return {f"lone_caller_beside_{name}": await beside(port, lines, name, each) for name, each in made.items()}
 
 
 async def soak(port: int, pid: int, lines: list[str]) -> dict[str, Any]:
@@ -175,7 +215,7 @@ async def soak(port: int, pid: int, lines: list[str]) -> dict[str, Any]:
     def file() -> bytes:
         name = choose.choice(["a.txt", "a.html", "a.po", "a.json", "a.srt"])
         paths = [f"/translate_file?target={TARGET}", f"/v2/document?target_lang={TARGET}"]
-        return uploading(name, choose.choice(short), choose.choice(paths))
+        return uploading(name, choose.choice(short).encode(), choose.choice(paths))
 
     kinds: dict[str, tuple[int, Callable[[], bytes]]] = {
         "good": (30, lambda: asking(choose.choice(short), source=choose.choice(["en", "auto"]), links=True)),
@@ -223,14 +263,14 @@ async def soak(port: int, pid: int, lines: list[str]) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help=WMT_HELP)
-    parser.add_argument("job", choices=["speed", "soak"])
+    parser.add_argument("job", choices=["speed", "files", "soak"])
     arguments = parser.parse_args()
     lines = list(read_lines(arguments.data / "newstest2014.en-de.en"))
     command = [sys.executable, "-m", "heedful", "serve", "--port", "0", "--from", "en", "--to", TARGET]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
         try:
             port = next(int(line.rpartition(b":")[2]) for line in server.stderr if b"Listening" in line)
-            results = uvloop.run({"speed": speed, "soak": soak}[arguments.job](port, server.pid, lines))
+            results = uvloop.run({"speed": speed, "files": files, "soak": soak}[arguments.job](port, server.pid, lines))
         finally:
             server.kill()
     print(json.dumps(results))

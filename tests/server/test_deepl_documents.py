@@ -1,17 +1,26 @@
 """DeepL's routes for documents, through its own client where that has a way."""
 
+import asyncio
 import io
+import os
+import subprocess
 import time
 import unicodedata
+import zipfile
 from urllib.parse import unquote
 
 import deepl
+import docx
 import pytest
+from pdfs import pdf_of
 from serving import LONG
 
 from heedful import Translator
+from heedful.server.hearing import Hearing
 from heedful.server.parcels import Parcel, Parcels
+from heedful.server.progress import Progress
 from heedful.server.settings import Refusal
+from heedful.translation.backends import Runtime
 
 PORTUGUESE = {"source_lang": "EN", "target_lang": "PT-BR"}
 SECOND = {"Authorization": "DeepL-Auth-Key second"}
@@ -42,6 +51,62 @@ def test_the_client_gets_what_the_library_writes(keyed, portuguese, tmp_path):
         assert (tmp_path / f"served.{extension}").read_bytes() == (tmp_path / f"own.{extension}").read_bytes()
         assert status.done and status.billed_characters == len("Good morning.")
     assert (tmp_path / "served.vtt").read_text().startswith("WEBVTT")
+
+
+def through_both(server, path, extension):
+    """DeepL's client and LibreTranslate's route must give one file."""
+    output = path.with_name(f"served{extension}")
+    status = server.client_of("first").translate_document_from_filepath(path, output, target_lang="PT-BR")
+    url = server.upload(path.name, path.read_bytes(), source="auto", target="pb").json()["translatedFileUrl"]
+    assert url.endswith(extension) and server.get(url).content == output.read_bytes()
+    return output, status
+
+
+def test_a_word_file_may_be_larger_than_other_requests(keyed, tmp_path):
+    document, picture = docx.Document(), os.urandom(6_000_000)
+    document.add_paragraph("The house is ").add_run("red").bold = True
+    document.save(tmp_path / "a.docx")
+    with zipfile.ZipFile(tmp_path / "a.docx", "a") as file:
+        file.writestr("word/media/a.jpeg", picture)
+    before = keyed.client_of("first").get_usage().character.count
+    output, status = through_both(keyed, tmp_path / "a.docx", ".docx")
+    (paragraph,) = docx.Document(output).paragraphs
+    assert [run.text for run in paragraph.runs if run.bold] == ["vermelha"] and "casa" in paragraph.text
+    assert zipfile.ZipFile(output).read("word/media/a.jpeg") == picture
+    assert keyed.client_of("first").get_usage().character.count - before == 2 * status.billed_characters == 32
+    assert keyed.post("/translate", content=picture).status_code == 413
+
+
+def test_a_pdf_becomes_the_format_that_is_asked_for(keyed, tmp_path):
+    (tmp_path / "a.pdf").write_bytes(content := pdf_of([(72, 700, "The house is red.")]))
+    output, _ = through_both(keyed, tmp_path / "a.pdf", ".docx")
+    assert [each.text for each in docx.Document(output).paragraphs] == ["A casa é vermelha."]
+    client, written = keyed.client_of("first"), io.BytesIO()
+    client.translate_document(content, written, filename="a.pdf", output_format="txt", **PORTUGUESE)
+    assert written.getvalue().decode().strip() == "A casa é vermelha."
+    with pytest.raises(deepl.DeepLException, match="Give output_format: docx or"):  # or a .pdf would hold a .docx
+        client.translate_document_from_filepath(tmp_path / "a.pdf", tmp_path / "b.pdf", **PORTUGUESE)
+
+
+def test_mail(keyed, tmp_path):
+    (tmp_path / "a.eml").write_bytes(b"From: a@example.org\nSubject: Good morning\n\nThe house is red.\n")
+    assert b"Subject: Bom dia" in through_both(keyed, tmp_path / "a.eml", ".eml")[0].read_bytes()
+
+
+def test_a_recording_becomes_subtitles(keyed, tmp_path):
+    subprocess.run(["espeak-ng", "-s", "140", "-w", tmp_path / "a.wav", "Good morning, my friend."], check=True)
+    path, claim = send(keyed, "a.wav", (tmp_path / "a.wav").read_bytes(), output_format="vtt", source_lang="auto")
+    status = status_when(keyed, path, claim)
+    assert (status["filename"], status["detected_source_language"]) == ("a.pt-BR.vtt", "EN")
+    assert keyed.post(f"{path}/result", data=claim).text.startswith("WEBVTT")
+    assert "Bom dia" in keyed.post(f"{path}/result", data=claim).text
+    assert "a.wav is empty" in keyed.upload("a.wav", b"", target="pt").json()["error"]
+
+
+def test_no_caller_begins_a_download_that_the_operator_did_not_allow(monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path))
+    with pytest.raises(Refusal, match="--download"):
+        asyncio.run(Hearing(Runtime(), download=False).heard(b"RIFF", "a.wav", None, Progress()))
 
 
 def test_a_file_is_given_its_language_as_the_standard_spells_it(keyed):

@@ -159,7 +159,7 @@ def test_deepls_newer_list_of_languages(server):
         (lambda s: s.translate("Yes.", glossary={"Yes": " "}), "error", "glossary"),
         (lambda s: s.upload("a.docx", b"PK"), "error", ".docx"),
         (lambda s: s.upload("a.json", b'{\n"a": }'), "error", "a.json, line 2"),
-        (lambda s: s.upload("a.txt", gzip.compress(b"a" * 10**7)), "error", "larger"),
+        (lambda s: s.upload("a.txt", gzip.compress(b"a" * 4 * 10**7)), "error", "larger"),
         (lambda s: s.upload("a.txt", gzip.compress(gzip.compress(b"a"))), "error", "twice"),
         (lambda s: s.upload("a.txt", b"a\n" * 100_001), "error", "100,000"),
         (lambda s: s.post("/v2/translate", json={"text": ["a"]}), "message", "target_lang"),

@@ -5,18 +5,20 @@ from typing import Any
 
 import click
 from click import IntRange, option
+from click.core import ParameterSource
 
 from heedful.cli import options
 from heedful.cli.terminal import say
 from heedful.core.errors import require_extra
 
 LIMITS = {
-    "max_body": (5_000_000, "Most bytes in a request, and so in a file."),
+    "max_body": (5_000_000, "Most bytes in a request."),
     "max_characters": (100_000, "Most characters in a request's texts."),
     "max_texts": (1000, "Most texts in a request."),
     "max_queue": (256, "Most requests in progress."),
     "keep_files": (900, "Seconds for which a translated file can be fetched."),
 }
+MAX_FILE = 30_000_000
 _limits = options.together(
     *(
         option(f"--{name.replace('_', '-')}", type=IntRange(1), default=default, show_default=True, help=about)
@@ -30,7 +32,7 @@ _limits = options.together(
 @option("--from", "source", metavar="LANG", help="With --to: chooses a model, or names a model's unnamed language.")
 @option("--to", "target", metavar="LANG", help="Default: German, French and Romanian, and what is installed.")
 @option("--languages", multiple=True, metavar="de,fr", help="Load these, to and from English and each other.")
-@option("--download", is_flag=True, help="Fetch any other language when a caller first asks for it.")
+@option("--download", is_flag=True, help="Fetch any other language, or the model for speech, when a caller asks.")
 @options.memory
 @option("--host", default="127.0.0.1", show_default=True)
 @option("--port", type=IntRange(0, 65535), default=5000, show_default=True, help="0 takes any free one.")
@@ -40,6 +42,7 @@ _limits = options.together(
     "--data", type=click.Path(path_type=Path), metavar="DIR", help="For glossaries. Default: the user's data folder."
 )
 @_limits
+@option("--max-file", type=IntRange(1), help=f"Most bytes in an upload. Default: {MAX_FILE}, or --max-body if given.")
 @options.runtime
 def serve(
     models: Sequence[str],
@@ -53,6 +56,7 @@ def serve(
     api_key_file: Path | None,
     origins: Sequence[str],
     data: Path | None,
+    max_file: int | None,
     **rest: Any,
 ) -> None:
     """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
@@ -61,6 +65,7 @@ def serve(
     from heedful.core.languages import Pair, check_code
     from heedful.server import guard, process, startup
     from heedful.server.database import Database
+    from heedful.server.hearing import Hearing
     from heedful.server.service import Service
     from heedful.server.settings import Settings, checked_origin, read_keys
     from heedful.translation.backends import Runtime
@@ -71,9 +76,12 @@ def serve(
     with process.bind(host, port) as bound:
         is_loopback = guard.is_loopback(bound.getsockname()[0])
         limits = {name: rest.pop(name) for name in LIMITS}
+        is_body_default = click.get_current_context().get_parameter_source("max_body") is ParameterSource.DEFAULT
+        limits["max_file"] = max_file or (MAX_FILE if is_body_default else limits["max_body"])
         settings = Settings(keys=keys, origins=origins, is_loopback=is_loopback, **limits)
-        database = Database(data)
-        service = Service(*startup.start(models, codes, asked, download, Runtime(**rest), memory), settings, database)
+        database, runtime = Database(data), Runtime(**rest)
+        translator, pairs = startup.start(models, codes, asked, download, runtime, memory)
+        service = Service(translator, pairs, settings, database, Hearing(runtime, download=download))
         if not is_loopback and not keys:
             say(f"warning: anyone who can reach {host} may use the server. Give it keys with --api-key-file")
         if not process.run(service, bound):

@@ -46,7 +46,8 @@ def output_extensions(row: Format, extension: str) -> list[str]:
 def check_own_format(labels: Labels) -> None:
     """For a caller who will save the translation under the upload's extension, whatever it holds."""
     if (row := FORMATS[labels.kind]).is_only_read:
-        raise Refusal(400, f"{row.name} is read but not written. Give output_format: {_listed([*row.conversions])}")
+        offered = _listed([*row.conversions])
+        raise Refusal(400, f"{labels.name} can only become another format. Give output_format: {offered}")
 
 
 def _listed(extensions: list[str]) -> str:

@@ -18,6 +18,7 @@ LINGER = 5  # seconds to go on reading a refused body: most clients listen only 
 CALLER_LEFT = 499
 ON_LOSS = "on_loss"  # in a request's state: a list of what to call if its connection is lost
 OPEN_TO_THE_END = ("/download_file/", "/v2/document/", "/metrics")  # while the server is stopping
+UPLOADS = ("/translate_file", "/v2/document")
 HEADERS = [
     (b"x-content-type-options", b"nosniff"),
     (b"referrer-policy", b"same-origin"),
@@ -95,7 +96,7 @@ class Guard:
             self._check_origin(headers)
             if self._service.is_stopping and not scope["path"].startswith(OPEN_TO_THE_END):
                 raise Refusal(503, "The server is stopping")
-            await exchange.run(self._app, scope, await self._body(exchange, headers))
+            await exchange.run(self._app, scope, await self._body(exchange, headers, scope["path"]))
         except Refusal as refusal:
             await exchange.refuse(scope["path"], refusal.status, str(refusal))
         except ConnectionError:
@@ -118,8 +119,8 @@ class Guard:
         if place != headers.get(b"host", b"").decode("latin-1").lower() or not is_own_name:
             raise Refusal(403, "Pages of this origin may not call the server. Name it in --allow-origin")
 
-    async def _body(self, exchange: _Exchange, headers: Headers) -> bytes:
-        body, most = bytearray(), self._settings.max_body
+    async def _body(self, exchange: _Exchange, headers: Headers, path: str) -> bytes:
+        body, most = bytearray(), self._settings.max_file if path in UPLOADS else self._settings.max_body
         declared = int(headers.get(b"content-length", 0))
         while max(declared, len(body)) <= most:
             if exchange.is_read:

@@ -28,8 +28,9 @@ from heedful.server.parameters import (
     unless_auto,
 )
 from heedful.server.parcels import Parcel
+from heedful.server.progress import Progress
 from heedful.server.replies import ExtraFields, LinkedSentence, documented_errors, extra_fields, json_reply
-from heedful.server.service import Order, size_of
+from heedful.server.service import SMALL, Order, size_of
 from heedful.server.settings import Refusal
 
 
@@ -157,8 +158,9 @@ async def translate_file(request: Request) -> Response:
     service, asked = service_of(request), await read(request, TranslateFile)
     labels = labels_for(asked.file.name, check_code(asked.target), asked.format)
     service.parcels.check_room()
-    largest = service.settings.max_body
-    content = await service.aside(largest, partial(unzipped, asked.file.content, labels.name, largest))
+    content = await service.aside(
+        SMALL + 1, partial(unzipped, asked.file.content, labels.name, service.settings.max_file)
+    )
     order = Order(
         source=unless_auto(asked.source),
         target=asked.target,
@@ -167,10 +169,10 @@ async def translate_file(request: Request) -> Response:
         glossary=await asked.terms(service),
         links=asked.links,
     )
-    (answer,) = await service.translate({labels.name: content}, order)
+    (answer,) = await service.translate({labels.name: content}, order, Progress())
     service.parcels.end(parcel := Parcel(labels.output_name, asked.owner, answer.content))
     url = {"translatedFileUrl": f"{request.base_url}download_file/{parcel.id}{quote(Path(parcel.name).suffix)}"}
-    return await service.aside(largest, lambda: json_reply(url | extra_fields(answer.translation, asked.links)))
+    return await service.aside(SMALL + 1, lambda: json_reply(url | extra_fields(answer.translation, asked.links)))
 
 
 @router.get("/download_file/{name}", response_class=Response, responses={404: {"model": Error}})
@@ -196,7 +198,7 @@ async def frontend_settings(request: Request) -> dict[str, Any]:
         "filesTranslation": True,
         "supportedFilesFormat": list(EXTENSIONS),
         "outputFormats": {each: output_extensions(FORMATS[kind], each) for each, kind in EXTENSIONS.items()},
-        "fileSizeLimit": service.settings.max_body,
+        "fileSizeLimit": service.settings.max_file,
         "frontendTimeout": 250,
         "suggestions": False,
         "language": {side: {"code": code, "name": name_of(code)} for side, codes in first.items() for code in codes},

@@ -24,7 +24,7 @@ from pydantic_core import from_json
 from python_multipart import create_form_parser
 
 from heedful.formats.registry import FORMATS, format_named
-from heedful.server.service import Service
+from heedful.server.service import LARGE, Service
 from heedful.server.settings import Refusal
 from heedful.text.glossary import Glossary
 
@@ -75,7 +75,8 @@ def service_of(request: Request) -> Service:
 
 async def read(request: Request, model: type[Model]) -> Model:
     service, body = service_of(request), await request.body()
-    found = await service.aside(len(body), lambda: _gather(request, body, service.settings.max_texts + SPARE_FIELDS))
+    size = min(len(body), LARGE)  # this is quick, so it does not wait behind large files
+    found = await service.aside(size, lambda: _gather(request, body, service.settings.max_texts + SPARE_FIELDS))
     owner = service.settings.accepted_key(_keys_in(request, found))
     # Clients leave a parameter out by sending null, or nothing, as its value.
     given = {name: x for name, x in found.items() if x is not None and (x != "" or name in ("q", "text"))}
@@ -83,7 +84,7 @@ async def read(request: Request, model: type[Model]) -> Model:
         if isinstance(value, list) and len(value) > service.settings.max_texts and name in model.model_fields:
             raise Refusal(400, f"{name} has {len(value):,} entries, and the limit is {service.settings.max_texts:,}")
     try:
-        return await service.aside(len(body), lambda: model.model_validate(given | {"owner": owner}))
+        return await service.aside(size, lambda: model.model_validate(given | {"owner": owner}))
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         name = str(first["loc"][-1 if first["type"] == "missing" else 0])

@@ -14,10 +14,11 @@ from heedful.core.results import Translation, TranslationWarning
 from heedful.core.threads import thread_pool
 from heedful.decoding.runner import Job, together
 from heedful.formats.document import Document
-from heedful.formats.registry import Finder, open_document, sample_text, stated_languages
+from heedful.formats.registry import FORMATS, Finder, open_document, sample_text, stated_languages
 from heedful.server.database import Database
 from heedful.server.detection import Detector, Guess
 from heedful.server.glossaries import Glossaries
+from heedful.server.hearing import Hearing
 from heedful.server.languages import ServedLanguages
 from heedful.server.metrics import Metrics
 from heedful.server.parcels import Parcels
@@ -35,6 +36,7 @@ from heedful.translation.translator import Translator
 T = TypeVar("T")
 
 SMALL = 2000  # characters. Work on so few takes less time than handing it to a thread
+LARGE = 200_000  # bytes. Work on more may take seconds, and must leave threads for the rest
 MOST_SEGMENTS = 100_000  # of one text or file
 BODIES_IN_MEMORY = 4  # the accepted requests may together be as large as this many of the largest
 
@@ -48,6 +50,10 @@ class Order:
     glossary: Glossary | None = None
     links: bool = False
     n_best: int = 1
+
+    @property
+    def is_heard(self) -> bool:
+        return isinstance(self.kind, str) and FORMATS[self.kind].is_heard
 
 
 @dataclass(frozen=True)
@@ -65,27 +71,33 @@ def size_of(contents: Collection[str | bytes]) -> int:
 class Service:
     """Its coroutines belong to one event loop."""
 
-    def __init__(self, translator: Translator, pairs: Sequence[Pair], settings: Settings, database: Database) -> None:
+    def __init__(
+        self, translator: Translator, pairs: Sequence[Pair], settings: Settings, database: Database, hearing: Hearing
+    ) -> None:
         self.translator, self.settings, self.metrics = translator, settings, Metrics()
         self.languages = ServedLanguages(pairs)
         self.detector = Detector(self.languages.targets_of)
         self.routes, self.glossaries = Routes(translator, self.languages), Glossaries(database)
-        self.parcels = Parcels(settings.keep_files, room=40 * settings.max_body)
+        self.parcels = Parcels(settings.keep_files, room=20 * settings.largest)
         self.accepted = self._accepted_size = self.characters = 0
         self.is_stopping = False
         self._pool, self._scheduler = thread_pool("planning", 8), Scheduler(self.metrics.source_tokens.inc)
+        self._pool_for_large, self._hearing = thread_pool("reading", 2), hearing
         self.metrics.queue.set_function(lambda: self.accepted + self.parcels.under_way)
         self.metrics.sentences.set_function(lambda: self._scheduler.seated)
 
     def close(self) -> None:
         self.routes.close()
         self.glossaries.close()
-        self._pool.shutdown(cancel_futures=True)
+        self._hearing.close()
+        for pool in (self._pool, self._pool_for_large):
+            pool.shutdown(cancel_futures=True)
         self._scheduler.close()
 
     async def aside(self, size: int, work: Callable[[], T]) -> T:
         """Work that grows with a request's size must not hold up the event loop."""
-        return work() if size <= SMALL else await asyncio.get_running_loop().run_in_executor(self._pool, work)
+        pool = self._pool_for_large if size > LARGE else self._pool
+        return work() if size <= SMALL else await asyncio.get_running_loop().run_in_executor(pool, work)
 
     def check_texts(self, texts: Sequence[str]) -> None:
         most_texts, most, size = self.settings.max_texts, self.settings.max_characters, sum(map(len, texts))
@@ -103,11 +115,11 @@ class Service:
     @contextmanager
     def place_in_queue(self, size: int) -> Iterator[None]:
         # Small requests are held to their number alone, so that large files cannot shut them out.
-        is_heavy = size > SMALL and self._accepted_size + size > BODIES_IN_MEMORY * self.settings.max_body
+        is_heavy = size > SMALL and self._accepted_size + size > BODIES_IN_MEMORY * self.settings.largest
         if self.accepted >= self.settings.max_queue:
             raise Refusal(429, "Too many requests are waiting. Try again shortly")
         if is_heavy:
-            most = BODIES_IN_MEMORY * self.settings.max_body
+            most = BODIES_IN_MEMORY * self.settings.largest
             raise Refusal(429, f"The requests in progress would hold more than {most:,} bytes. Try again shortly")
         self.accepted, self._accepted_size = self.accepted + 1, self._accepted_size + size
         try:
@@ -122,16 +134,22 @@ class Service:
             warnings[:] = [warning for warning in warnings if warning.kind != "nothing"]
         return answers
 
-    async def translate(self, contents: Mapping[str, str | bytes], order: Order) -> list[Answer]:
+    async def translate(
+        self, contents: Mapping[str, str | bytes], order: Order, progress: Progress | None = None
+    ) -> list[Answer]:
         """`contents` is by name."""
         self.check_languages(order.source, order.target)
         with self.place_in_queue(size_of(contents.values())):
-            return await self.carry_out(contents, order)
+            return await self.carry_out(contents, order, progress)
 
     async def carry_out(
         self, contents: Mapping[str, str | bytes], order: Order, progress: Progress | None = None
     ) -> list[Answer]:
         """For an order that was checked and accepted."""
+        if order.is_heard:
+            ((name, recording),) = contents.items()
+            assert isinstance(recording, bytes) and progress
+            contents = {name: await self._hearing.heard(recording, name, order.source, progress)}
         size, done = size_of(contents.values()), dict[str, tuple[Translation, bytes]]()
         guesses, groups = await self.aside(size, partial(self._sort, contents, order))
         for source, documents in groups.items():
@@ -177,7 +195,7 @@ class Service:
         if not sources and not self.languages.sources:
             return Guess("", 0)
         stated = stated_languages(content, order.kind, name)[0] if isinstance(order.kind, str) else None
-        if stated and self.languages.serves(stated, order.target):
+        if stated and (order.is_heard or self.languages.serves(stated, order.target)):
             return Guess(stated, 100)
         return self.detector.choose(sample_text(content, order.kind, name, most_segments=MOST_SEGMENTS), sources)
 
@@ -192,7 +210,7 @@ class Service:
         language = source or self.detector.choose(text, self.languages.sources_of(target)).language or None
         if not self.languages.serves(language, target):
             raise self.languages.unserved(f"{language} to {target}")
-        with self.place_in_queue(self.settings.max_body // 2):  # for a moment it holds every head's weights
+        with self.place_in_queue(self.settings.largest // 2):  # for a moment it holds every head's weights
             await self.routes.find(language, target)
             return await self.aside(SMALL + 1, draw)
 

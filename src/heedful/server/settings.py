@@ -22,6 +22,7 @@ class Refusal(Exception):
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     max_body: int
+    max_file: int  # bytes of a request that uploads one
     max_characters: int
     max_texts: int
     max_queue: int
@@ -29,6 +30,10 @@ class Settings:
     keys: Sequence[str] = ()
     origins: Sequence[str] = ()
     is_loopback: bool = True
+
+    @property
+    def largest(self) -> int:
+        return max(self.max_body, self.max_file)
 
     def accepted_key(self, offered: Iterable[object]) -> str:
         """A server with no keys of its own takes any, or none, and still tells callers apart by it."""

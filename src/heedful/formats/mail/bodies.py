@@ -12,6 +12,7 @@ from heedful.formats.document import Results, TextDocument
 from heedful.formats.documents import html, prose
 from heedful.formats.mail import flowed
 from heedful.formats.mail.entities import SEALED, Edit, Entity, Mail
+from heedful.text.parts import as_string
 
 LONGEST_LINE = 998  # bytes
 _ARMOUR = re.compile(
@@ -35,10 +36,11 @@ class Body:
         else:
             self._find_plain(line)
         is_as_it_reads = entity.transfer_encoding not in ("base64", "quoted-printable")
-        first = len(whole.segments)
-        for segment, own_line in zip(text_document.segments, text_document.lines, strict=True):
-            whole.add(segment, line + own_line - 1 if is_as_it_reads else line)
-        self._own = slice(first, len(whole.segments))
+        self._indices = {
+            n: whole.add(segment, line + own_line - 1 if is_as_it_reads else line)
+            for n, (segment, own_line) in enumerate(zip(text_document.segments, text_document.lines, strict=True))
+            if as_string(segment.parts).strip() not in mail.names
+        }
         self._written = lru_cache(maxsize=1)(self._write)
 
     def _unwrapped(self) -> bytes:
@@ -66,12 +68,13 @@ class Body:
 
     def edits(self) -> Iterator[Edit]:
         """One for each piece of what `_write` gives."""
-        mail, entity = self._mail, self._entity
+        mail, entity, segments = self._mail, self._entity, self._text.segments
         fields = [mail.field(entity, name) for name in (b"content-type", b"content-transfer-encoding")]
         spans = [*fields, (entity.fields_end, entity.end)]
 
         def write(piece: int, results: Results) -> bytes:
-            changed = self._written(tuple(results[self._own]))[piece]
+            own = (results[self._indices[n]] if n in self._indices else each.parts for n, each in enumerate(segments))
+            changed = self._written(tuple(own))[piece]
             return mail.content[slice(*spans[piece])] if changed is None else changed
 
         yield from ((*span, partial(write, piece)) for piece, span in enumerate(spans))

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from email.message import Message
 from email.parser import BytesHeaderParser
+from email.policy import default
+from functools import cached_property
 
 from w3lib.encoding import resolve_encoding
 
@@ -66,6 +68,15 @@ class Mail:
         if entity.fields_end == start or b"\r" in self.content[start : entity.fields_end].replace(b"\r\n", b""):
             raise self.error(start, "expected a mail's headers, like From: and Subject:. Save it again as .eml")
         return entity
+
+    @cached_property
+    def names(self) -> set[str]:
+        """That the sender may sign with. A model makes up words for a name that stands alone."""
+        whole = self.whole()
+        field = self.content[slice(*self.field(whole, b"from"))].decode(errors="replace").partition(":")[2]
+        name = str(default.header_factory("text", " ".join(field.split()))).rpartition("<")[0].strip(' "')
+        name = " ".join(reversed(name.split(", ")))  # Smith, Ann
+        return {name, *name.split()[:1]}
 
     def entity(self, start: int, end: int, *, is_message: bool = False) -> Entity:
         fields = _FIELDS.match(self.content, start, end)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from heedful.core.errors import require_extra
 from heedful.formats.document import Results
 from heedful.formats.pdf import docx, markup
-from heedful.formats.pdf.blocks import Block, blocks_of
+from heedful.formats.pdf.blocks import Block, Cell, blocks_of
 from heedful.formats.pdf.furniture import without_furniture
 from heedful.formats.pdf.lines import Page
 from heedful.formats.rewritten import Rewritten
@@ -48,10 +48,8 @@ def read_blocks(document: Rewritten) -> list[Block]:
     for message, found in losses.items():
         if found:
             document.warn(found[0].number, "conversion", f"{_named(found)}: {message}")
-    if headers := without_furniture(pages):
-        page, text = headers[0]
-        document.warn(page, "conversion", f"running headers and footers are left out, such as {text[:60]!r}")
-    return blocks_of(pages)
+    furniture = without_furniture(pages)
+    return [*blocks_of(pages), *(Block("paragraph", [[Cell((line.text,))]], page) for page, line in furniture)]
 
 
 def _named(pages: Sequence[Page]) -> str:

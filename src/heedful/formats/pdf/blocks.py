@@ -1,17 +1,19 @@
 """What the pages hold, as headings, paragraphs, items, code and tables."""
 
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
 from heedful.formats.pdf.lines import BULLETS, LEADER, SECTION, Line, Page, usual_size
 from heedful.formats.pdf.order import Passage, Table, in_order
-from heedful.formats.pdf.paragraphs import Paragraph, goes_on, paragraphs_of, usual_pitch
+from heedful.formats.pdf.paragraphs import LARGE, Paragraph, Setting, goes_on, paragraphs_of
 from heedful.formats.pdf.wording import Wording
 from heedful.text.parts import Parts
 
 MOST_BETWEEN = 12  # footnotes, captions and tables, between the two halves of a paragraph
 DEEPEST = 6  # level of a heading or an item
+_NUMBER = re.compile(r"\d+(?:\.\d+)*(?=\.? )")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +44,10 @@ class Block:
 def blocks_of(pages: Sequence[Page]) -> list[Block]:
     lines = [line for page in pages for line in page.lines]
     wording, size = Wording(lines), usual_size([line for line in lines if line.style != "code"] or lines)
-    found = _flow(pages, wording, size)
+    ordered = [list(in_order(page.lines)) for page in pages]
+    passages = [part for parts in ordered for part in parts if isinstance(part, Passage)]
+    setting = Setting(passages, size, has_code=not wording.is_typed)
+    found = _flow(zip(pages, ordered, strict=True), wording, setting)
     levels = _heading_levels([each for each in found if isinstance(each, Paragraph)], size, len(pages))
     blocks, indents = list[Block](), list[float]()
     for each in found:
@@ -50,7 +55,7 @@ def blocks_of(pages: Sequence[Page]) -> list[Block]:
             blocks.append(each)
             continue
         first = each.lines[0]
-        if not wording.is_typed and all(line.style == "code" for line in each.lines):
+        if setting.is_code(each.lines):
             block = Block("code", [[Cell(("\n".join(_laid_out(each.lines)),))]], each.page)
         elif each in levels:
             number = first.words[0].text
@@ -67,24 +72,24 @@ def blocks_of(pages: Sequence[Page]) -> list[Block]:
     return blocks
 
 
-def _flow(pages: Sequence[Page], wording: Wording, size: float) -> list[Paragraph | Block]:
+def _flow(
+    pages: Iterable[tuple[Page, list[Passage | Table]]], wording: Wording, setting: Setting
+) -> list[Paragraph | Block]:
     """The tables are blocks already."""
-    ordered = [list(in_order(page.lines)) for page in pages]
-    pitch = usual_pitch([part for parts in ordered for part in parts if isinstance(part, Passage)], size)
     found = list[Paragraph | Block]()
-    for page, parts in zip(pages, ordered, strict=True):
+    for page, parts in pages:
         is_at_the_top = True
         for part in parts:
             if isinstance(part, Table):
                 rows = [[Cell(wording.parts(cell)) for cell in row] for row in part.rows]
                 found.append(Block("table", rows, page.number))
                 continue
-            for n, paragraph in enumerate(paragraphs_of(part, page.number, pitch, has_code=not wording.is_typed)):
+            for n, paragraph in enumerate(paragraphs_of(part, page.number, setting)):
                 if (is_at_the_top or n == 0) and (begun := _begun(found, paragraph)):
                     begun.lines, begun.room = begun.lines + paragraph.lines, paragraph.room
                 else:
                     found.append(paragraph)
-                is_at_the_top &= paragraph.lines[0].size < 0.95 * size
+                is_at_the_top &= paragraph.lines[0].size < 0.95 * setting.size
         found += [Block("paragraph", [[Cell(wording.parts([line]))]], page.number) for line in page.turned]
     return found
 
@@ -98,9 +103,12 @@ def _begun(found: Sequence[Paragraph | Block], rest: Paragraph) -> Paragraph | N
 
 
 def _heading_levels(paragraphs: Sequence[Paragraph], size: float, pages: int) -> dict[Paragraph, int]:
-    """By size. Those that only a title page has, below the title's own, are of authors and dates."""
-    ranks = {each: rank for each in paragraphs if (rank := _prominence(each, size))}
-    used = {rank for each, rank in ranks.items() if each.page > 1 or pages < 5} | {max(ranks.values(), default=0)}
+    """By size, then by number. Those that only a title page has, below the title's own, are of authors and dates."""
+    sizes = {each: own for each in paragraphs if (own := _prominence(each, size))}
+    depths = {each: found[0].count(".") for each in sizes if (found := _NUMBER.match(each.lines[0].text))}
+    shallowest = {sizes[each]: depth for each, depth in sorted(depths.items(), key=lambda pair: -pair[1])}
+    ranks = {each: (own, shallowest[own] - depths[each] if each in depths else 0) for each, own in sizes.items()}
+    used = {rank for each, rank in ranks.items() if each.page > 1 or pages < 5} | {max(ranks.values(), default=(0, 0))}
     levels = {rank: min(n, DEEPEST) for n, rank in enumerate(sorted(used, reverse=True), 1)}
     return {each: levels[rank] for each, rank in ranks.items() if rank in levels}
 
@@ -111,7 +119,7 @@ def _prominence(paragraph: Paragraph, size: float) -> int:
     if len(text) > 150 or text[0] in BULLETS or not any(map(str.isalpha, text)) or LEADER.search(text):
         return 0
     is_bold = len(lines) < 3 and all(line.style == "bold" for line in lines) and lines[0].size > 0.95 * size
-    is_large = lines[0].size > 1.12 * size
+    is_large = lines[0].size > LARGE * size
     is_sentence = text[-1] in ".,;" and lines[0].size < 1.5 * size
     return round(lines[0].size) if (is_large or is_bold) and not is_sentence else 0
 

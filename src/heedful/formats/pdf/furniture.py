@@ -10,10 +10,10 @@ MOST_BANDS = 3  # at each edge
 _PAGE_NUMBER = re.compile(r"\W*(?:page\s+)?(?:\d{1,4}|[ivx]{1,6})(?:\s*(?:/|of)\s*\d{1,4})?\W*", re.IGNORECASE)
 
 
-def without_furniture(pages: Sequence[Page]) -> list[tuple[int, str]]:
-    """Takes it off the pages. Gives what was more than a number, each with its page."""
-    largest = 1.15 * usual_size(line for page in pages for line in page.lines)
-    edges = [(page, band) for page in pages for band in _edges(page, largest)]
+def without_furniture(pages: Sequence[Page]) -> list[tuple[int, Line]]:
+    """Takes it off the pages. Gives, once and with its page, what says something that stands nowhere else."""
+    size = usual_size(line for page in pages for line in page.lines)
+    edges = [(page, band) for page in pages for band in _edges(page, size)]
     seen = defaultdict[Hashable, set[int]](set)
     for page, band in edges:
         for sign in _signs(page, band):
@@ -30,21 +30,33 @@ def without_furniture(pages: Sequence[Page]) -> list[tuple[int, str]]:
         dropped |= {line: page.number for line in page.turned if len(seen[line.text]) >= max(enough, len(pages) / 2)}
         page.lines = [line for line in page.lines if line not in dropped]
         page.turned = [line for line in page.turned if line not in dropped]
-    return [(number, line.text) for line, number in dropped.items() if not _PAGE_NUMBER.fullmatch(line.text)]
+    said, kept = {_gist(line.text) for page in pages for line in page.lines} | {""}, []
+    for line, number in dropped.items():
+        if not _PAGE_NUMBER.fullmatch(line.text) and (gist := _gist(line.text)) not in said:
+            said.add(gist)
+            kept.append((number, line))
+    return sorted(kept, key=lambda each: (each[0], each[1].baseline, each[1].left))
 
 
-def _edges(page: Page, largest: float) -> Iterator[list[Line]]:
-    """Larger text is a slide's title. What is all of a page is its text."""
+def _gist(text: str) -> str:
+    return "".join(filter(str.isalpha, text)).lower()
+
+
+def _edges(page: Page, size: float) -> Iterator[list[Line]]:
+    """What is all of a page is its text."""
     bands = bands_of(page.lines)
     for inwards in (bands, bands[::-1]):
         for count in range(1, min(MOST_BANDS + 1, len(bands))):
             outer, inner = inwards[count - 1][0], inwards[count][0]
             if abs(inner.baseline - outer.baseline) > 1.7 * outer.size:
-                small = (
-                    band for band in inwards[:count] if any(word.size <= largest for x in band for word in x.words)
-                )
-                yield from (band for band in small if len(band) <= 3)
+                yield from (band for band in inwards[:count] if len(band) <= 3 and not _is_title(band, size))
                 break
+
+
+def _is_title(band: Sequence[Line], size: float) -> bool:
+    """Of a slide, or of a section that begins each page."""
+    words = [word for line in band for word in line.words]
+    return all(word.size > (1.4 if word.style == "italic" else 1.15) * size for word in words)
 
 
 def _signs(page: Page, band: Sequence[Line]) -> Iterator[Hashable]:

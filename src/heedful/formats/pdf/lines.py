@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -70,7 +70,10 @@ def _is_marker(text: str) -> bool:
 def lines_of(words: Sequence[Word], dots: Iterable[Box]) -> list[Line]:
     """`dots` are small shapes. Browsers draw their bullets so."""
     dots = sorted(dots, key=lambda dot: dot.bottom)
-    pieces = (piece for row in _rows(words) for piece in _pieces(row))
+    rows = [_with_ring(row) for row in _rows(words)]
+    starts = Counter(round(piece[0].left, 1) for row in rows for piece in _pieces(row, ())[1:])
+    edges = {left for left, count in starts.items() if count > 1}
+    pieces = (piece for row in rows for piece in _pieces(row, edges))
     return [Line([*_bullet(piece[0], dots), *piece], order) for order, piece in enumerate(pieces)]
 
 
@@ -85,15 +88,21 @@ def _rows(words: Sequence[Word]) -> Iterator[list[Word]]:
         yield row
 
 
-def _pieces(row: list[Word]) -> list[list[Word]]:
-    """Cut at wide gaps. Those of a justified line are all alike, and so are not cut."""
+def _with_ring(row: list[Word]) -> list[Word]:
+    """Word's bullet for an inner list is Courier's letter o."""
+    is_ring = len(row) > 1 and row[0].text == "o" and row[0].style == "code" != row[1].style
+    return [row[0]._replace(text="◦"), *row[1:]] if is_ring else row
+
+
+def _pieces(row: list[Word], edges: Container[float]) -> list[list[Word]]:
+    """Cut at wide gaps. Those of a justified line are all alike, and are cut only at the `edges` of columns."""
     gaps = [max(b.left - a.right, a.left - b.right) / max(a.size, b.size) for a, b in pairwise(row)]
     if max(gaps, default=0) < GUTTER or all(word.style == "code" for word in row):
         return [row]
     if LEADER.search(" ".join(word.text for word in row)):
         return [row]
     widest = max(GUTTER, min(2.2 * sorted(gaps)[len(gaps) // 4], 2.5 if len(row) > 3 else 1.2))
-    cuts = [n for n, gap in enumerate(gaps, 1) if gap > widest]
+    cuts = [n for n, gap in enumerate(gaps, 1) if gap > (GUTTER if round(row[n].left, 1) in edges else widest)]
     if cuts == [1] and gaps[0] < 5 and (_is_marker(row[0].text) or SECTION.fullmatch(row[0].text)):
         cuts = []
     return [row[start:end] for start, end in pairwise([0, *cuts, len(row)])]

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from heedful.formats.pdf.lines import GUTTER, Line, bands_of
+from heedful.formats.pdf.lines import GUTTER, LEADER, Line, bands_of
 
 DEEPEST = 6  # columns within columns
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
@@ -132,16 +132,32 @@ def _parted(bands: list[Band], depth: int) -> Iterator[Passage | Table]:
             first -= 1
         while last < len(bands) and (bands[last][0] not in outside or _is_next(bands[last - 1][0], bands[last][0])):
             last += 1
-        before, inside, after = (
-            [line for band in part for line in band] for part in (bands[:first], bands[first:last], bands[last:])
-        )
-        yield from in_order(before, DEEPEST)
-        yield Table(_table_rows(_columns(inside)))
-        yield from in_order(after, DEEPEST)
+        yield from in_order([line for band in bands[:first] for line in band], DEEPEST)
+        yield from _tables(bands[first:last])
+        yield from in_order([line for band in bands[last:] for line in band], DEEPEST)
+
+
+def _tables(bands: Sequence[Band]) -> Iterator[Passage | Table]:
+    """Lone lines that stand clear of the rows are no cell if they cross a gutter, as a caption does, or are prose."""
+    chunks: list[list[Band]] = []
+    for above, band in pairwise([[], *bands]):
+        if not (above and _is_next(max(above, key=lambda line: line.baseline), band[0])):
+            chunks.append([])
+        chunks[-1].append(band)
+    cover = _covered([line for band in bands if len(band) > 1 for line in band], [])
+
+    def is_apart(chunk: list[Band]) -> bool:
+        lines = [line for band in chunk for line in band]
+        is_prose = sum(len(line.text) for line in lines) > 60
+        return len(lines) == len(chunk) and (is_prose or len(_covered(lines, cover)) < len(cover))
+
+    for are_apart, run in groupby(chunks, is_apart):
+        columns = _columns(lines := [line for chunk in run for band in chunk for line in band])
+        yield from in_order(lines, DEEPEST) if are_apart or len(columns) == 1 else [Table(_table_rows(columns))]
 
 
 def _is_next(above: Line, line: Line) -> bool:
-    return 0 < line.baseline - above.baseline < 1.35 * line.size
+    return 0 < line.baseline - above.baseline < 1.35 * line.size and not LEADER.search(above.text)
 
 
 def _by_order(columns: Sequence[Sequence[Line]]) -> list[tuple[Line, int]]:

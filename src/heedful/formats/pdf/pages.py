@@ -31,9 +31,9 @@ _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _SPELLED = {code: unicodedata.normalize("NFKC", chr(code)) for code in [*range(0xFB00, 0xFB07), *range(0xFB50, 0xFEFD)]}
 _SPELLED[ord(LINE_END_HYPHEN)] = "-"
 _FONTS: dict[Style, str] = {
-    "code": r"mono(?!type)|courier|consol|typewriter|menlo|nimbusmon|cm\w{0,2}tt|sftt",
-    "bold": r"bold|black|heavy|demi|-medi(?!um)|cmbx|sfbx|cmb\d",
-    "italic": r"ital|obli|cmti|cmsl|sfti|-it$",
+    "code": r"mono(?!type)|courier|consol|typewriter|menlo|monaco|nimbusmon|(?:source|fira)code|(?:cm\w{0,2}|sf|x)tt",
+    "bold": r"bold|black|heavy|demi|-medi(?!um)|-bd|cmbx|sfbx|cmb\d|(?:libertine|biolinum)[to]?[bz]",
+    "italic": r"ital|obli|cmti|cmsl|sfti|-it$|(?:libertine|biolinum)[to]?i",
 }
 _NO_NOTES = (pdfium.FPDF_ANNOT_LINK, pdfium.FPDF_ANNOT_POPUP)
 

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 from heedful.formats.pdf.lines import BULLETS, LEADER, SECTION, Line
 from heedful.formats.pdf.order import Passage, is_right_to_left
-from heedful.formats.pdf.wording import HYPHENS
+from heedful.formats.pdf.wording import HYPHENS, is_prose
 from heedful.text import scripts
 
+LARGE = 1.12  # times the usual size: a heading
 _ENDS = tuple(".!?:。！？؟।")
 _AFTER_THE_END = "\"'”’»)]⁰¹²³⁴⁵⁶⁷⁸⁹"
 
@@ -22,28 +23,46 @@ class Paragraph:
     room: float  # in ems, after its last line
 
 
-def usual_pitch(passages: Sequence[Passage], size: float) -> float:
-    """From one baseline to the next, in ems, where a sentence plainly goes on."""
-    pairs = (pair for passage in passages for pair in pairwise(passage.lines))
-    within = ((a, b) for a, b in pairs if a.size == b.size == size and len(a.text) > 25 and not _has_ended(a))
-    pitches = Counter(round((b.baseline - a.baseline) / size, 1) for a, b in within if not b.text[0].isupper())
-    return min(max(pitches, key=pitches.__getitem__, default=1.3), 2.5)
+class Setting:
+    """How the document's text is set. A pitch is from one baseline to the next, in ems."""
+
+    def __init__(self, passages: Sequence[Passage], size: float, *, has_code: bool) -> None:
+        self.size, self.has_code = size, has_code
+        pairs = (pair for passage in passages for pair in pairwise(passage.lines))
+        within = ((a, b) for a, b in pairs if a.size == b.size == size and len(a.text) > 25 and not _has_ended(a))
+        pitches = Counter(round((b.baseline - a.baseline) / size, 1) for a, b in within if not b.text[0].isupper())
+        self._pitch = min(max(pitches, key=pitches.__getitem__, default=1.3), 2.5)
+
+    def is_far(self, above: Line, line: Line) -> bool:
+        """An abstract or a title may be set more loosely than the rest."""
+        pitch = (line.baseline - above.baseline) / max(line.size, above.size)
+        goes_on = len(above.text) > 40 and not _has_ended(above) and not line.marker and line.style != "code"
+        is_loose = (goes_on and line.size != self.size) or self.are_large(above, line)
+        return pitch > max(1.15 * self._pitch + 0.05, 1.7 if is_loose else 0)
+
+    def are_large(self, *lines: Line) -> bool:
+        return all(line.size > LARGE * self.size for line in lines)
+
+    def is_code(self, lines: Sequence[Line]) -> bool:
+        is_typed = self.has_code and all(line.style == "code" for line in lines)
+        return is_typed and not is_prose(" ".join(line.text for line in lines))
 
 
-def paragraphs_of(passage: Passage, page: int, pitch: float, *, has_code: bool) -> Iterator[Paragraph]:
+def paragraphs_of(passage: Passage, page: int, setting: Setting) -> Iterator[Paragraph]:
     is_mirrored = is_right_to_left(passage.lines)
 
     def ends(line: Line | Passage) -> tuple[float, float]:
         return (-line.right, -line.left) if is_mirrored else (line.left, line.right)
 
-    for run in _runs(passage.lines, pitch, has_code):
+    for run in _runs(passage.lines, setting):
         start, end = min(ends(line)[0] for line in run), max(ends(line)[1] for line in run)
         if len(run) < 3 or end - start < 20 * run[0].size:  # too little to show a margin of its own
             end = ends(passage)[1]
-        groups = [[run[0]]]
+        groups, is_code = [[run[0]]], setting.is_code([line for line in run if line.style == run[0].style])
         for above, line in pairwise(run):
             room, indent = (end - ends(above)[1]) / line.size, (ends(line)[0] - ends(above)[0]) / line.size
-            if not (has_code and line.style == run[0].style == "code") and _begins(groups[-1], line, room, indent):
+            is_kept = (is_code and line.style == "code") or _is_rest_of_heading(groups[-1], line, setting)
+            if not is_kept and _begins(groups[-1], line, room, indent):
                 groups.append([])
             groups[-1].append(line)
         for lines in groups:
@@ -52,14 +71,13 @@ def paragraphs_of(passage: Passage, page: int, pitch: float, *, has_code: bool) 
             yield Paragraph(lines, page, is_indented, (end - ends(lines[-1])[1]) / size)
 
 
-def _runs(lines: Sequence[Line], pitch: float, has_code: bool) -> Iterator[list[Line]]:
+def _runs(lines: Sequence[Line], setting: Setting) -> Iterator[list[Line]]:
     """Lines of one size, with no more space between them than is usual."""
-    run = [lines[0]]
+    run, has_code = [lines[0]], setting.has_code
     for above, line in pairwise(lines):
-        is_far = line.baseline - above.baseline > (1.15 * pitch + 0.05) * max(line.size, above.size)
         leaves_code = has_code and (run[0].style == "code") != (line.style == "code") and _has_ended(above)
         leaves_code |= has_code and len(run) > 1 and run[0].style == above.style == "code" != line.style
-        if is_far or leaves_code or not _are_alike(above, line):
+        if setting.is_far(above, line) or leaves_code or not _are_alike(above, line):
             yield run
             run = []
         run.append(line)
@@ -78,6 +96,18 @@ def _is_full(room: float, following: Line) -> bool:
     """The next word would not have fitted."""
     word = following.words[0]
     return room < (3 if scripts.has_unspaced(word.text) else (word.right - word.left) / word.size + 1.5)
+
+
+def _is_rest_of_heading(before: Sequence[Line], line: Line, setting: Setting) -> bool:
+    """Its lines are broken by hand as often as by the margin."""
+    above = before[-1]
+    if len(before) > 2 or line.style != above.style or line.marker or LEADER.search(above.text):
+        return False
+    if line.text[0].isdigit() or above.text[-1] in ".!?":
+        return False
+    is_centred = abs(line.left + line.right - above.left - above.right) < 2 < abs(line.left - above.left)
+    hangs = len(above.words) > 1 and above.text[0].isdigit() and abs(line.left - above.words[1].left) < 1
+    return (setting.are_large(above, line) and len(above.text) > 12) or (line.style == "bold" and (is_centred or hangs))
 
 
 def _begins(before: Sequence[Line], line: Line, room: float, indent: float) -> bool:

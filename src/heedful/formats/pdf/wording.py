@@ -10,6 +10,7 @@ from heedful.text.parts import Parts, Tag, joined
 
 HYPHENS = "-\u2010" + SOFT_HYPHEN
 _PUNCTUATION = ".,;:!?()[]\"'“”‘’„«»"
+_ADDRESS, _REST_OF_ONE = re.compile(r"://|\bwww\."), re.compile(r"[\w~%-]+[./_=?#]\w|[a-z\d~%_-]+[/.,)]")
 _CODE = re.compile(r"([(\[“‘\"]*)(.+?)([.,;:”’\"]*)", re.DOTALL)
 
 
@@ -34,13 +35,15 @@ class Wording:
         parts: list[str | Tag] = []
         for number, (style, run) in enumerate(groupby(words[skip:], lambda word: word[1])):
             text = LEADER.sub(" … ", " ".join(text for text, _ in run)).replace(SOFT_HYPHEN, "")
+            style = "" if style == "code" and is_prose(text) else style
             parts += [" " if parts else "", *_styled(text, "" if is_plain and style != "code" else style, number)]
         return joined(parts)
 
     def _across(self, head: str, tail: str) -> str | None:
         """The one word that the end of a line and the start of the next make, if they do."""
         if len(head) < 2 or head[-1] not in HYPHENS:
-            is_address = "://" in head and head[-1] in "/_=?&"
+            is_cut = head[-1] in "_=&" or (head[-1] in "/.?" and _REST_OF_ONE.match(tail))
+            is_address = is_cut and _ADDRESS.search(head)
             is_unspaced = scripts.has_unspaced(head[-1] + tail[0]) or scripts.has_wide(head[-1])
             return head + tail if is_address or is_unspaced or (len(head) > 1 and head[-1] in "—–") else None
         closed, hyphened = head[:-1] + tail, f"{head[:-1]}-{tail}"
@@ -52,6 +55,12 @@ class Wording:
             return hyphened
         are_words = all(len(half) > 3 and half in self._known for half in (_bare(head[:-1]), _bare(tail)))
         return closed if self._hyphenates and not are_words and "://" not in head else hyphened
+
+
+def is_prose(text: str) -> bool:
+    """Although it is in a typewriter's font."""
+    words = text.split()
+    return len(words) > 6 and sum(_bare(word).isalpha() for word in words) > 0.85 * len(words) and "=" not in text
 
 
 def _bare(word: str) -> str:

@@ -3,6 +3,7 @@ import re
 import subprocess
 
 import polib
+import pytest
 from projects import Project
 
 HEADER = (
@@ -165,3 +166,27 @@ def test_a_string_catalogue_is_filled_in_place(tmp_path):
     assert "DE Hello %@" in app["L.xcstrings"] and "FR Hello %@" in app["L.xcstrings"]
     app.replace("L.xcstrings", "DE Hello %@", "Hallo")
     assert "placeholders" in app.check()
+
+
+@pytest.mark.parametrize("state", ["needs_review", "translated"])
+def test_a_source_that_changes_in_a_string_catalogue_is_translated_anew(tmp_path, state):
+    def entry(text):
+        return {"localizations": {"en": {"stringUnit": {"state": "translated", "value": text}}}}
+
+    def german():
+        strings = json.loads(app["L.xcstrings"])["strings"]
+        return [each["localizations"]["de"]["stringUnit"]["value"] for each in strings.values()]
+
+    catalogue = {"sourceLanguage": "en", "strings": {"a": entry("Open"), "b": entry("Close"), "c": entry("Quit")}}
+    files, rule = {"L.xcstrings": json.dumps(catalogue, indent=2)}, ("L.xcstrings", "L.xcstrings")
+    app = Project(tmp_path, files, rule, targets=["de", "fr"])
+    app.sync()
+    app["L.xcstrings"] = app["L.xcstrings"].replace("DE Open", "Öffnen").replace("needs_review", "translated", 1)
+    app.sync()
+    app.replace("L.xcstrings", '"translated",\n            "value" : "Öffnen"', f'"{state}", "value": "Öffnen"')
+    app.replace("L.xcstrings", '"Open"', '"Open it"')
+    app.replace("L.xcstrings", '"Close"', '"Close it"')
+    assert app.check().count("stale") == 4
+    assert [each.old_wording for each in app.sync() if each.kind == "saved"] == ["Öffnen"]
+    assert german() == ["DE Open it", "DE Close it", "DE Quit"] and "FR Close it" in app["L.xcstrings"]
+    assert 'source = "Open"\ntranslation = "Öffnen"' in app.saved()

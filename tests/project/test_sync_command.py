@@ -11,6 +11,7 @@ from projects import Project, config_text
 
 from heedful import HeedfulError
 from heedful.cli.sync import sync
+from heedful.project.translating import Result
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "project-v1"
 FILES = {"en.json": '{\n"a": "Open the file"\n}\n'}
@@ -70,6 +71,15 @@ def test_the_first_format_still_opens_and_needs_no_model(tmp_path, capsys):
         (config_text(("en.json", "en.json")), "would overwrite"),
         (config_text(("en.json", "{language}.yml")), "same extension"),
         (config_text(("en.json", "{lang}.json")), "has {lang}"),
+        (config_text(("en.json", "{{language}}.json")), "has {{language}}"),
+        (config_text(("en.json", "${language}.json")), r"has \${language}"),
+        (config_text(("en.json", "{language.json")), "has {language.json"),
+        (config_text(("en.json", "[locale].json")), r"has \[locale]"),
+        (config_text(("en.json", "~/{language}.json")), "outside the project"),
+        (config_text(("en.json", "heedful.saved/{language}.json")), "for old wordings"),
+        (config_text(RULE) + 'glossary = "t.csv"', "Move it above"),
+        (config_text(RULE).replace("[[files]]", "[files]"), "two pairs of brackets"),
+        (config_text(RULE).replace("= 1", '= "1"'), "Write it as"),
         (config_text(("*.md", "{language}/{path}")), "matches no file"),
         (config_text(RULE, more="glosary = 1"), "no setting glosary"),
         (config_text(RULE, more="memory = 1"), "must be a list"),
@@ -184,3 +194,47 @@ def test_init_writes_a_config_that_works(tmp_path, names, content, source, targe
     app.sync()
     with pytest.raises(HeedfulError, match="exists already"):
         command(tmp_path, "--init")
+
+
+def test_init_leaves_out_a_sites_theme_and_downloads(tmp_path):
+    names = ["docs/a.md", "docs/_templates/page.html", "docs/prices.csv", "docs/talk.vtt", "data/terms.en.csv"]
+    app = Project(tmp_path, dict.fromkeys(names, PAGE))
+    command(tmp_path, "--init")
+    assert [each["source"] for each in tomllib.loads(app["heedful.toml"])["files"]] == ["docs/**/*.md"]
+
+
+@pytest.mark.parametrize("trouble", ["read-only", "a folder", "too long"])
+def test_a_file_that_cannot_be_done_does_not_stop_the_others(tmp_path, trouble):
+    files = {f"en/{name}.md": f"Open {name}.\n" for name in "abc"} | {"de/b.md": ""}
+    app = Project(tmp_path, files, ("en/*.md", "{language}/{path}"))
+    if trouble == "read-only":
+        (tmp_path / "de/b.md").chmod(0o444)
+    elif trouble == "a folder":
+        (tmp_path / "de/b.md").unlink()
+        (tmp_path / "de/b.md").mkdir()
+    else:
+        app.translate = lambda *_: [Result(("DE",)), Result((), error="too long"), Result(("DE",))]
+    assert [(each.kind, each.file) for each in app.run()] == [("error", "de/b.md")]
+    assert "DE" in app["de/a.md"] and "DE" in app["de/c.md"] and "b.md" not in app["heedful.lock"]
+
+
+def test_a_link_in_an_old_pages_place_costs_no_other_file(tmp_path):
+    app = Project(tmp_path, {"en/old.md": "Open.\n", "en/new.md": "Close.\n"}, ("en/*.md", "{language}/{path}"))
+    app.sync()
+    for name in ("en/old.md", "de/old.md"):
+        (tmp_path / name).unlink()
+    (tmp_path / "de/old.md").symlink_to("new.md")
+    app.sync()
+    assert app["de/new.md"] == "DE Close.\n"
+
+
+def test_a_language_that_is_no_target_is_no_source_either(tmp_path):
+    names = ["a.md", "b.md", "fr/a.md", "it/a.md", "it/laptops.md", "it/phones.md"]
+    app = Project(tmp_path, {f"docs/{name}": PAGE for name in names}, ("docs/**/*.md", "docs/{language}/{path}"))
+    app.sync()
+    assert {name[8:] for name in app.files() if name.startswith("docs/de/")} == set(names) - {"fr/a.md"}
+
+
+def test_a_skip_that_matches_nothing_is_noted(tmp_path):
+    app = Project(tmp_path, FILES, (*RULE, 'skip = ["a", "brnad.*"]'))
+    assert [(each.kind, each.message[:22]) for each in app.sync()] == [("note", "no key matches brnad.*")]

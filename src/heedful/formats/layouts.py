@@ -2,7 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
+
+from heedful.core.languages import is_language
+
+_THREE_LETTERS = {"ast", "ckb", "fil", "fur", "hsb", "kab", "nds", "yue"}  # most are also words, such as doc or src
 
 
 def _with_underscores(code: str) -> str:
@@ -21,6 +26,14 @@ def code_spelt_as(spelling: str) -> str:
     return re.sub("[+_]", "-", re.sub(r"^b\+|(?<=-)r(?=[A-Z]{2}$)", "", spelling))
 
 
+@cache
+def is_spelt_code(spelling: str) -> bool:
+    code = code_spelt_as(spelling)
+    language, *rest = code.split("-")
+    is_known = language in _THREE_LETTERS or (len(language) == 2 and is_language(language))
+    return is_known and all(re.fullmatch(r"(?i:[a-z]{2}|han[st]|latn|cyrl|arab|\d{3})", each) for each in rest)
+
+
 class Home(NamedTuple):
     """For a source whose path does not name its language."""
 
@@ -32,6 +45,7 @@ class Home(NamedTuple):
 class Layout(NamedTuple):
     spell: Callable[[str], str] = str
     homes: Sequence[Home] = ()
+    is_whole: bool = False  # a text whose translation may fall into other pieces, so that its lines cannot be merged
 
 
 PAGES = Layout(homes=[Home("*", "{stem}.{language}{suffix}")])
@@ -55,6 +69,7 @@ JAVA = Layout(
     [Home("[Mm]essages.*", "{stem}_{language}{suffix}", True), Home("*", "{stem}_{language}{suffix}")],
 )
 QT = Layout(_with_underscores, [Home("*", "{stem}_{language}{suffix}")])
+SUBTITLES = PAGES._replace(is_whole=True)
 XCODE = Layout(homes=[Home("*", "{name}", True)])
 XLIFF = Layout(homes=[Home("messages.*", "{stem}.{language}{suffix}", True), *PAGES.homes])
 

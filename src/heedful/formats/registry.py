@@ -61,6 +61,7 @@ _XLIFF = [".xlf", ".xliff", ".sdlxliff", ".mqxliff"]
 _TEMPLATES = [".php", ".phtml", ".jsp", ".ejs", ".hbs", ".njk", ".twig"]
 _RECORDINGS = "mp3 wav flac ogg oga opus m4a m4b aac wma aif aiff amr mp4 m4v mkv mov avi webm wmv flv mpg mpeg 3gp"
 _RECAST = "documents.subtitle_conversion"
+_CUES = layouts.SUBTITLES
 _ROWS = [
     Format("lines", [".txt"], "lines", storage.LINES, is_streamed=True),
     Format("text", [], "documents.prose", storage.UNICODE),
@@ -121,9 +122,9 @@ _ROWS = [
     Format(
         "xliff", _XLIFF, "catalogues.xliff", storage.XML, names_its_source=True, is_bilingual=True, layout=layouts.XLIFF
     ),
-    Format("srt", [".srt"], "documents.subtitles", storage.UNICODE, conversions={".vtt": _RECAST}),
-    Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE, conversions={".srt": _RECAST}),
-    Format("ass", [".ass", ".ssa"], "documents.substation", storage.UNICODE),
+    Format("srt", [".srt"], "documents.subtitles", storage.UNICODE, conversions={".vtt": _RECAST}, layout=_CUES),
+    Format("vtt", [".vtt"], "documents.subtitles", storage.UNICODE, conversions={".srt": _RECAST}, layout=_CUES),
+    Format("ass", [".ass", ".ssa"], "documents.substation", storage.UNICODE, layout=_CUES),
     Format("csv", [".csv"], "documents.csv", storage.UNICODE, has_columns=True),
     Format("tsv", [".tsv", ".tab"], "documents.tsv", storage.UNICODE, has_columns=True),
     Format("docx", [".docx", ".docm", ".dotx", ".dotm"], "office.ooxml", storage.ZIP),

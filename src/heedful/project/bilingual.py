@@ -1,6 +1,10 @@
-"""A file that holds the source beside the translation. It also says what needs review, so the lock has no part."""
+"""A file that holds the source beside the translation. It also says what needs review.
 
-from collections.abc import Iterator, Sequence
+The lock has a part only where the source itself is edited in that file, as in Xcode's string catalogues.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 
 from heedful.formats.appraisal import Appraisal, Appraised
@@ -9,6 +13,7 @@ from heedful.formats.document import TextDocument
 from heedful.formats.registry import open_document
 from heedful.project.checks import placeholder_fault
 from heedful.project.decisions import Leaving, is_skipped
+from heedful.project.lock import MACHINE, PERSON, Record, Row, digest, section_of
 from heedful.project.report import Finding, Outcome, Tally
 from heedful.project.saved import Wording
 from heedful.project.targets import Target
@@ -23,8 +28,16 @@ UNREVIEWED = "the file marks it as needing review"
 class BilingualUpdate:
     leavings: Sequence[Leaving] = ()  # its entries move by their source, and as memory
 
-    def __init__(self, target: Target, language: str, source: bytes, content: bytes | None) -> None:
-        """`language` is the source's."""
+    def __init__(
+        self,
+        target: Target,
+        language: str,
+        source: bytes,
+        content: bytes | None,
+        record: Record,
+        texts: Mapping[str, str],
+    ) -> None:
+        """`language` is the source's, and `texts` are the old sources, by their hashes."""
         self.target, self.language, self.content = target, language, content
         refuse_conflict(target.name, content or b"")
         self.module = import_module(f"heedful.formats.{target.format.module}")
@@ -35,10 +48,41 @@ class BilingualUpdate:
             template = self._text(source, target.source)
             text, manner = self.module.merged(template, old), old or template
             self.merged = self.merged if old and text == old.text else manner.encode(manner.finish(text))
+        self.sources: dict[str, str] = {}  # by their hashes, once it is finished
+        self._rows = defaultdict[str, list[Row]](list)
+        for row in (row for rows in record.entries for row in rows):
+            self._rows[row.key].append(row)
+        self._outdated = self._find_outdated(texts)
+        if old and self._outdated:
+            self.merged = old.encode(old.finish(self.module.reopened(old, self._outdated)))
         self.document = open_document(self.merged, target.format.name, target.name, language, target.language)
         segments = self.document.segments
         names = ((segment.key, as_string(segment.parts)) for segment in segments)
         self._wanted = [n for n, both in enumerate(names) if not any(is_skipped(each, target.skip) for each in both)]
+
+    def _find_outdated(self, texts: Mapping[str, str]) -> dict[str, Row]:
+        """Each such message gets back the source that it translates."""
+        found = {}
+        for index, each in enumerate(self.before) if self._rows else ():
+            source, translation, key = each.unit
+            rows = [row for row in self._rows.get(key, ()) if row.target == digest(translation)]
+            is_approved = any(row.state == MACHINE for row in rows) and not each.needs_review  # since the last run
+            if rows and not is_approved and all(row.source != digest(source) for row in rows):
+                found[key] = row = rows[0]
+                unit = Unit(texts.get(row.source, ""), translation, key)
+                self.before[index] = each._replace(unit=unit, needs_review=row.state == MACHINE, fault="")
+        return found
+
+    def _section(self, messages: Sequence[Message]) -> str | None:
+        if self.target.name != self.target.source or not hasattr(self.module, "reopened"):
+            return None
+        known, rows = {each.unit for each in self.before}, {}
+        for each in messages:
+            source, translation, key = each.unit
+            was_ours = any((row.state, row.target) == (MACHINE, digest(translation)) for row in self._rows.get(key, ()))
+            state = MACHINE if each.needs_review and (was_ours or each.unit not in known) else PERSON
+            rows[key], self.sources[digest(source)] = Row(key, state, digest(source), digest(translation)), source
+        return section_of(rows.values())
 
     def _text(self, content: bytes, name: str) -> TextDocument:
         document = self.target.format.stored_as.open(content, name, self.language, self.target.language, None)
@@ -50,7 +94,7 @@ class BilingualUpdate:
         return [Wanted(self.document.segments[n], f"{self.target.name}, line {lines[n]}") for n in self._wanted]
 
     def corrections(self) -> Iterator[Unit]:
-        trusted = (each for each in self.before if not (each.needs_review or _fault(each)))
+        trusted = (each for each in self.before if each.unit.source and not (each.needs_review or _fault(each)))
         return (each.unit for each in sorted(trusted, key=lambda each: not each.is_obsolete))
 
     def check(self) -> Tally:
@@ -58,8 +102,11 @@ class BilingualUpdate:
         if self.content is None:
             return Tally(len(self._wanted), findings=[Finding("missing", name, "the file is not there")])
         keys = (each.key or as_string(each.parts)[:60] for each in self.document.segments)
-        findings = [Finding("missing", name, "it has no translation", key=key) for key in keys]
-        if self.merged != self.content:
+        findings = [
+            Finding("missing", name, "it has no translation", key=key) for key in keys if key not in self._outdated
+        ]
+        findings += [Finding("stale", name, "its source has changed", key=key) for key in self._outdated]
+        if self.merged != self.content and not self._outdated:
             findings.append(Finding("stale", name, f"it is not up to date with {self.target.source}"))
         kept, gone = self._compared(self._messages(self.merged))
         return Tally(len(self._wanted), kept, len(gone), [*findings, *self._standing(self.before)])
@@ -79,10 +126,12 @@ class BilingualUpdate:
         after = self._messages(outcome.content or b"")
         kept, gone = self._compared(after)
         outcome.tally.translated, outcome.tally.kept, outcome.tally.removed = len(results), kept, len(gone)
-        outcome.standing = list(self._standing(after))
+        outcome.standing, outcome.section = list(self._standing(after)), self._section(after)
         present = {each.unit.target for each in after}
         for each in gone:
             source, translation = without_codes(each.unit.source), without_codes(each.unit.target)
+            if each.unit.key in self._outdated and each.needs_review:  # the model's own
+                continue
             if each.unit.target not in present:
                 outcome.wordings.append(Wording(translation, "" if each.needs_review else source, each.unit.key))
             elif not each.needs_review:

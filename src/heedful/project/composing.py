@@ -37,9 +37,14 @@ class Composed:
     drops_own_lines: bool = False  # so the file as it was must be saved
 
 
+def whole_digest(content: bytes) -> str:
+    """Git may change the line ends of subtitles and mail."""
+    return digest(content.replace(b"\r\n", b"\n"))
+
+
 def frames_of(reading: Reading) -> Frames:
     if not reading.page:
-        return [(0, Row("", FRAME, digest(reading.content)))]
+        return [(0, Row("", FRAME, whole_digest(reading.content)))]
     return catalogue_frames(reading) if reading.format.is_catalogue else page_frames(reading)
 
 
@@ -77,6 +82,8 @@ def compose(
 def _places(source: Reading, fresh: Reading) -> dict[int, int]:
     if source.format.is_catalogue and source.by_key.keys() <= fresh.by_key.keys():
         return {index: fresh.by_key[key] for key, index in source.by_key.items()}
+    if len(source.entries) != len(fresh.entries) and not source.page:
+        return {}
     if len(source.entries) != len(fresh.entries) or source.format.is_catalogue:
         reason = "its translation does not fall into the same pieces, so corrections could not be followed"
         raise HeedfulError(f"{source.name}: {reason}. Use heedful translate for this file")

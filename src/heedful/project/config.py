@@ -96,6 +96,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 def check_version(name: str, version: object) -> None:
     if version is None:
         raise HeedfulError(f"{name} has no format_version. Begin it with: format_version = {FORMAT_VERSION}")
+    if not isinstance(version, int):
+        raise HeedfulError(f"{name} has format_version {version!r}. Write it as: format_version = {FORMAT_VERSION}")
     if version != FORMAT_VERSION:
         raise HeedfulError(f"{name} has format_version {version!r}, and this Heedful reads {FORMAT_VERSION}. Update it")
 
@@ -107,8 +109,13 @@ def _checked(path: Path, top: _Top) -> Config:
     codes = [plain(code) for code in [check_code(top.source), *targets]]
     if repeated := next((code for code in codes if codes.count(code) > 1), None):
         raise UsageError(f"{repeated} stands twice among source and targets. Remove one")
+    if isinstance(top.files, dict):
+        raise UsageError("[files] needs two pairs of brackets: [[files]]")
     if not isinstance(top.files, list) or not top.files:
         raise UsageError("it names no files. Add a [[files]] table with a source and a target")
+    for table in [*top.files, top.models]:
+        if isinstance(table, dict) and (lost := [name for name in ("glossary", "memory", "targets") if name in table]):
+            raise UsageError(f"{lost[0]} stands under a table, which makes it that table's. Move it above the first")
     tables = [from_mapping(_Files, each, f"[[files]] number {number}") for number, each in enumerate(top.files, 1)]
     rules = [Rule(each.source, each.target, _texts(each.skip, "skip")) for each in tables]
     for language, model in top.models.items():

@@ -7,13 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 from heedful.core.errors import HeedfulError
-from heedful.core.languages import base_language, is_language, plain
-from heedful.formats.layouts import SITES, code_spelt_as
+from heedful.core.languages import base_language, plain
+from heedful.formats.layouts import SITES, code_spelt_as, is_spelt_code
 from heedful.formats.registry import Format, is_of_format, read_file, sample_text
 from heedful.project.config import FORMAT_VERSION
 from heedful.project.lock import quoted
@@ -24,7 +23,7 @@ _CODE = r"b\+[a-z]{2,3}(?:\+\w+)+|[a-z]{2,3}(?:[-_][A-Z][a-z]{3})?(?:[-_](?:r?[A
 _WHOLE_NAME = re.compile(r"(?<![^/])[a-z]{2}-[a-z]{2,4}(?=/|\.\w+$)")  # as some sites write pt-br
 _IN_PATH = re.compile(rf"(?<![^/._-])(?:{_CODE})(?=[/.])")
 _BUILT = {"build", "_build", "dist", "site", "_site", "target", "vendor", "venv", "Pods", "obj", "bin"}
-_THREE_LETTERS = {"ast", "ckb", "fil", "fur", "hsb", "kab", "nds", "yue"}  # most are also words, such as doc or src
+_THEME = {"_build", "_includes", "_layouts", "_site", "_static", "_templates", "overrides"}
 LANGUAGE = "{language}"
 
 
@@ -89,7 +88,10 @@ class _Survey:
         for template, family in sorted(self.families.items(), key=lambda item: (-len(item[1]), item[0])):
             own = [code for code in family if base_language(code) == base_language(self.language)]
             source = family[min(own, key=lambda code: (code != self.language, len(code)))] if own else None
-            if source and source not in taken and template not in self.homes:
+            is_meant = source and (
+                len(family) > 1 or self.files[source].is_catalogue or _is_page(source, self.files[source])
+            )
+            if source and is_meant and source not in taken and template not in self.homes:
                 found.append(_Found(source, template, {code for code, name in family.items() if name != source}))
                 taken.update(family.values())
         for rule, names in self._sites():
@@ -119,11 +121,13 @@ class _Survey:
     def _sites(self) -> Iterator[tuple[_Found, list[str]]]:
         """Pages whose own folder names no language, each site with all its files."""
         for sign, folder, target in SITES:
-            names = [n for n, row in self.files.items() if n.startswith(folder) and not row.is_catalogue]
+            names = [name for name, row in self.files.items() if name.startswith(folder) and _is_page(name, row)]
             if not names or not any(self.root.glob(sign)):
                 continue
             pattern = re.compile(re.escape(target).replace(re.escape(LANGUAGE), "([^/]+)"))
-            codes = {name: match[1] for name in self.files if (match := pattern.match(name)) and _is_code(match[1])}
+            codes = {
+                name: match[1] for name in self.files if (match := pattern.match(name)) and is_spelt_code(match[1])
+            }
             sources = [name for name in names if name not in codes]
             is_suffixed = any(len(self.families.get(_suffixed(name), ())) for name in sources)
             for extension in sorted({PurePosixPath(name).suffix for name in sources}):
@@ -133,6 +137,12 @@ class _Survey:
                     languages = {code for name in own for code in self.families.get(_suffixed(name), ())}
                     rule = _Found(rule.source, _suffixed(f"{folder}{{path}}{extension}"), languages)
                 yield rule, own
+
+
+def _is_page(name: str, row: Format) -> bool:
+    """A site also holds its theme, and files to download. Those are for translating only if somebody has begun."""
+    is_attached = row.is_zip or row.has_columns or row.layout.is_whole or row.name == "eml"
+    return not (row.is_catalogue or is_attached) and _THEME.isdisjoint(name.split("/"))
 
 
 def _suffixed(name: str) -> str:
@@ -151,19 +161,11 @@ def _files(root: Path) -> list[str]:
     return [name for name in names if (root / name).resolve().is_relative_to(root.resolve()) and (root / name).exists()]
 
 
-@cache
-def _is_code(spelling: str) -> bool:
-    code = code_spelt_as(spelling)
-    language, *rest = code.split("-")
-    is_known = language in _THREE_LETTERS or (len(language) == 2 and is_language(language))
-    return is_known and all(re.fullmatch(r"(?i:[a-z]{2}|han[st]|latn|cyrl|arab|\d{3})", each) for each in rest)
-
-
 def _languages_in(name: str, row: Format) -> Iterator[tuple[int, int, str]]:
     """Each with the code that `sync` would spell in that way."""
     done = 0
     for match in sorted([*_WHOLE_NAME.finditer(name), *_IN_PATH.finditer(name)], key=lambda each: each.start()):
-        if match.start() >= done and _is_code(match[0]):
+        if match.start() >= done and is_spelt_code(match[0]):
             code, done = code_spelt_as(match[0]), match.end()
             yield *match.span(), code if row.layout.spell(code) == match[0] else match[0]
 

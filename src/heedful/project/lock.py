@@ -22,6 +22,7 @@ from heedful.project.config import FORMAT_VERSION, check_version
 MACHINE, PERSON, COPIED = "machine", "person", "copied"
 JOINED = "joined"  # a paragraph that a person has made part of its neighbour
 ADDED = "added"  # a paragraph that only the translation has
+DRAFTED = "drafted"  # a person's whole file that is left alone, with the hashes of its draft and of itself
 FRAME, MARKUP = "frame", "markup"  # the source's lines that hold no text, and what else its other lines hold
 NONE = "-"
 
@@ -74,7 +75,11 @@ class Record:
 
     @property
     def entries(self) -> list[list[Row]]:
-        return [[row for row in rows if row.state not in (FRAME, MARKUP)] for rows in self.versions]
+        return [[row for row in rows if row.state not in (FRAME, MARKUP, DRAFTED)] for rows in self.versions]
+
+    @property
+    def drafted(self) -> list[Row]:
+        return [row for rows in self.versions for row in rows if row.state == DRAFTED]
 
 
 def section_of(rows: Iterable[Row]) -> str:

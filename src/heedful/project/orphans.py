@@ -20,7 +20,9 @@ class Orphan:
         self.target, self.content, self.record = target, content, record
         self.leavings: list[Leaving] = []
         self.has_own_text = self.is_renamed = False
-        if content and content.strip():
+        if content and record.drafted:  # the rows are not this file's
+            self.has_own_text = True
+        elif content and content.strip():
             old = read_target(target, content)
             matching = matching_of(None, old, record, texts)
             self.leavings = [leaving(old, row, index, texts) for row, index in matching.gone]

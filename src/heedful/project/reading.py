@@ -30,7 +30,8 @@ class Reading:
     def __init__(self, content: bytes, row: Format, name: str, source: str, target: str) -> None:
         self.content, self.format, self.name, self.language = content, row, name, source
         self.document = document = open_document(content, row.name, name, source, target)
-        self.page = document if isinstance(document, TextDocument) else None  # None if it is not one text
+        # None if its lines cannot be merged
+        self.page = document if isinstance(document, TextDocument) and not row.layout.is_whole else None
         copied = self.page.copied if self.page else {}
         self.entries = [*document.segments, *(Segment(parts, key=key) for key, parts in copied.items())]
         self.texts = [entry.marked or as_string(entry.parts) for entry in self.entries]
@@ -44,7 +45,10 @@ class Reading:
         return index >= len(self.document.segments)
 
     def line(self, index: int) -> int | None:
-        return None if self.is_copied(index) else self._lines[index]
+        return None if self.is_copied(index) or self.format.is_zip else self._lines[index]
+
+    def place(self, index: int) -> str:
+        return self.format.place_in(self.name, self._lines[index])
 
     @cached_property
     def _lines(self) -> Sequence[int]:

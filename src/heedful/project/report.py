@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from heedful.project.saved import Wording
 
-Kind = Literal["error", "missing", "stale", "placeholders", "review", "warning", "saved", "extra"]
+Kind = Literal["error", "missing", "stale", "placeholders", "review", "warning", "saved", "extra", "note"]
 FAILURES = ("error", "missing", "stale", "placeholders")
 WARNINGS = ("review", "warning")
 
@@ -47,3 +47,4 @@ class Outcome:
     standing: list[Finding] = field(default_factory=list)  # what each run will say, until a person acts
     wordings: list[Wording] = field(default_factory=list)  # to be saved first
     saves_file: bool = False
+    draft: bytes | None = None  # what the file would be, were it not a person's

@@ -12,6 +12,8 @@ from heedful.project.reading import Reading
 
 def rows_of(source: Reading, keys: Sequence[str], decisions: Sequence[Decision], composed: Composed) -> Iterator[Row]:
     result, places, before = composed.result, composed.places, defaultdict[int, list[Row]](list)
+    if not result.page and not places:  # its pieces are not its source's, so only the whole is known
+        return _with_unique_keys(row._replace(key=f"~{row.source}") for _, row in composed.frames)
     owners, following = {place: index for index, place in places.items()}, 0
     for place, text in enumerate(result.hashes) if not result.format.is_catalogue else ():
         if place in owners:

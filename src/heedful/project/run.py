@@ -11,16 +11,18 @@ from heedful.core.errors import HeedfulError
 from heedful.formats.registry import read_file
 from heedful.project import translating
 from heedful.project.bilingual import BilingualUpdate
+from heedful.project.composing import whole_digest
 from heedful.project.config import Config
 from heedful.project.decisions import Leaving
 from heedful.project.lock import COPIED, PERSON, Lock
 from heedful.project.orphans import Orphan, Orphanage
 from heedful.project.reading import Reading
 from heedful.project.report import Finding, Outcome, Tally
-from heedful.project.saved import save_file, save_wordings, saved_units, write_file
+from heedful.project.saved import check_writable, draft_name, save_file, save_wordings, saved_units, write_file
 from heedful.project.settled import Settled
 from heedful.project.targets import Target, targets_of
 from heedful.project.update import Update
+from heedful.project.whole import WholeUpdate
 
 Work = Update | BilingualUpdate | Orphan
 
@@ -57,7 +59,7 @@ def sync(
     if check and lock.is_in_conflict:
         tallies[config.targets[0]].findings.append(Finding("stale", lock.name, "git has left a conflict in it"))
     if not check:
-        for name in lock.sections.keys() - {target.name for target in targets}:
+        for name in lock.sections.keys() - {target.section for target in targets}:
             if not (config.root / name).exists():
                 del lock.sections[name]
                 wrote = True
@@ -81,7 +83,12 @@ class _LanguageRun:
         try:
             yield
         except HeedfulError as error:
-            self.tally.findings.append(Finding("error", name, str(error)))
+            message = str(error).replace("with --model", f"under [models] in {self.config.path.name}")
+            self.tally.findings.append(Finding("error", name, message))
+        except OSError as error:
+            cure = "Check the path, its permissions and the free space"
+            message = f"{error.filename or name}: {error.strerror or error}. {cure}"
+            self.tally.findings.append(Finding("error", name, message))
 
     def _content(self, name: str) -> bytes | None:
         path = self.config.inside(name)
@@ -97,9 +104,8 @@ class _LanguageRun:
         for target in targets:
             with self.reporting(target.name):
                 self._files[target.name] = files = self._content(target.source) or b"", self._content(target.name)
-                if tally := self.settled.get(
-                    self.settled.fingerprint(target, *files, lock.sections.get(target.name, []))
-                ):
+                sections = lock.sections.get(target.section, [])
+                if tally := self.settled.get(self.settled.fingerprint(target, *files, sections)):
                     self.tally.add(tally)
                     self._quiet.append(target)
                 else:
@@ -121,15 +127,17 @@ class _LanguageRun:
 
     def _begin(self, target: Target, orphanage: Orphanage) -> Update | BilingualUpdate:
         source, content = self._files[target.name]
+        record = self.lock.record(target.section)
         if target.format.is_bilingual:
-            return BilingualUpdate(target, self.config.source, source, content)
+            return BilingualUpdate(target, self.config.source, source, content, record, self.lock.sources)
         reading = Reading(source, target.format, target.source, self.config.source, self.language)
-        record = self.lock.record(target.name)
         if (content is None or not record.exists) and (before := orphanage.predecessor_of(reading)):
             if content is None and before.content is not None:
                 record, content = before.record, before.hand_over()
             elif content is not None and before.content is None:  # both were renamed
                 record = before.record
+        if not reading.page:
+            return WholeUpdate(target, reading, content, record, self.lock.sources, self._content)
         return Update(target, reading, content, record, self.lock.sources)
 
     def check(self) -> None:
@@ -151,15 +159,23 @@ class _LanguageRun:
         for work, some in wanted.items():
             own = list(islice(results, len(some)))
             with self.reporting(work.target.name):
-                outcomes[work] = work.finish(own)
+                if failed := next((each for each in own if each.error), None):
+                    raise HeedfulError(failed.error)
+                outcome = work.finish(own)
+                if outcome.content != self._files[work.target.name][1]:
+                    self._check_untouched(work.target.name)
+                    check_writable(self.config, work.target.name)
+                outcomes[work] = outcome
         return outcomes
 
     def write(self, outcomes: Mapping[Work, Outcome]) -> None:
         """First what people wrote is saved. Then the lock gets both states of each file, and last only the new one."""
         lock, moving = self.lock, list[Path]()
         changed = {work: each for work, each in outcomes.items() if each.content != self._files[work.target.name][1]}
-        for work in changed:
-            self._check_untouched(work.target.name)
+        for work, outcome in outcomes.items():
+            if outcome.draft:
+                write_file(self.config.inside(draft_name(work.target.name, whole_digest(outcome.draft))), outcome.draft)
+                self._save(work.target.name, outcome)
         written = {work.target.name for work in outcomes}
         for work, outcome in changed.items():
             name = work.target.name
@@ -171,10 +187,15 @@ class _LanguageRun:
                 moving.append(self.config.inside(save_wordings(self.config, f"{name}.moving", self.language, wordings)))
             self._save(name, outcome)
             if outcome.section is not None:
-                lock.sections[name] = [*(lock.sections.get(name) or [""]), outcome.section]
+                lock.sections[work.target.section] = [
+                    *(lock.sections.get(work.target.section) or [""]),
+                    outcome.section,
+                ]
         for work in outcomes:
             if isinstance(work, Update):
                 lock.sources.update(zip(work.source.hashes, work.source.texts, strict=True))
+            elif isinstance(work, BilingualUpdate):
+                lock.sources.update(work.sources)
         if changed:
             lock.write()
         for work, outcome in outcomes.items():
@@ -207,12 +228,12 @@ class _LanguageRun:
                 self._remove(self.config.inside(target.name))
             else:
                 write_file(self.config.inside(target.name), outcome.content)
-        self.lock.sections.pop(target.name, None)
+        self.lock.sections.pop(target.section, None)
         if outcome.section is not None:
-            self.lock.sections[target.name] = [outcome.section]
+            self.lock.sections[target.section] = [outcome.section]
         if outcome.content is not None:
             source = outcome.content if target.source == target.name else source
-            sections = self.lock.sections.get(target.name, [])
+            sections = self.lock.sections.get(target.section, [])
             self.settled.add(self.settled.fingerprint(target, source, outcome.content, sections), outcome)
         self.tally.add(outcome.tally)
         self.tally.findings += outcome.standing

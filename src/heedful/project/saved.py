@@ -1,7 +1,8 @@
 """heedful.saved: what people wrote, and a translation has no place for now. Nothing in it is ever written twice."""
 
+import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from heedful.core.errors import HeedfulError
@@ -27,13 +28,31 @@ def save_wordings(config: Config, name: str, language: str, wordings: Sequence[W
 
 
 def save_file(config: Config, name: str, content: bytes) -> str:
-    return _save(config, name, content, "old")
+    """One that is no text keeps its extension, so that it opens."""
+    return _save(config, name, content, "old" + (PurePosixPath(name).suffix if b"\0" in content else ""))
+
+
+def draft_name(name: str, mark: str) -> str:
+    """It keeps its extension, so that it opens."""
+    return f"{SAVED}/{name}.{mark}.new{PurePosixPath(name).suffix}"
 
 
 def _save(config: Config, name: str, content: bytes, extension: str) -> str:
     saved = f"{SAVED}/{name}.{digest(content)}.{extension}"
     write_file(config.inside(saved), content)
     return saved
+
+
+def check_writable(config: Config, name: str) -> None:
+    """Before anything is written, so that one such file does not stop the others halfway."""
+    path = config.inside(name)
+    folder = next(each for each in path.parents if each.exists())
+    if not folder.is_dir():
+        raise HeedfulError(f"{name} cannot be written, since {folder.name} is a file. Check the target's path")
+    if not os.access(folder, os.W_OK) or (
+        path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK))
+    ):
+        raise HeedfulError(f"{name} is read-only, or its folder is. Make it writable")
 
 
 def write_file(path: Path, content: bytes) -> None:

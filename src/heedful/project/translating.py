@@ -20,6 +20,7 @@ class Result(NamedTuple):
     parts: Parts
     warnings: Sequence[str] = ()
     appraisal: Appraisal | None = None  # for a file that can say where a translation came from
+    error: str = ""  # which fails its file, and no other
 
 
 Translate = Callable[[Config, str, Sequence[Wanted], Sequence[Unit]], Iterable[Result]]  # into a language, with memory
@@ -46,7 +47,7 @@ def translate(config: Config, language: str, wanted: Sequence[Wanted], correctio
         try:
             done = yield from translate_segment(each.segment, route)
         except UntranslatableError as error:
-            raise UntranslatableError(f"{each.place}: {error}") from None
+            return Result((), error=f"{each.place}: {error}")
         appraisal = appraisal_of(done)
         if appraisal.standing == "exact" and not all(place for *_, place in appraisal.matches):
             appraisal.standing = "carried"  # from another entry, where the same words may have had another sense

@@ -10,7 +10,7 @@ from heedful.core.languages import is_same
 from heedful.project.checks import fault_of
 from heedful.project.composing import Composed, Draft, compose, frames_of
 from heedful.project.decisions import REPLACED, Decider, Decision, Leaving, corrections_among, is_skipped, leaving
-from heedful.project.lock import ADDED, COPIED, JOINED, MACHINE, PERSON, Record, section_of
+from heedful.project.lock import ADDED, COPIED, JOINED, MACHINE, PERSON, Record, Row, section_of
 from heedful.project.matching import Match, Matching, matching_of
 from heedful.project.page_merge import stamps
 from heedful.project.reading import Reading
@@ -52,7 +52,8 @@ class Update:
         self, target: Target, source: Reading, content: bytes | None, record: Record, texts: Mapping[str, str]
     ) -> None:
         self.target, self.source, self.content, self.record = target, source, content, record
-        _check_merged(source, target.name, content or b"")
+        if not target.format.is_zip:
+            _check_merged(source, target.name, content or b"")
         # A new language is often begun by copying the source.
         is_copy = content == source.content and not record.exists and not is_same(source.language, target.language)
         self.old = old = read_target(target, content) if content and content.strip() and not is_copy else None
@@ -64,6 +65,7 @@ class Update:
         self._gone = [leaving(old, *each, texts) for each in self.matching.gone] if old else []
         leavings = [*(each.replaces for each in self.decisions if each.replaces), *self._gone]
         self.leavings = [each for each in leavings if each.wording.translation]
+        self.rows: list[Row] = []  # of the lock, once it is finished
 
     def offers(self) -> list[Leaving]:
         return [*self.leavings, *(each.offers for each in self.decisions if each.offers)]
@@ -85,7 +87,7 @@ class Update:
 
     def wanted(self) -> list[Wanted]:
         source = self.source
-        return [Wanted(source.entries[index], f"{source.name}, line {source.line(index)}") for index in self._wanted]
+        return [Wanted(source.entries[index], source.place(index)) for index in self._wanted]
 
     def corrections(self) -> Iterator[Unit]:
         yield from corrections_among(self.leavings)
@@ -129,8 +131,8 @@ class Update:
             self.decisions[index].review = LINES_CHANGED
         kept = sum(each.state != COPIED for each in self.decisions) - len(results)
         removed = sum(not each.taken_by for each in self._gone)
-        section = section_of(rows_of(self.source, self._keys, self.decisions, composed))
-        outcome = Outcome(composed.result.content, section, Tally(len(results), kept, removed))
+        self.rows = list(rows_of(self.source, self._keys, self.decisions, composed))
+        outcome = Outcome(composed.result.content, section_of(self.rows), Tally(len(results), kept, removed))
         outcome.standing = list(self._standing(composed.result, composed.places))
         if composed.result is not self.old:
             outcome.wordings, outcome.saves_file = list(self._lost(composed)), composed.drops_own_lines
@@ -149,7 +151,7 @@ class Update:
             return None
         places = {index: each.found for index, each in enumerate(decisions) if each.found is not None}
         if not record.exists or len(record.versions) > 1:
-            return None if old.page or record.exists else Composed(old, places, frames_of(self.source))
+            return None
         frames, rows = recorded_frames(record), [row for row in record.entries[0] if row.state != ADDED]
         if not old.page:
             is_same = frames_of(self.source)[0] in frames
@@ -205,6 +207,11 @@ class Update:
                 )
             if index in places and (fault := self._fault(index, result, places[index])):
                 yield self._finding("placeholders", index, result, places[index], fault)
+        for pattern in self.target.skip if self.target.is_alone else ():
+            if not any(is_skipped(entry.key, [pattern]) for entry in self.source.entries):
+                yield Finding(
+                    "note", self.source.name, f"no key matches {pattern}, which is in skip. Check its spelling"
+                )
         if result.format.is_catalogue and self.old:
             keys = [key for index in self.matching.extras if (key := self.old.entries[index].key) in result.by_key]
             listed = ", ".join(keys[:5]) + (", …" if len(keys) > 5 else "")
@@ -216,6 +223,8 @@ class Update:
 
     def _finding(self, kind: Kind, index: int, reading: Reading | None, place: int | None, message: str) -> Finding:
         key = self.source.entries[index].key
+        if self.target.format.is_zip:  # which has no lines
+            return Finding(kind, self.target.name, message, None, f"“{self.source.texts[index]:.40}”")
         if reading and place is not None:
             return Finding(kind, self.target.name, message, reading.line(place), key)
         return Finding(

@@ -1,7 +1,7 @@
 """Xcode's string catalogues, which hold every language. What the target lacks is added, as needing review."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from heedful.core.languages import plain
@@ -80,6 +80,17 @@ def messages(document: TextDocument) -> Iterator[Message]:
                 fault = None if name in originals or plural or name == key else ""  # it varies in a way of its own
                 line, needs_review = document.line_of(unit.start), _field(unit, "state") != "translated"
                 yield Message(Unit(original, text, name), line, needs_review, plural, fault)
+
+
+def reopened(document: TextDocument, keys: Collection[str]) -> str:
+    """With those of the target's messages marked as new, so that they are translated again."""
+    _, entries = _read(document)
+    copy, target = TextDocument(document.text, document.name, "", ""), _spelled(document.target, _languages(entries))
+    for entry in entries:
+        for name, unit in _units(_localization(entry, target), shortened(entry.name)):
+            if name in keys and (state := unit.get("state")):
+                copy.edit(state.start, state.end, '"new"')
+    return copy.render([])
 
 
 def _read(document: TextDocument) -> tuple[str, list[Node]]:

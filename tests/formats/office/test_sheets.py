@@ -4,7 +4,7 @@ from io import BytesIO
 import openpyxl
 import pytest
 import xlsxwriter
-from office_files import BACKWARDS, CAPITALS, ECHO, members, translated, word_by_word, zipped
+from office_files import BACKWARDS, CAPITALS, ECHO, members, relations, translated, word_by_word, zipped
 
 from heedful import HeedfulError
 
@@ -119,3 +119,23 @@ def test_an_unknown_column_is_refused_with_the_known_ones():
 
 def test_a_right_to_left_target_turns_the_sheet():
     assert through(workbook([["A door"]]), target="ar")[0].sheet_view.rightToLeft
+
+
+def test_text_stored_as_a_bare_value_is_translated():
+    parts, name = members(workbook([["=A2"]])), "xl/worksheets/sheet1.xml"
+    parts[name] = parts[name].replace(b'<c r="A1"><f>A2</f><v>0', b'<c r="A1" t="str"><v>Salt &amp; oil')
+    assert through(zipped(parts))[0]["A1"].value == "SALT & OIL"
+
+
+def test_a_pivot_tables_items_follow_their_cells_and_stay_distinct():
+    texts, listing = ["North", "Big", "Large"], "xl/_rels/workbook.xml.rels"
+    parts = members(workbook([["Region"], *zip(texts)]))
+    added = relations(pivotCacheDefinition="cache.xml").partition(">")[2]
+    parts[listing] = parts[listing].replace(b"</Relationships>", added.encode())
+    items = "".join(f'<s v="{text}"/>' for text in texts)
+    field = f'<cacheField name="Region"><sharedItems>{items}<m/></sharedItems></cacheField>'
+    parts["xl/cache.xml"] = f'<cache><cacheSource type="worksheet"/>{field}</cache>'
+    model = word_by_word(lambda word: "Norden" if word == "North" else "Gross")
+    written, warnings = translated(zipped(parts), "xlsx", model)
+    assert members(written)["xl/cache.xml"].decode() == parts["xl/cache.xml"].replace("North", "Norden")
+    assert "a pivot table names this column" in warnings[0] and "“Big” now reads like another" in warnings[1]

@@ -3,7 +3,7 @@ from io import BytesIO
 import openpyxl
 import pptx
 import pytest
-from office_files import BACKWARDS, ECHO, members, saved, translated, word_by_word
+from office_files import BACKWARDS, ECHO, members, saved, translated, word_by_word, zipped
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.util import Inches
@@ -68,3 +68,13 @@ def test_a_right_to_left_target_turns_paragraphs_and_the_masters_alignment(deck)
     parts = members(translated(deck, "pptx", target="he")[0])
     assert parts["ppt/slides/slide1.xml"].count(b'<a:pPr rtl="1"/>') == 2
     assert b'algn="r"' in parts["ppt/presentation.xml"] and b'algn="l"' not in parts["ppt/presentation.xml"]
+
+
+def test_a_strict_deck_has_its_scale_in_percent(deck):
+    parts, name = members(deck), "ppt/slides/slide1.xml"
+    strict = parts[name].replace(b"schemas.openxmlformats.org", b"purl.oclc.org/ooxml")
+    parts[name] = strict.replace(b"<a:bodyPr/>", b'<a:bodyPr><a:normAutofit fontScale="62.5%"/></a:bodyPr>', 1)
+    written, _ = translated(
+        zipped(parts), "pptx", word_by_word(lambda word: "".join(word + each for each in "abcdefghijkl"))
+    )
+    assert b'fontScale="37.5%"' in members(written)[name]

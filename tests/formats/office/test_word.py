@@ -1,6 +1,7 @@
 from io import BytesIO
 
 import docx
+import openpyxl
 import pytest
 from lxml import etree
 from office_files import (
@@ -9,6 +10,7 @@ from office_files import (
     ECHO,
     WORD,
     members,
+    relations,
     run,
     saved,
     translated,
@@ -16,11 +18,13 @@ from office_files import (
     word_parts,
     zipped,
 )
+from stand_in import StandIn
 
 from heedful.formats.registry import open_document
 from heedful.text.parts import as_string
 
 BOLD, RAISED = "<w:b/>", '<w:vertAlign w:val="superscript"/>'
+BREAK = "<w:r><w:br/></w:r>"
 NOTE = '<w:r><w:footnoteReference w:id="1"/></w:r>'
 
 
@@ -87,6 +91,10 @@ CUTS = {
     "Base word": RUBY + run(" word"),
     "Title<tab0/><field1/>": f"<w:hyperlink>{run('Title')}<w:r><w:tab/></w:r>{field('PAGE', run('3'))}</w:hyperlink>",
     "It ends.<note0/> Then more": run("It ends.") + NOTE + run(" Then more"),
+    "The way of all flesh": run("The way of") + BREAK + run("all flesh"),
+    "red apples<line0/>green pears": run("red apples") + BREAK + run("green pears"),
+    "Ann Lee<line0/>ann@example.org": run("Ann Lee") + BREAK + run("ann@example.org"),
+    "Call <object0/> now": run("Call ") + run("open", '<w:rStyle w:val="VerbatimChar"/>') + run(" now"),
     "A <w:b> & b": "<w:r><w:t>A <![CDATA[<w:b>]]><!-- <w:t> --> &amp; b</w:t></w:r>",
 }
 
@@ -187,3 +195,42 @@ def test_a_property_is_translated_only_if_a_field_shows_it():
     file = docx.Document(BytesIO(translated(saved(file), "docx")[0]))
     assert (file.paragraphs[0].text, file.core_properties.title) == ("OUR PLAN", "OUR PLAN")
     assert file.core_properties.subject == "Money"
+
+
+def test_line_breaks_inside_a_sentence_keep_their_share_of_it():
+    body = f"<w:p>{BREAK.join(map(run, ['One two', 'six ten red big', 'old new']))}</w:p>"
+    root, _ = through(body)
+    assert find(root, "//w:t/text()") == ["NEW OLD", "BIG RED TEN SIX", "TWO ONE"]
+    root, _ = through(body, StandIn(lambda words: [("Ja", 0)]))
+    assert len(find(root, "//w:br")) == 2
+
+
+def test_a_dropped_capital_is_the_first_letter_of_the_translation():
+    initial = f'<w:p><w:pPr><w:framePr w:dropCap="drop"/></w:pPr>{run("O")}</w:p>'
+    root, _ = through(f"{initial}<w:p>{run('pen the gate')}</w:p>")
+    assert [text(each) for each in find(root, "//w:p")] == ["G", "ATE THE OPEN"]
+
+
+def test_index_entries_and_prompts_are_translated_inside_their_codes():
+    def code(*pieces):
+        inner = "".join(f"<w:r><w:instrText>{piece}</w:instrText></w:r>" for piece in pieces)
+        return f"<w:p>{run('A word')}{mark('begin')}{inner}{mark('end')}</w:p>"
+
+    root, _ = through(code(' XE "', "Red doors:old paint", r'" \b') + code("MACROBUTTON NoMacro Your name"))
+    assert find(root, "//w:instrText/text()") == [r' XE "DOORS RED:PAINT OLD" \b', "MACROBUTTON NoMacro NAME YOUR"]
+
+
+def test_list_labels_an_embedded_workbook_and_a_merged_page_are_translated():
+    (book := openpyxl.Workbook()).active.append(["A cell"])
+    parts = word_parts('<v:OLEObject v:id="package"/><w:altChunk v:id="aFChunk"/>') | {
+        "word/_rels/document.xml.rels": relations(numbering="n.xml", package="a.xlsx", aFChunk="a.html"),
+        "word/n.xml": '<n><lvlText val="Article %1.%2."/><lvlText val="o"/></n>',
+        "word/a.xlsx": saved(book),
+        "word/a.html": "<p>A page</p>",
+    }
+    written, warnings = translated(zipped(parts), "docx")
+    new = members(written)
+    assert new["word/n.xml"] == b'<n><lvlText val="ARTICLE %1.%2."/><lvlText val="o"/></n>'
+    assert openpyxl.load_workbook(BytesIO(new["word/a.xlsx"])).active["A1"].value == "A CELL"
+    assert new["word/a.html"] == b"<p>A PAGE</p>" and "may show its old picture" in warnings[0]
+    assert translated(zipped(parts), "docx", ECHO)[0] == zipped(parts)

@@ -9,7 +9,7 @@ import openpyxl
 import pptx
 import pytest
 from in_process import REVERSER, files_in, run_translate, write_files
-from office_files import ECHO, book_parts, members, open_parts, run, saved, translated, word_parts, zipped
+from office_files import ECHO, book_parts, members, open_parts, relations, run, saved, translated, word_parts, zipped
 
 from heedful import HeedfulError, Translator
 from heedful.core.errors import UsageError
@@ -118,10 +118,11 @@ def test_a_signature_is_warned_of_only_if_the_file_changes():
 
 
 def test_a_folder_workers_json_and_python_agree(tmp_path, capfd):
-    embedded = word_parts(f"<w:p>{run(TEXT)}</w:p><w:altChunk/>")
+    embedded = word_parts(f'<w:p>{run(TEXT)}</w:p><v:OLEObject v:id="oleObject"/>')
+    embedded |= {"word/_rels/document.xml.rels": relations(oleObject="a.bin"), "word/a.bin": COMPOUND}
     folder = write_files(tmp_path / "in", {"a.docm": zipped(embedded), "b.xlsx": zipped(workbook())})
     run_translate("-m", REVERSER, "-i", folder, "-o", tmp_path / "out", "--workers", 2)
-    assert "a.docm: paragraph 1: an embedded file was left as it is [untranslated]" in capfd.readouterr().err
+    assert "a.docm: the embedded file a.bin was left as it is [untranslated]" in capfd.readouterr().err
     for name, content in files_in(tmp_path / "out").items():
         assert Translator.load(REVERSER).translate_file(folder / name, tmp_path / name).text == "a e f\n"
         assert (tmp_path / name).read_bytes() == content != (folder / name).read_bytes()

@@ -16,6 +16,7 @@ from heedful.formats.document import Document, Results, Written
 from heedful.formats.office import languages
 from heedful.formats.office.elements import DEEPEST, Element, TooDeep, escaped, parsed, quoted, value_spans
 from heedful.formats.office.zips import LARGEST_UNPACKED, Zip
+from heedful.formats.registry import open_document
 from heedful.text.bitext import Unit
 from heedful.text.parts import Parts, Segment, as_string, has_words
 
@@ -88,6 +89,11 @@ class Archive:
         """A member that is a document of its own."""
         self._included[name] = document, slice(len(self.segments), len(self.segments) + len(document.segments))
         self._add(document.segments, places)
+
+    def include_page(self, name: str, kind: str) -> None:
+        content, label = self.zip.read(name), f"{self.name}, {name}"
+        page = open_document(content, kind, label, self.source, self.target, most_segments=self.most_segments)
+        self.include(name, page, [f"{name}, line {line}" for line in page.lines])
 
     def _add(self, segments: Sequence[Segment], places: Sequence[str]) -> None:
         self.segments += segments

@@ -43,7 +43,7 @@ def add_drawn_paragraph(part: Part, paragraph: Element) -> int | None:
             style = _style(child.prefix, inner["rPr"].raw if "rPr" in inner else "", part.archive.target)
             items.append(Text(inner["t"].text if "t" in inner else "", style))
         elif child.name == "br":
-            items.append(Thing("break", "break", [child.span]))
+            items.append(Thing("line", "break", [child.span]))
         else:
             items.append(Thing("field", "front" if child.name == "_" else "atom", [child.span]))
     return add_paragraph(part, items, children[0].start, children[-1].end, _run) if children else None

@@ -106,7 +106,10 @@ class Element:
         return attributes_of(self.opening).get(name, "")
 
     def number(self, name: str, default: int = 0) -> int:
-        return int(said) if re.fullmatch(r"-?\d{1,12}", said := self.get(name)) else default
+        """The strict schema's 62.5% is the usual one's 62500."""
+        if re.fullmatch(r"-?\d{1,9}(?:\.\d+)?%", said := self.get(name)):
+            return round(float(said[:-1]) * 1000)
+        return int(said) if re.fullmatch(r"-?\d{1,12}", said) else default
 
     def value_of(self, name: str, attribute: str = "val") -> str:
         """That of the first such element inside."""

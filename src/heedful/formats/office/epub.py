@@ -5,7 +5,6 @@ from heedful.core.languages import is_right_to_left
 from heedful.formats.document import Stated
 from heedful.formats.office.archive import Archive, Part
 from heedful.formats.office.elements import escaped, with_attributes
-from heedful.formats.registry import open_document
 
 _PAGES = ("application/xhtml+xml", "text/html")
 _CONTENTS = "application/x-dtbncx+xml"
@@ -35,10 +34,7 @@ def find_segments(archive: Archive) -> None:
         for name, kind in kinds.items():
             archive.place = name
             if kind in _PAGES and name in archive.zip:
-                content, label = archive.zip.read(name), f"{archive.name}, {name}"
-                languages = archive.source, archive.target
-                page = open_document(content, "html", label, *languages, most_segments=archive.most_segments)
-                archive.include(name, page, [f"{name}, line {line}" for line in page.lines])
+                archive.include_page(name, "html")
             elif kind == _CONTENTS and name in archive.zip:
                 described.append(contents := archive.part(name))
                 for text in contents.root.all("text"):

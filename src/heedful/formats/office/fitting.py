@@ -67,7 +67,9 @@ class Fitter:
         if scale == 1:
             return None
         smaller = autofit.emptied if autofit else f"<{frame.prefix}normAutofit/>"
-        smaller = with_attributes(smaller, {"fontScale": str(max(1000, round(was * (scale or SCALES[-1]) * 100_000)))})
+        share = max(1000, round(was * (scale or SCALES[-1]) * 100_000))
+        is_strict = "purl.oclc.org/ooxml" in self.part.root.opening
+        smaller = with_attributes(smaller, {"fontScale": f"{share / 1000:g}%" if is_strict else str(share)})
         return with_children(frame, dict.fromkeys(_AUTOFITS, "") | {"normAutofit": smaller}, _AFTER_AUTOFIT)
 
     def _check_table(self, shape: Element, results: Results) -> None:

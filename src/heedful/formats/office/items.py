@@ -20,6 +20,7 @@ class Style:
     opening: str = field(default="", compare=False)  # what is written before its text, and after
     closing: str = field(default="", compare=False)
     is_raised: bool = field(default=False, compare=False)  # or lowered
+    holds_only_text: bool = field(default=False, compare=False)  # so no line break may go into it
 
 
 @dataclass(slots=True)

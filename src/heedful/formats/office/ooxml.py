@@ -6,6 +6,7 @@ import re
 from heedful.core.errors import HeedfulError
 from heedful.formats.office.archive import Archive, Part
 from heedful.formats.office.figures import read_figures
+from heedful.formats.office.numbering import read_numbering
 from heedful.formats.office.package import Package
 
 _BESIDE_THE_BODY = ("footnotes", "endnotes", "header", "footer", "comments", "glossaryDocument")
@@ -40,6 +41,8 @@ def _read_word(package: Package, body: Part) -> None:
         package.archive.place = place = "" if part is body else posixpath.splitext(part.name.removeprefix("word/"))[0]
         Reader(part).read()
         read_figures(package, part, place)
+    for _, part in package.unread(body, "numbering"):
+        read_numbering(part, ("lvlText",), ("val",))
     shown = {_PROPERTIES[field.upper()] for part in parts for field in _SHOWS_A_PROPERTY.findall(part.root.shown)}
     for part in package.properties() if shown else ():  # or updating those fields would bring the source's words back
         package.archive.place = "properties"

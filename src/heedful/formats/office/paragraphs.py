@@ -7,6 +7,7 @@ from itertools import groupby
 from heedful.formats.document import Results
 from heedful.formats.office.archive import Part, differs
 from heedful.formats.office.items import Group, Item, Style, Text, Thing, Xml, as_xml, has_letters, tidied
+from heedful.formats.office.wraps import Wrap, rewrapped, unwrapped
 from heedful.text.parts import Parts, Tag, joined
 
 Run = Callable[[Text], str]  # writes a piece of text in the format's own way
@@ -17,9 +18,12 @@ class Paragraph:
 
     def __init__(self, items: Sequence[Item]) -> None:
         self._meanings: dict[str, tuple[Xml, Style | None]] = {}  # by tag: what it stands for, and the style inside
+        self._wraps = list[Wrap]()
         if len(items) == 1 and isinstance(only := items[0], Text):
             self._before, self._after, self._style, self.parts = Xml(), Xml(), only.style, joined([only.text])
             return
+        if any(isinstance(item, Thing) and item.name == "line" for item in items):
+            items, self._wraps = unwrapped(items)
         self._before, inner, self._after = tidied(items)
         inner = self._peeled(inner)
         self._style = _usual_style(inner)
@@ -64,7 +68,7 @@ class Paragraph:
         return differs(translation, self.parts)
 
     def as_xml(self, translation: Parts) -> Xml:
-        written, styles = [*self._before], [self._style]
+        written, styles = Xml(), [self._style]
         for part in translation:
             if isinstance(part, str):
                 written.append(Text(part, styles[-1]))
@@ -75,7 +79,7 @@ class Paragraph:
                 styles.append(style)
             elif part.role == "close":
                 styles.pop()
-        return written + self._after
+        return self._before + (rewrapped(written, self._wraps) if self._wraps else written) + self._after
 
 
 def _usual_style(items: Sequence[Item]) -> Style:

@@ -19,8 +19,6 @@ def read_slides(package: Package, deck: Part) -> None:
         layouts = _related(package, slide, "slideLayout")
         masters = [master for layout in layouts for master in _related(package, layout, "slideMaster")]
         Fitter(slide, [each.root for each in layouts + masters], height).read()
-        if slide.root.first("oleObj"):
-            archive.warn("untranslated", "an embedded file was left as it is")
         read_figures(package, slide, place)
         for kind, part in package.unread(slide, "notesSlide", "comments"):
             archive.place = f"{place}, {'comments' if kind == 'comments' else 'notes'}"

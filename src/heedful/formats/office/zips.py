@@ -24,7 +24,7 @@ def encrypted(name: str) -> HeedfulError:
 class Zip:
     def __init__(self, content: bytes, name: str, largest: int, outer: "Zip | None") -> None:
         """One that lies in another counts towards that one's limits."""
-        self.content, self.name = content, name
+        self.content, self.name, self.is_inner = content, name, outer is not None
         if content.startswith(_COMPOUND_FILE):
             if "EncryptedPackage".encode("utf-16-le") in content:
                 raise encrypted(name)

@@ -7,6 +7,7 @@ from functools import partial
 from heedful.formats.document import Results
 from heedful.formats.office.archive import Archive, Part
 from heedful.formats.office.measures import Lines, height_of, shown
+from heedful.formats.office.numbering import read_numbering
 from heedful.formats.office.opendocument.scanning import scan
 from heedful.formats.office.opendocument.spans import Spans
 from heedful.formats.office.opendocument.spreadsheet import Spreadsheet
@@ -15,6 +16,7 @@ from heedful.formats.office.zips import encrypted
 
 _MANIFEST = "META-INF/manifest.xml"
 _PROPERTIES = {name: name for name in ("title", "subject", "description", "user-defined")} | {"keywords": "keyword"}
+_LEVELS = ("list-level-style-number", "outline-level-style")
 _POINTS = {"cm": 72 / 2.54, "mm": 7.2 / 2.54, "in": 72, "pt": 1, "pc": 12}
 _PADDING = 7  # points, on each side of a box
 
@@ -36,6 +38,8 @@ def find_segments(archive: Archive) -> None:
             _read(Spans(part, Styles(part)), "master pages")
         for part in (archive.part(name) for name in archive.zip.names if name.endswith("/content.xml")):
             _read(Spans(part, Styles(part)), part.name.removesuffix("/content.xml"))
+        for part in (each for each in [content, *masters] if "-level-style" in each.root.shown):
+            read_numbering(part, _LEVELS, ("num-prefix", "num-suffix", "num-list-format"))
         _read_properties(archive, [content, *masters])
         for part in [content, *masters] if archive.target else ():
             set_language(part)

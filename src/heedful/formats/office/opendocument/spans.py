@@ -14,7 +14,7 @@ _GROUPS = {"a": "link", **dict.fromkeys(["meta", "meta-field", "bookmark-ref", "
 _THINGS: dict[str, tuple[str, Role]] = {
     "tab": ("tab", "break"),
     "s": ("blank", "break"),
-    "line-break": ("break", "break"),
+    "line-break": ("line", "break"),
     "number": ("break", "break"),
     "note": ("note", "note"),
     "change": ("deleted", "note"),
@@ -50,7 +50,7 @@ class Spans:
             if isinstance(each, str):
                 if each:
                     yield Text(each if each.isprintable() and "  " not in each else _SPACE.sub(" ", each), style)
-            elif each.name == "span":
+            elif each.name == "span" and each.get("style-name") != "Source_20_Text":
                 yield from self._items(each, self._styled(style, each), depth + 1)
             elif each.name == "ruby" and (base := each.child("ruby-base")):  # its reading is of the source's words
                 yield from self._items(base, style, depth + 1)
@@ -65,7 +65,7 @@ class Spans:
         """A field may hold only text, so the spans around it stay outside."""
         opening, closing = slice(element.start, element.content_start), slice(element.content_end, element.end)
         is_field = element.name not in ("a", "meta", "meta-field")
-        outer, inner = (style, Style((style.key, "field"))) if is_field else (_PLAIN, style)
+        outer, inner = (style, Style((style.key, "field"), holds_only_text=True)) if is_field else (_PLAIN, style)
         items = list(self._items(element, inner, depth + 1))
         return Group(_GROUPS[element.name], [outer.opening, opening], [closing, outer.closing], items)
 

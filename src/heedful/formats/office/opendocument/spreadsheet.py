@@ -50,6 +50,10 @@ class Spreadsheet:
             self.formulas.add(each.get("value"))
             self.formulas.keep(filter(None, [each.get("value")]), "a filter holds it")
             self.formulas.keep(filter(None, [each.get("source-field-name")]), "a pivot table names this column")
+        if ":data-pilot-" in self.part.root.shown:
+            hidden = (e.get("name") for e in self.part.root.all("data-pilot-member") if e.get("display") == "false")
+            pages = (each.get("selected-page") for each in self.part.root.all("data-pilot-field"))
+            self.formulas.keep(filter(None, [*hidden, *pages]), "a pivot table filters by it")
         if self.formulas.is_indirect:
             names = (each.get("name") for each in self.part.root.all("table", "named-range"))
             self.formulas.keep(names, "INDIRECT may use it as a name")

@@ -25,7 +25,7 @@ _MARGIN_CODE = re.compile(r'(&(?:"[^"]*"|K\w\w[\w+-]\w{3}|\d+ ?|.))', re.DOTALL)
 class Cell(NamedTuple):
     row: int
     column: int
-    kind: str  # s if it is shared, inlineStr, or str for a formula's result
+    kind: str  # s if it is shared, inlineStr, str if it is a bare value, or a formula's result
     start: int
     shared: int  # the string's number, or -1
 
@@ -53,16 +53,17 @@ class Sheet:
         """Found by one pattern, since most cells hold numbers."""
         x, numbers = re.escape(self.part.root.prefix), dict[str, int]()
         pattern = rf"""<{x}c(?=\s)(?=[^>]*?\st=.(s|str|inlineStr)["'])(?:(?=[^>]*?\sr=.([A-Z]{{1,3}})(\d{{1,7}}))|)
-            [^>]*+(?<!/)>(?:<{x}v>(\d{{1,9}})<)?"""
+            [^>]*+(?<!/)>(?:<{x}v>(\d{{1,9}})<|\s*+(<{x}f)\b)?"""
         for found in re.finditer(pattern, self.part.root.shown, re.VERBOSE):
-            kind, letters, row, shared = found.groups()
+            kind, letters, row, shared, formula = found.groups()
             if letters:
                 place = int(row), numbers.get(letters) or numbers.setdefault(letters, column_number(letters))
             else:
                 place = self._counted.get(found.start(), (0, 0))
             if kind == "s" and not shared and (value := self.part.root.at(found.start()).child("v")):
                 shared = value.text.strip()[:9]
-            yield Cell(*place, kind, found.start(), int(shared) if shared and shared.isdecimal() else -1)
+            number = int(shared) if shared and shared.isdecimal() else -1
+            yield Cell(*place, "result" if formula else kind, found.start(), number)
 
     @cached_property
     def _counted(self) -> dict[int, tuple[int, int]]:

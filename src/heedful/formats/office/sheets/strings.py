@@ -37,7 +37,9 @@ class String:
         self.index: int | None = None
         if only := _ONLY_TEXT.fullmatch(element.whole, element.content_start, element.content_end):
             self.items.append(Text(decoded(only[1]), _PLAIN))
-        for child in () if only else element.children():
+        elif element.name == "v":
+            self.items.append(Text(decoded(element.text), _PLAIN))
+        for child in () if self.items else element.children():
             if child.name == "t":
                 self.items.append(Text(decoded(child.text), _PLAIN))
             elif child.name == "r" and (text := child.child("t")):
@@ -72,7 +74,7 @@ class String:
             return None
         if self.is_rich:
             return written(self.part, self.paragraph.as_xml(results[self.index]), self._run, results)
-        return self._text(text)
+        return escaped(encoded(text)) if self.element.name == "v" else self._text(text)
 
     def _text(self, text: str) -> str:
         x = self.element.prefix

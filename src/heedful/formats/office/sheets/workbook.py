@@ -12,6 +12,7 @@ from heedful.formats.office.elements import Element, escaped, with_attributes
 from heedful.formats.office.figures import read_figures
 from heedful.formats.office.package import Package
 from heedful.formats.office.sheets.formulas import Formulas, warn_of_keeping
+from heedful.formats.office.sheets.pivots import follow_cells
 from heedful.formats.office.sheets.sheet import Cell, Sheet, add_formulas
 from heedful.formats.office.sheets.strings import String, decoded, encoded
 from heedful.formats.office.sheets.tables import Table
@@ -26,6 +27,7 @@ class Workbook:
         self.formulas, self.picker = Formulas(), Picker(self.archive.columns)
         self.strings = next((part for _, part in package.unread(self.part, "sharedStrings")), None)
         self.shared = [String(self.strings, each) for each in self.strings.root.all("si")] if self.strings else []
+        self.caches = [part for _, part in package.unread(self.part, "pivotCacheDefinition")]
         self.tables: dict[Sheet, list[Table]] = {}
         self._translated: dict[str, String] = {}  # by their text
         self._left: set[str] = set()  # the texts of the cells that are not translated
@@ -44,6 +46,8 @@ class Workbook:
         self.picker.check(self.archive.name)
         self._edit_shared()
         self._edit_results()
+        for cache in self.caches:
+            follow_cells(cache, {text: each for text, each in self._translated.items() if text not in self._left})
         self.archive.reviews.append(self._review)
         if not self.archive.columns:
             for sheet in self.tables:
@@ -59,7 +63,10 @@ class Workbook:
             add_formulas(self.formulas, part)
         for name in self.part.root.all("definedName"):
             self.formulas.add(name.text, has_tables=True)
-        for _, cache in self.package.unread(self.part, "pivotCacheDefinition"):
+        for sheet in self.tables:
+            for _, pivot in self.package.unread(sheet.part, "pivotTable"):
+                add_formulas(self.formulas, pivot)
+        for cache in self.caches:
             names = (decoded(field.get("name")) for field in cache.root.all("cacheField"))
             self.formulas.keep(names, "a pivot table names this column")
         if "connections" in kinds:
@@ -76,7 +83,9 @@ class Workbook:
                 yield cell, self.shared[cell.shared]
             elif cell.kind == "inlineStr" and (inline := sheet.part.root.at(cell.start).child("is")):
                 yield cell, String(sheet.part, inline)
-            elif cell.kind == "str":
+            elif cell.kind == "str" and (value := sheet.part.root.at(cell.start).child("v")):
+                yield cell, String(sheet.part, value)
+            elif cell.kind == "result":
                 yield cell, None
 
     def _read_cells(self, sheet: Sheet) -> None:

@@ -1,5 +1,6 @@
 """A run's formatting, with the target's language and direction."""
 
+import re
 from functools import lru_cache
 
 from heedful.core.languages import is_right_to_left
@@ -22,6 +23,7 @@ _AFTER_DIRECTION = {
 _UNSEEN = {"lang", "noProof", "rtl", "cs", "bCs", "iCs", "szCs", "kern", "webHidden", "snapToGrid", "rPrChange", "_"}
 _LANGUAGE_ATTRIBUTES = {"western": ["val"], "asian": ["val", "eastAsia"], "complex": ["val", "bidi"]}
 _SYMBOL_FONTS = ("Symbol", "Wingdings", "Webdings")
+_CODE_STYLE = re.compile(r"HTMLCode|SourceText|VerbatimChar|[A-Z]\w+Tok")  # Word's, LibreOffice's and pandoc's
 SLIGHT_SPACING = 20  # twentieths of a point. A converter from PDF gives each few letters their own
 
 
@@ -34,6 +36,8 @@ def kind_of(properties: str) -> str:
     element = parsed(properties or "<rPr/>")
     if is_on(element.child("vanish")):
         return "hidden"
+    if _CODE_STYLE.fullmatch(element.value_of("rStyle")):
+        return "code"
     return "symbols" if element.value_of("rFonts", "ascii").startswith(_SYMBOL_FONTS) else "text"
 
 
@@ -57,10 +61,8 @@ def for_target(properties: str, w: str, target: str, is_leftwards: bool) -> str:
         tag, family = locale_of(target)
         languages = "".join(f' {w}{name}="{tag}"' for name in _LANGUAGE_ATTRIBUTES[family])
         added |= {"lang": f"<{w}lang{languages}/>", "rtl": f"<{w}rtl/>" if is_leftwards else "", "cs": ""}
-        for name in (
-            ("b", "i", "sz") if family == "complex" else ()
-        ):  # these scripts have a bold and a size of their own
-            if own := element.child(name):
+        for name in ("b", "i", "sz"):
+            if family == "complex" and (own := element.child(name)):  # these scripts have a bold and a size apart
                 added[f"{name}Cs"] = own.raw.replace(own.tag, f"{own.tag}Cs")
     for name, child in added.items():
         element = parsed(with_children(element, {name: child}, _RUN[_RUN.index(name) :]))

@@ -1,5 +1,6 @@
 """A part of a Word file that holds paragraphs: the body, a header, the notes or the comments."""
 
+import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
@@ -8,19 +9,22 @@ from heedful.formats.document import Results
 from heedful.formats.office import drawings
 from heedful.formats.office.archive import NEW_ID, Part
 from heedful.formats.office.elements import Element, attributes_of, escaped, with_attributes
-from heedful.formats.office.items import Item, Text, Xml, has_letters
+from heedful.formats.office.items import Item, Text, Xml, has_letters, text_of
 from heedful.formats.office.languages import runs_right_to_left
 from heedful.formats.office.paragraphs import Paragraph, add_paragraph, written
+from heedful.formats.office.word.codes import read_codes
 from heedful.formats.office.word.properties import for_target
 from heedful.formats.office.word.runs import Runs, is_data
 
 LONGEST_AUTHOR = 255
+_DROPS_ITS_CAPITAL = re.compile(r"dropCap=.(?:drop|margin)")
 _LABELS = drawings.DESCRIBED | {
     **dict.fromkeys(["shape", "rect", "roundrect", "oval", "group"], ("alt", "title")),
     **dict.fromkeys(["tblCaption", "tblDescription"], ("val",)),
     "textpath": ("string",),  # of WordArt and watermarks
     "hyperlink": ("tooltip",),
     "listItem": ("displayText",),
+    "listEntry": ("val",),  # of an older form
 }
 
 
@@ -28,10 +32,11 @@ class Reader:
     def __init__(self, part: Part) -> None:
         self.part, self.archive, self.w = part, part.archive, part.root.prefix
         self.is_leftwards = bool(self.archive.target) and is_right_to_left(self.archive.target)
+        self._initial: Element | None = None
 
     def read(self) -> None:
         label, number, data_end = self.archive.place, 0, 0
-        for element in self.part.root.all("p", "sdt", "altChunk", "OLEObject", *_LABELS):
+        for element in self.part.root.all("p", "sdt", *_LABELS):
             if element.start < data_end:
                 continue
             if element.name == "p" and element.prefix == self.w:
@@ -44,22 +49,42 @@ class Reader:
                 data_end = element.end
             elif element.name == "sdt":
                 self._unbind(element)
-            elif element.name in _LABELS:
+            else:
                 self.part.add_attributes(element, _LABELS[element.name])
-            elif not element.get("ProgID").startswith("Equation"):
-                self.archive.warn("untranslated", "an embedded file was left as it is")
+        read_codes(self.part)
 
     def _paragraph(self, paragraph: Element) -> None:
         children = [child for child in paragraph.children() if child.name != "pPr"]
         runs = Runs(tracked=self._tracked)
-        items = runs.items(children)
+        items, initial, self._initial = runs.items(children), self._initial, None
         if runs.changes:
             self._with_changes(children, items, runs.changes)
+        elif initial and items and isinstance(items[0], Text):
+            self._with_initial(initial, children, [Text(initial.text, items[0].style), *items])
+        elif len(items) == 1 and _DROPS_ITS_CAPITAL.search(paragraph.raw) and len(text_of(items)) < 3:
+            self._initial = paragraph.first("t")
         elif children:
             add_paragraph(self.part, items, children[0].start, children[-1].end, self._run)
         for choices in (child for child in children if child.name == "AlternateContent"):
             for choice in choices.children():
                 self._paragraph(choice)
+
+    def _with_initial(self, initial: Element, children: Sequence[Element], items: Sequence[Item]) -> None:
+        """A dropped capital is a paragraph of its own, before the rest of its word."""
+        paragraph = Paragraph(items)
+        index = self.archive.segment(paragraph.parts)
+
+        def write(is_initial: bool, results: Results) -> str | None:
+            if not paragraph.is_changed_by(results[index]):
+                return None
+            xml, letter = paragraph.as_xml(results[index]), ""
+            for place, each in enumerate(xml):
+                if isinstance(each, Text) and each.text and not letter:
+                    letter, xml[place] = each.text[0], Text(each.text[1:], each.style)
+            return escaped(letter) if is_initial else written(self.part, xml, self._run, results)
+
+        self.part.edit(initial.content_start, initial.content_end, partial(write, True))
+        self.part.edit(children[0].start, children[-1].end, partial(write, False))
 
     def _run(self, text: Text, change: Mapping[str, str] | None = None) -> str:
         w, name = self.w, "delText" if text.change == "deleted" else "t"

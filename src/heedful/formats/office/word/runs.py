@@ -124,6 +124,8 @@ def _thing(element: Element, properties: str, xml: Xml) -> Thing:
         return _FieldMark("field", "break", xml, code=element.text)
     if kind_of(properties) == "hidden" or _FLOATING.search(element.whole, element.start, element.end):
         return Thing("picture", "front", xml)
+    if element.name == "br" and element.get("type") in ("", "textWrapping"):
+        return Thing("line", "break", xml)
     return Thing(*_IN_RUNS.get(element.name, ("object", "atom")), xml)
 
 

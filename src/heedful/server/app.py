@@ -1,7 +1,6 @@
 """All the routes, and those that are ours alone."""
 
 from importlib.metadata import version
-from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import HTMLResponse, PlainTextResponse
@@ -14,7 +13,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from heedful.core.errors import HeedfulError
-from heedful.server import deepl, libretranslate
+from heedful.server import deepl, libretranslate, page
 from heedful.server.documents import Documents
 from heedful.server.guard import Guard
 from heedful.server.parameters import Code, Parameters, in_body, read, service_of, unless_auto
@@ -22,29 +21,11 @@ from heedful.server.replies import FAILED, documented_errors, error_reply
 from heedful.server.service import Service
 from heedful.server.settings import Refusal
 
-PAGE = Path(__file__).with_name("page")
-POLICY = "default-src 'self'; img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 ABOUT = """LibreTranslate's and DeepL's protocols. Parameters may come as JSON, as a form, or in the query string.
 If the server has keys, send one as `api_key`, as `auth_key`, or in the `Authorization` header."""
 BUSIEST = ("/translate", "/v2/translate")
 
 router = APIRouter(tags=["Heedful"])
-
-
-@router.head("/", include_in_schema=False)
-@router.get("/", include_in_schema=False)
-async def page() -> Response:
-    return HTMLResponse((PAGE / "index.html").read_bytes(), headers={"Content-Security-Policy": POLICY})
-
-
-@router.get("/page.css", include_in_schema=False)
-async def style() -> Response:
-    return Response((PAGE / "page.css").read_bytes(), media_type="text/css")
-
-
-@router.get("/page.js", include_in_schema=False)
-async def script() -> Response:
-    return Response((PAGE / "page.js").read_bytes(), media_type="text/javascript")
 
 
 class Inspect(Parameters):
@@ -112,7 +93,7 @@ def build_app(service: Service) -> ASGIApp:
         title="Heedful", description=ABOUT, version=version("heedful"), redoc_url=None, exception_handlers=handlers
     )
     app.state.service, app.state.documents = service, Documents(service)
-    for each in (libretranslate.router, deepl.router, router):
+    for each in (libretranslate.router, deepl.router, page.router, router):
         app.include_router(each)
     guarded, origins = Guard(_with_shortcuts(app), service), service.settings.origins
     if not origins:

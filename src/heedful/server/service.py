@@ -99,6 +99,9 @@ class Service:
         pool = self._pool_for_large if size > LARGE else self._pool
         return work() if size <= SMALL else await asyncio.get_running_loop().run_in_executor(pool, work)
 
+    async def run(self, job: Job[T], size: int) -> T:
+        return await self._scheduler.run(job, is_short=size <= SMALL)
+
     def check_texts(self, texts: Sequence[str]) -> None:
         most_texts, most, size = self.settings.max_texts, self.settings.max_characters, sum(map(len, texts))
         if len(texts) > most_texts:
@@ -157,7 +160,7 @@ class Service:
             route = replace(route, glossary=order.glossary) if order.glossary and route.legs else route
             plan, job = await self.aside(size, partial(_planned, documents, route, progress))
             try:
-                results = await self._scheduler.run(job, is_short=size <= SMALL)
+                results = await self.run(job, size)
             except UntranslatableError:
                 raise
             except HeedfulError as error:  # the model's fault, and not the caller's

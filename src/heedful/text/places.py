@@ -11,7 +11,7 @@ from heedful.text.parts import as_string
 def original_spans(masked: Masked) -> list[Span]:
     """One for each character. The paired tags lie between them."""
     before, spans, done = Counter[int](), [], 0
-    for pair in _all_pairs(masked.pairs):
+    for pair in all_pairs(masked.pairs):
         before[pair.start] += len(pair.open.raw)
         before[pair.end] += len(pair.close.raw)
     for place in range(len(masked.text)):
@@ -21,7 +21,7 @@ def original_spans(masked: Masked) -> list[Span]:
     return spans
 
 
-def _all_pairs(pairs: Sequence[TagPair]) -> Iterator[TagPair]:
+def all_pairs(pairs: Sequence[TagPair]) -> Iterator[TagPair]:
     for pair in pairs:
         yield pair
-        yield from _all_pairs(pair.inner)
+        yield from all_pairs(pair.inner)

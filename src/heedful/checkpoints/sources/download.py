@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from heedful.checkpoints.sources.directions import Direction
 from heedful.checkpoints.sources.network import DownloadError, NotFoundError, TransientError, fetch
 from heedful.checkpoints.sources.registry import Entry
 from heedful.core.errors import HeedfulError
@@ -25,8 +26,18 @@ LARGEST_UNSIZED = 128 << 20  # bytes. The registry gives a size only for the mod
 LONGEST_SILENCE = 30  # seconds
 PAUSES = (0.5, 2)  # seconds before each further try
 
+UNDER_WAY: dict[Direction, tuple[int, int]] = {}  # the bytes of a model's weights: those that have come, and all
+
 
 def download_files(entry: Entry, folder: Path) -> None:
+    UNDER_WAY[entry.direction] = 0, entry.size
+    try:
+        _download_each(entry, folder)
+    finally:
+        UNDER_WAY.pop(entry.direction, None)
+
+
+def _download_each(entry: Entry, folder: Path) -> None:
     languages = "".join(entry.direction).replace("-", "")
     for role, url in entry.urls.items():
         path = folder / FILE_NAMES[role].format(languages)
@@ -61,6 +72,8 @@ def _download(entry: Entry, role: str, path: Path) -> None:
         for chunk in _with_progress(chunks, path.name, size):
             file.write(chunk)
             digest.update(chunk)
+            if size:
+                UNDER_WAY[entry.direction] = file.tell(), size
         file.flush()
         os.fsync(file.fileno())
         if size and file.tell() < size:

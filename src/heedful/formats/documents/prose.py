@@ -16,7 +16,7 @@ NARROWEST = 40  # a block with no longer line is a list or an address, unless a 
 
 
 def find_segments(document: TextDocument) -> None:
-    for lines in _paragraphs(document.text):
+    for lines in paragraphs(document.text):
         first, last = lines[0], lines[-1]
         width = max(line.end("text") - line.start() for line in lines) if len(lines) > 1 else 0
         used = first.start("text") - first.start()
@@ -24,7 +24,7 @@ def find_segments(document: TextDocument) -> None:
         document.in_place((" ".join(line["text"] for line in lines),), first.start("text"), last.end("text"), write)
 
 
-def _paragraphs(text: str) -> Iterator[list[re.Match[str]]]:
+def paragraphs(text: str) -> Iterator[list[re.Match[str]]]:
     block: list[re.Match[str]] = []
     for line in _LINE.finditer(text + "\n"):
         if line["text"] and any(map(str.isalnum, line["text"])):

@@ -6,7 +6,7 @@ from heedful.core.language_rules import rules_of
 from heedful.text import units
 from heedful.text.casing import shouted_spans
 from heedful.text.glossary import Glossary
-from heedful.text.inflection import forms
+from heedful.text.inflection import conjugated, forms
 from heedful.text.loops import loop_in
 
 
@@ -59,6 +59,8 @@ def test_repetition_is_cut_only_to_the_sources_own():
         ("en", "battery pack", ["battery packs"], ["battery packing"]),
         ("en", "plan", ["Plans"], ["planes", "plant", "planned"]),
         ("en", "new", [], ["news"]),
+        ("en", "child", ["Children"], ["childhood"]),
+        ("en", "design criterion", ["design criteria"], []),
         ("en", "API", ["APIs"], ["apis"]),
         ("de", "Vorgang", ["Vorgänge", "Vorgängen", "Vorgangs"], ["vorgänge"]),
         ("pt", "botão vermelho", ["botões vermelhos"], ["botas vermelhas"]),
@@ -70,6 +72,13 @@ def test_repetition_is_cut_only_to_the_sources_own():
 def test_a_term_is_found_in_its_forms_only(language, entry, hits, misses):
     glossary = Glossary({entry: "term"})
     assert [text for text in hits + misses if glossary.find(text, language)] == hits
+
+
+def test_a_verb_is_found_in_its_tenses():
+    glossary = Glossary({"stop": "parar", "copy": "duplicar", "Save": "Gravar", "plan": "plano", "bar": "bar"})
+    found = glossary.find_verbs("stopped copies Saving planned bars", "en", "pt")
+    assert [term.target for term in found] == ["parar", "duplicar", "gravar"]
+    assert {"duplique", "duplicou"} <= set(conjugated("duplicar", "pt")) and not conjugated("plano", "pt")
 
 
 def test_an_entry_for_the_very_form_wins():

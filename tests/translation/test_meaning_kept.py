@@ -38,6 +38,22 @@ def test_mozillas_model(portuguese):
     assert "20 jardas" in wall and "TODOS OS ARQUIVOS na pasta" in files and switches.startswith("Os botões")
 
 
+def test_a_verb_is_conjugated_and_a_noun_that_ends_like_one_is_not(portuguese):
+    glossary = {"deploy": "publicar", "lock": "bloquear", "ship": "expedir", "seat": "lugar", "lock pin": "cavilha"}
+    expected = {
+        "We deploy the app daily.": "publicamos",
+        "The app %s was deployed.": "%s foi publicado",
+        "<b>Lock</b> the door.": "<b>Bloqueie</b>",
+        "Deploy": "Publicar",
+        "The ship sank.": "navio",
+        "Two seats are free.": "lugares",
+        "Remove the lock pin.": "cavilha",
+    }
+    results = Translator.load(source="en", target="pt").translate(list(expected), glossary=glossary, links=True)
+    for result, words in zip(results, expected.values(), strict=True):
+        assert words in result.text and not result.warnings, result
+
+
 def test_a_unit_that_no_retry_cures_is_mended_by_its_number_or_else_a_warning():
     model = StandIn(lambda words: [(words[0].lower().replace("nine", "neun"), 0), ("Meter", 1)])
     assert through(model, "9 feet") == ("9 Fuß", [])

@@ -1,6 +1,6 @@
-"""How nouns and adjectives inflect, far enough to know a glossary's term again and to offer a model its forms.
+"""How words inflect, far enough to know a glossary's term again and to offer a model its forms.
 
-In each pattern the first ending is the dictionary form's, and - is none. Irregular words are not covered.
+In each pattern the first ending is the dictionary form's, and - is none. Few irregular words are covered.
 """
 
 _IBERIAN = "- s, r res, z zes, s ses, l les, n nes, z ces, ón ones, és eses, án anes, ín ines"
@@ -40,7 +40,12 @@ ENDINGS = {
     "da": _NORWEGIAN,
     "de": "- e en er ern es s, e en, el eln, er ern, is isse issen isses, in innen, um en, a en, o en, us en",
     "el": "ος ου ο οι ων ους, ης η ες ών, ας α ες ων, α ας ες ων ατος ατα, η ης ες εις ων, ο ου α ων, ι ιού ια ιών",
-    "en": "- s, s ses, x xes, z zes, ch ches, sh shes, o oes, y ies, f ves, fe ves, man men, sis ses, ex ices",
+    "en": (
+        "- s, s ses, x xes, z zes, ch ches, sh shes, o oes, y ies, f ves, fe ves, man men, sis ses, ex ices, ix ices, "
+        "child children, person people, foot feet, tooth teeth, goose geese, mouse mice, axis axes, quiz quizzes, "
+        "terion teria, menon mena, terium teria, culum cula, ctrum ctra, dius dii, leus lei, ulus uli, ngus ngi, "
+        "mula mulae, tenna tennae, corpus corpora"
+    ),
     "es": _IBERIAN,
     "et": "- d t l s st le lt ga ks de te i u id it il is ist ile iga ide",
     "fa": "- ها های ان ات ی \u200cها \u200cهای",
@@ -82,3 +87,43 @@ ONE_WORD_INFLECTS = {"az", "en", "hu", "id", "ms", "tr"}  # of a term of several
 PLURAL_SIGNS = dict.fromkeys(["ca", "en", "es", "fr", "gl", "pt"], "s")  # that a model also reads on a foreign word
 UMLAUTS = {"de": {"a": "ä", "o": "ö", "u": "ü", "au": "äu"}}  # of the stem's last such vowel
 LOOK_INFLECTED = {"en": {"news", "does", "this", "lens", "goods", "means", "always", "besides", "lives", "leaves"}}
+BEFORE_NOUNS = {"en": {"the", "a", "an", "my", "your", "his", "its", "our", "their", "every"}}
+
+# A verb takes the pattern with the longest infinitive that fits it. The gerund comes second.
+_PT_AR = "ar ando ado ada ados adas o a amos am ou aram ava avam ará arão aria ariam arem asse á"
+_PT_ER = "er endo ido ida idos idas e emos em i eu eram ia iam erá erão eria eriam erem esse ê"
+_PT_IR = "ir indo ido ida idos idas e imos em i iu iram ia iam irá irão iria iriam irem isse"
+_ES_AR = "ar ando ado ada ados adas o as a amos an ó aron aba aban ará arán aría arían ara arlo arla arlos arlas arse"
+_ES_ER = "er iendo ido ida idos idas es e emos en í ió ieron ía ían erá erán ería erían iera erlo erla erlos erlas erse"
+_ES_IR = "ir iendo ido ida idos idas es e imos en í ió ieron ía ían irá irán iría irían iera irlo irla irlos irlas irse"
+
+
+def _class(letters: str, usual: str, others: str) -> str:
+    """The pattern for stems that end in those letters, which some forms spell in another way."""
+    return " ".join([*(letters + ending for ending in usual.split()), others])
+
+
+VERB_ENDINGS = {
+    "es": [
+        *(_class(a, _ES_AR, f"{b}é {b}e {b}es {b}en") for a, b in [("", ""), ("c", "qu"), ("g", "gu"), ("z", "c")]),
+        *(_class(a, _ES_ER, f"{b}o {b}a {b}as {b}an") for a, b in [("", ""), ("c", "zc"), ("g", "j")]),
+        *(_class(a, _ES_IR, f"{b}o {b}a {b}as {b}an") for a, b in [("", ""), ("c", "zc"), ("g", "j")]),
+    ],
+    "pt": [
+        *(_class(a, _PT_AR, f"{b}ei {b}e {b}em") for a, b in [("", ""), ("c", "qu"), ("g", "gu"), ("ç", "c")]),
+        *(_class(a, _PT_ER, f"{b}o {b}a {b}am") for a, b in [("", ""), ("c", "ç"), ("g", "j")]),
+        *(_class(a, _PT_IR, f"{b}o {b}a {b}am") for a, b in [("", ""), ("g", "j")]),
+        "ear eando eado eada eados eadas eio eia eamos eiam eei eou earam eava eará earão earia earem eie eiem eá",
+        "uir uindo uído uída uídos uídas uo ui uímos uem uí uiu uíram uía uirá uirão uiria uírem ua uam",
+    ],
+}
+# Of the source, where a verb's forms are only looked up.
+SOURCE_VERB_ENDINGS = {
+    "en": [
+        "- s es ed ing",
+        "e ed ing",
+        "y ies ied",
+        *(f"{letter} {2 * letter}ed {2 * letter}ing" for letter in "bdglmnprt"),
+    ],
+    **VERB_ENDINGS,
+}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from heedful.core.errors import UsageError
 from heedful.core.language_rules import rules_of
 from heedful.text.casing import like
-from heedful.text.inflection import dictionary_forms, folded
+from heedful.text.inflection import conjugated, dictionary_forms, folded, infinitives
 from heedful.text.scripts import word_pattern, words_of
 
 Key = tuple[str, ...]
@@ -50,6 +50,17 @@ class Glossary:
                 taken.update(places)
                 terms.append(term)
         return sorted(terms, key=lambda term: term.start)
+
+    def find_verbs(self, text: str, language: str, target: str) -> list[Term]:
+        """The words that could be a form of an entry whose translation ends like a verb, in lower case."""
+        terms = []
+        for word in word_pattern(text).finditer(text) if self._entries else ():
+            keys = ((form,) for form in infinitives(word[0], language))
+            for source, translation in next(filter(None, map(self._entries.get, keys)), {}).items():
+                if source != translation and not source.isupper() and conjugated(translation.lower(), target):
+                    terms.append(Term(*word.span(), translation.lower(), Entry(source, translation)))
+                    break
+        return terms
 
     def _keys_at(self, forms: Sequence[Sequence[str]], first: int) -> Iterator[Key]:
         """Of one length, the one that is spelt like the text comes first."""

@@ -3,7 +3,7 @@
 import re
 from functools import cache, lru_cache
 
-from heedful.core.endings import ADJECTIVE_ENDINGS, ENDINGS, LOOK_INFLECTED, UMLAUTS
+from heedful.core.endings import ADJECTIVE_ENDINGS, ENDINGS, LOOK_INFLECTED, SOURCE_VERB_ENDINGS, UMLAUTS, VERB_ENDINGS
 from heedful.text import scripts
 
 SHORTEST = 3  # letters, in a word that inflects
@@ -50,6 +50,25 @@ def forms(word: str, language: str) -> list[str]:
         changed = _with_last(word, umlauts)
         found += [changed + ending for ending in (["e", "er"] if word[-2] != "e" else [""])]
     return list(dict.fromkeys(found))
+
+
+@lru_cache(20_000)
+def infinitives(word: str, language: str) -> tuple[str, ...]:
+    """Like `dictionary_forms`, for a word that may be a verb."""
+    word, found = folded(word), []
+    if word not in LOOK_INFLECTED.get(language, ()):
+        for usual, *endings in map(str.split, SOURCE_VERB_ENDINGS.get(language, ())):
+            found += [word.removesuffix(ending) + usual.strip("-") for ending in endings if word.endswith(ending)]
+    return tuple(dict.fromkeys([word, *filter(_inflects, found)]))
+
+
+def conjugated(word: str, language: str) -> list[str]:
+    """The infinitive, the gerund and the other regular forms, or none if the word does not end like a verb."""
+    patterns = [each for each in map(str.split, VERB_ENDINGS.get(language, ())) if word.endswith(each[0])]
+    if not (patterns and word.isalpha() and len(word) > SHORTEST):
+        return []
+    endings = max(patterns, key=lambda each: len(each[0]))
+    return [word.removesuffix(endings[0]) + ending for ending in endings]
 
 
 def _with_last(word: str, vowels: dict[str, str]) -> str:

@@ -16,6 +16,7 @@ from heedful.translation.leg import Leg
 from heedful.translation.pipeline.rendering import Alignment, Rendering, Word
 from heedful.translation.pipeline.terms import find_terms
 from heedful.translation.pipeline.tries import Brief, best_rendering
+from heedful.translation.pipeline.verbs import place_verbs, sort_out_verbs
 from heedful.translation.routing import Route
 
 
@@ -27,10 +28,14 @@ def relay(
     terms = yield from find_terms(sentence, route)
     if terms and _is_all_kept(sentence, terms):
         return Rendering.copy_of(sentence)
+    terms, verbs = yield from sort_out_verbs(sentence, terms, route)
     brief = Brief(sentence, ordered, terms, route.n_best, is_whole, count=count)
     *earlier, last = route.legs
     if not earlier:
-        return (yield from best_rendering(brief, last))
+        rendering = yield from best_rendering(brief, last)
+        for each in [rendering, *rendering.others] if verbs else ():
+            yield from place_verbs(each, verbs, brief, last)
+        return rendering
     # A term's target means nothing to the first model, so it crosses that one as a stand-in.
     middle = yield from best_rendering(replace(brief, n_best=1, hides_terms=True), *earlier)
     text, spans, hidden = _handed_over(middle.words, last)

@@ -1,5 +1,6 @@
 """Which languages a server offers, and models that arrive while it runs."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 from helpers import assert_refused, heedful
@@ -36,6 +37,12 @@ def test_a_download_on_demand_holds_up_only_those_who_wait_for_it(real_registry,
         real_registry.released.set()
         assert all("Bom dia" in each.result().json()["translatedText"] for each in waiting)
         assert server.translate("Yes.", target="fi").status_code == 503
+
+
+def test_weblates_placeholders_come_back(keyed):
+    texts = ['"[X1X]" was not found.', 'Project "[X9X]" created.', "[X0X]Startup[X10X]"]
+    written = keyed.translate(texts, target="pt").json()["translatedText"]
+    assert [re.findall(r"\[.*?\]", each) for each in written] == [["[X1X]"], ["[X9X]"], ["[X0X]", "[X10X]"]]
 
 
 def test_libretranslates_own_codes(keyed):

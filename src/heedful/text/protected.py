@@ -48,6 +48,7 @@ PLACEHOLDER_RULES = [
         ":name",
         ["Note:this", "at 10:30", "std::vector", "fun :D", "Attention : le", "ratio (a):bc"],
     ),
+    Rule("Weblate's stand-in", r"\[X\d{1,6}X\]", "[X10X]", ["[X]"]),
     Rule("tag", r"</?[A-Za-z][\w:.-]*(?:\s[^<>]{0,500})?/?>", "<br/>", ["a < b > c"]),
 ]
 # Where several match at one place, the first wins.
@@ -125,6 +126,7 @@ _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips t
     "colon name or data URI": "(?<=:)[A-Za-z;]",
     "quoted syntax": "(?<=')[}#]",
     "hash": r"(?<=\d)[a-fA-F]|(?<=[a-f]\d)|(?<=[A-F]{3}\d)|(?<=[A-F]\d)\d",
+    "Weblate's stand-in": r"(?<=\[X\d)",
     "date pattern": "(?<=yy|YY|MM|EE)|(?<=ddd)|(?<=mm[-.])|(?<=[dD][-.])mm",
 }
 MAY_HOLD_ONE = re.compile(rf"[{_SIGNS}{_CLUES}](?:{'|'.join(_AT_A_CLUE.values())})")

@@ -1,10 +1,12 @@
 """Jobs in one runner: whatever happens to one, the others get what they would alone."""
 
+import asyncio
 import gc
 import itertools
 import random
 import threading
 import weakref
+from contextlib import closing
 
 import pytest
 from helpers import backend_for, finish, random_weights, tiny_spec
@@ -55,22 +57,30 @@ def test_no_request_harms_another(seed):
             raise KeyError
         return [each.finished for each in searches]
 
-    scheduler, requests = Scheduler(lambda _: None), []
-    for fate in choose.choices(["good", "good", "leaves", "breaks its job", "breaks the step"], k=30):
+    async def request(fate):
         sources = [choose.choices(range(40), k=choose.randint(1, 20)) for _ in range(choose.choice([1, 2, 25]))]
         choose.choice(sources)[0] = {"breaks its job": 40, "breaks the step": 10**6}.get(fate, 2)
-        requests.append((fate, sources, scheduler.submit(together(map(job, sources)))))
-    for fate, sources, future in requests:
+        answer = asyncio.create_task(scheduler.run(together(map(job, sources)), is_short=len(sources) < 25))
         if fate == "leaves":
-            future.cancel()
+            await asyncio.sleep(choose.random() / 100)
+            answer.cancel()
         elif fate == "good":
-            alone = [[each.finished for each in finish(lane.backend, [search(s), search(s[::-1])])] for s in sources]
-            assert future.result(60) == alone
+            assert await answer == [
+                [each.finished for each in finish(lane.backend, [search(s), search(s[::-1])])] for s in sources
+            ]
         else:
-            assert isinstance(future.exception(60), KeyError if fate == "breaks its job" else IndexError)
-    assert scheduler.submit(numbered(lane, 1)).result(60) == 1
-    scheduler.close()
-    assert scheduler.runner.seated == 0
+            with pytest.raises(KeyError if fate == "breaks its job" else IndexError):
+                await answer
+
+    async def all_at_once():
+        fates = choose.choices(["good", "good", "leaves", "breaks its job", "breaks the step"], k=30)
+        await asyncio.gather(*map(request, fates))
+        for is_short in (True, False):
+            assert await scheduler.run(numbered(lane, 1), is_short=is_short) == 1
+
+    with closing(Scheduler(lambda _: None)) as scheduler:
+        asyncio.run(asyncio.wait_for(all_at_once(), 60))
+    assert scheduler.seated == 0
 
 
 def test_a_job_may_use_two_models_in_turn_or_none():

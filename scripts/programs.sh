@@ -13,6 +13,7 @@ missing_programs() {
   grep '^[^#]' "$root/scripts/programs.txt" | while read -r program packages; do
     case $program in
       chromium) [ -z "${CHROMIUM:-}" ] || continue ;;
+      /*) [ ! -e "$program" ] || continue ;;
       *aarch64*) [ "$(uname -sm)" = "Linux x86_64" ] || continue ;;
     esac
     command -v "$program" >/dev/null || echo "$packages"

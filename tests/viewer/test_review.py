@@ -15,7 +15,7 @@ from heedful.viewer.review import ReviewPage
 
 HOSTILE = "</script><img src=x onerror=alert(1)> $data &amp; ‹1›"
 FILES = {
-    "a.xlf": '<xliff version="1.2"><file><body><trans-unit id="1"><source>'
+    "a.xlf": '<xliff version="1.2"><file><body><trans-unit id="1" maxwidth="40"><source>'
     '<it id="9" pos="open"/>Open <g id="1">the door</g> and <g id="2">the gate</g><x id="3"/> now'
     "</source></trans-unit></body></file></xliff>",
     "b.po": '#, c-format\nmsgid "Copy %s to %d folders\\n"\nmsgstr ""\n\nmsgid "_Save the file"\nmsgstr ""\n',
@@ -67,6 +67,7 @@ def test_corrections_come_back_exactly_with_their_tags(job, show, tmp_path):
     for source, text in corrections.items():
         row_with(page, source).get_by_role("textbox").fill(text)
     page.reload()
+    expect(row_with(page, "the door").locator(".room")).to_have_text("28 of 40 characters")
     expect(page.locator("#progress")).to_have_text("5 of 5 reviewed")
 
     written = job("--memory", saved(page, tmp_path / "review.tmx"), "--review", tmp_path / "again.html")
@@ -104,12 +105,12 @@ def test_what_is_broken_is_pointed_out_and_not_saved(job, show, tmp_path):
     expect(page.locator(".row")).to_have_count(2)
 
 
-def page_of(count, **traits):
+def page_of(count):
     page = ReviewPage("review", ["job"], 0.8)
     usual = {"key": "", "from": "en", "to": "ar", "tags": {}, "placeholders": [], "standing": "machine", "matches": []}
     for n in range(count):
         own = {"line": n + 1, "source": f"Line {n}", "text": f"سطر {n}", "confidence": 1 - n / count, "warnings": []}
-        page.add("a.txt", usual | own | traits)
+        page.add("a.txt", usual | own | {"room": None})
     return page
 
 

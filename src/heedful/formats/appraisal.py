@@ -22,11 +22,13 @@ class Appraisal:
     confidence: float  # of its weakest sentence
     warnings: list[str]
     matches: Sequence[Match]  # best first
+    room: int | None = None  # for so many characters, if its file sets a limit
 
     @property
     def remarks(self) -> list[str]:
         """Nothing for a translation that gives no cause for doubt."""
-        doubt = [f"low confidence ({self.confidence:.2f})"] if self.confidence < DOUBTFUL else []
+        shown = int(100 * self.confidence) / 100  # as on the page, and never rounded up to the limit
+        doubt = [f"low confidence ({shown:.2f})"] if self.confidence < DOUBTFUL else []
         return doubt + self.warnings
 
     @property

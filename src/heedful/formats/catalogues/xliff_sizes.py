@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from heedful.formats.appraisal import warn_of
+from heedful.formats.appraisal import appraisals, warn_of
 from heedful.formats.catalogues.xliff_targets import sentences_of, words_in
 from heedful.formats.document import Results, TextDocument
 from heedful.formats.xml import Node
@@ -28,6 +28,9 @@ def check_size(document: TextDocument, unit: Node, filled: Mapping[Node, int]) -
         text = "".join(_translations(unit, written))
         for most, encoding in limits:
             size, counted = (len(text.encode(encoding)), "bytes") if encoding else (len(text), "characters")
+            if not encoding:
+                for own, appraisal in zip(written.values(), appraisals(results, filled.values()), strict=False):
+                    appraisal.room = max(0, most - size + len(own))
             if size > most:
                 message = f"the translation has {size} {counted}, and the unit allows {most}"
                 warn_of(document, results, min(filled.values()), "too_long", message)

@@ -30,6 +30,7 @@ class ReviewPage:
         name = _digest([row["from"], row["to"], row["key"], row["source"]])
         if known := self._rows.get(name):
             known["repeats"] += 1
+            known["room"] = min({known["room"], row["room"]} - {None}, default=None)
             known["warnings"] = list(dict.fromkeys([*known["warnings"], *row["warnings"]]))
             return
         matches = [[*match[:3], PurePath(match[3]).name] for match in row["matches"]]

@@ -73,6 +73,14 @@ class RowView {
     this.part(".confirm").setAttribute("aria-pressed", work.isConfirmed(row));
     this.part(".revert").hidden = !work.isCorrected(row);
     this.editor.setAttribute("aria-invalid", states.broken);
+    if (row.room !== null) this.showRoom();
+  }
+
+  showRoom() {
+    const words = cutAt(this.editor.value, Object.keys(this.row.tags)).filter((_, place) => place % 2 === 0);
+    const size = [...withSpacing(this.row, words.join(""))].length;
+    Object.assign(this.part(".room"), { hidden: false, textContent: `${size} of ${this.row.room} characters` });
+    this.part(".room").classList.toggle("over", size > this.row.room);
   }
 
   label() {

@@ -88,10 +88,11 @@ def test_a_folder_comes_out_as_from_one_process(cluster, tmp_path):
     page = "\n\n".join(f"{line} *a b*" for line in letter_lines(6))
     folder = write_files(tmp_path / "in", {"page.md": page, "a.json": '["f e a"]', "b.txt": "a b c\n", "c.json": "["})
     for name, more in [("one", []), ("many", ["--cluster", cluster.address])]:
+        more += ["--review", tmp_path / name / "review.html"]
         with pytest.raises(HeedfulError, match="1 of 4"):
             run_translate("-m", REVERSER, "--threads", 1, "--json", "-i", folder, "-o", tmp_path / name, *more)
     assert files_in(tmp_path / "many") == files_in(tmp_path / "one")
-    assert len(files_in(tmp_path / "one")) == 3
+    assert len(files_in(tmp_path / "one")) == 4
 
 
 def append(path, text):

@@ -110,7 +110,7 @@ def page_of(count):
     usual = {"key": "", "from": "en", "to": "ar", "tags": {}, "placeholders": [], "standing": "machine", "matches": []}
     for n in range(count):
         own = {"line": n + 1, "source": f"Line {n}", "text": f"سطر {n}", "confidence": 1 - n / count, "warnings": []}
-        page.add("a.txt", usual | own | {"room": None})
+        page.add("a.txt", usual | own | {"room": None, "place": f"line {n + 1}"})
     return page
 
 

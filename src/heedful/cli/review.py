@@ -41,7 +41,7 @@ class Review:
     def add(self, errand: Errand, piece: "Piece") -> None:
         page, name = self._pages[self._paths[errand.target]], _name_of(errand)
         for row in piece.rows:
-            page.add(name, row)
+            page.add(name, row | {"place": FORMATS[errand.kind].place(row["line"])})
         shown = {message for row in piece.rows for message in row["warnings"]}
         for warning in piece.warnings:
             if warning.message not in shown:

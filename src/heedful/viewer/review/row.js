@@ -22,7 +22,7 @@ function shaded(row, text) {
 }
 
 function placeOf(row) {
-  const lines = [files.length > 1 && row.file.split(/[\\/]/).pop(), `line ${row.line}`, row.key];
+  const lines = [files.length > 1 && row.file.split(/[\\/]/).pop(), row.place, row.key];
   if (targets.length > 1) lines.unshift(`→ ${row.to}`);
   if (row.repeats) lines.push(`and ${row.repeats} more`);
   return lines.filter(Boolean).join("\n");

@@ -1,6 +1,7 @@
 """Whether confidence is worth reading: how many of the worst tenth by chrF lie in the least confident fifth.
 
-1 is chance, and 5 is the most. Mozilla's en-pt must be installed. With --fit, it prints new weights from the dev sets.
+1 is chance, and 5 is the most. Mozilla's en-pt must be installed.
+With --fit, which needs pt-en too, it prints new weights from the dev sets.
 """
 
 import argparse
@@ -18,7 +19,7 @@ from heedful import Translator
 from heedful.core.results import Translation
 from heedful.decoding.search import length_penalty
 from heedful.formats.appraisal import DOUBTFUL
-from heedful.translation.confidence import confidence_in
+from heedful.translation.confidence import confidence_in, signs_of
 
 USABLE = 40  # chrF
 Pairs = Sequence[Sequence[str]]
@@ -58,20 +59,28 @@ def report(translator: Translator, pairs: Pairs, **options: Any) -> dict[str, An
     }
 
 
-def fit(*sets: tuple[Translator, Pairs]) -> list[float]:
-    rows, usable = [], []
-    for translator, pairs in sets:
-        alpha = translator.guide({}).given().legs[0].settings.length_penalty
-        for result, chrf in zip(*judged(translator, pairs), strict=True):
-            if len(result.sentences) == 1 and (each := result.sentences[0]).tokens:
-                surprise = -each.score * length_penalty(each.tokens + 1, alpha) / (each.tokens + 1)
-                rows.append([1, np.sqrt(surprise), np.log(len(each.text) + 1), each.text == each.source])
-                usable.append(chrf >= USABLE)
-    signs, weights = np.array(rows), np.zeros(4)
+def regression(signs: np.ndarray, is_good: np.ndarray) -> np.ndarray:
+    weights = np.zeros(signs.shape[1])
     for _ in range(20):  # Newton's method
         chance = 1 / (1 + np.exp(-signs @ weights))
-        weights += np.linalg.solve(signs.T * (chance * (1 - chance)) @ signs, signs.T @ (usable - chance))
-    return weights.round(2).tolist()
+        weights += np.linalg.solve(signs.T * (chance * (1 - chance)) @ signs, signs.T @ (is_good - chance))
+    return weights
+
+
+def fit(*sets: tuple[Translator, Pairs, dict[str, Any]]) -> dict[str, Any]:
+    """The order is learnt within each set, or it would mostly tell labels from prose. The scale is learnt from all."""
+    rows = []
+    for number, (translator, pairs, options) in enumerate(sets):
+        leg = translator.guide({}).given().legs[0]
+        results, chrfs = judged(translator, pairs, **options)
+        for result, chrf, is_better in zip(results, chrfs, chrfs > np.percentile(chrfs, 20), strict=True):
+            if len(result.sentences) == 1 and (each := result.sentences[0]).tokens:
+                signs = signs_of(each.source, each.text, each.score, each.tokens, leg)
+                rows.append((signs, np.eye(len(sets))[number], each.origin == "steered", is_better, chrf >= USABLE))
+    table, of_set, is_steered, is_better, is_usable = map(np.array, zip(*rows, strict=True))
+    order = regression(np.hstack([table, of_set]), is_better)[: table.shape[1]]
+    scale, *shifts = regression(np.c_[table @ order, np.ones(len(rows)), is_steered], is_usable)
+    return {"WEIGHTS": (scale * order).round(2).tolist(), "BIAS, IF_STEERED": np.round(shifts, 2).tolist()}
 
 
 def main() -> None:
@@ -89,8 +98,10 @@ def main() -> None:
 
     if given.fit:
         tico = parallel(given.flores / "tico19.en", given.flores / "tico19.pt")
-        gimp = split(given.catalogues / "gimp_pt_BR.mo", "pt", dev=1500, test=500).dev
-        print(fit((tiny, tico), (tiny, gimp), (t5, news(2013)[::6])))
+        gimp = split(given.catalogues / "gimp_pt_BR.mo", "pt", dev=1500, test=500)
+        back, steered = Translator.load(source="pt", target="en", threads=1), [unit[:2] for unit in gimp.memory]
+        prose = [(tiny, tico), (back, [pair[::-1] for pair in tico]), (t5, news(2013)[::6])]
+        print(fit(*((*each, {}) for each in prose), (tiny, gimp.dev, {}), (tiny, gimp.dev, {"memory": steered})))
         return
     inkscape = split(given.catalogues / "inkscape_pt_BR.mo", "pt", dev=0, test=2000)
     results = {

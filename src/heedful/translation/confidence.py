@@ -1,6 +1,7 @@
 """How far a translation can be trusted: a whole sentence at almost no cost, and each word on request."""
 
 from math import exp, log, sqrt
+from operator import mul
 
 import numpy as np
 
@@ -10,16 +11,27 @@ from heedful.translation.alignment.links import word_membership
 from heedful.translation.leg import Leg
 
 # A logistic regression for a chrF of 40 or more against a person's translation (benchmarks/confidence.py --fit).
-BIAS, PER_SURPRISE, PER_LENGTH, IF_COPIED = 1.03, -5.35, 0.81, -0.62
+WEIGHTS = (-5.18, 0.86, -1.34, 0.85)  # of the signs
+BIAS, IF_STEERED = 0.72, 1.27
 WARNED = 0.5  # a warning leaves this share of the confidence
+STEM = 4  # letters
+
+
+def signs_of(source: str, text: str, score: float, tokens: int, leg: Leg) -> tuple[float, ...]:
+    """The model's surprise, the length, whether it is a copy, and the share of words that begin as the source's do.
+
+    A short label has no context to choose its sense by. Names, numbers and cognates leave little room for error.
+    """
+    surprise = abs(score) * length_penalty(tokens + 1, leg.settings.length_penalty) / (tokens + 1)
+    stems = {word[:STEM] for word in source.lower().split() if len(word) >= STEM}
+    related = sum([len(word) for word in text.lower().split() if word[:STEM] in stems])
+    return sqrt(surprise), log(len(text) + 1), text == source, related / (len(text) + 1)
 
 
 def confidence_in(source: str, text: str, score: float, tokens: int, leg: Leg) -> float:
-    """Length counts, since a short label has no context to choose its sense by, and one wrong word is all of it."""
-    surprise = abs(score) * length_penalty(tokens + 1, leg.settings.length_penalty) / (tokens + 1)
-    odds = BIAS + PER_SURPRISE * sqrt(surprise) + PER_LENGTH * log(len(text) + 1)
-    if text == source:
-        odds += IF_COPIED
+    odds = BIAS + sum(map(mul, WEIGHTS, signs_of(source, text, score, tokens, leg)))
+    if leg.steering is not None:
+        odds += IF_STEERED
     return 1 / (1 + exp(-odds)) if odds > -50 else 0.0
 
 

@@ -44,13 +44,16 @@ def report(translator: Translator, pairs: Pairs, **options: Any) -> dict[str, An
     results, chrf = judged(translator, pairs, **options)
     confidence = np.array([min(each.confidence for each in result.sentences) for result in results])
     sentences, leg = [each for result in results for each in result.sentences], translator.guide({}).given().legs[0]
+    is_alone = np.array([len(result.sentences) == 1 for result in results])
     start = time.process_time()
     for each in sentences * 20:
         confidence_in(each.source, each.text, each.score, each.tokens, leg)
     seconds = (time.process_time() - start) / 20
     return {
         "texts": len(results),
+        "texts of one sentence": int(is_alone.sum()),
         "lift": lift(confidence, chrf),
+        "lift among texts of one sentence": lift(confidence[is_alone], chrf[is_alone]),
         "lift by length alone": lift([len(result.text) for result in results], chrf),
         "lift by score alone": lift([min(each.score for each in result.sentences) for result in results], chrf),
         "chrF by fifths": [round(part.mean(), 1) for part in np.array_split(chrf[np.argsort(confidence)], 5)],

@@ -17,7 +17,6 @@ from sacrebleu import CHRF
 
 from heedful import Translator
 from heedful.core.results import Translation
-from heedful.decoding.search import length_penalty
 from heedful.formats.appraisal import DOUBTFUL
 from heedful.translation.confidence import confidence_in, signs_of
 
@@ -35,7 +34,7 @@ def judged(translator: Translator, pairs: Pairs, **options: Any) -> tuple[list[T
     return [result for result, _ in kept], np.array([metric.sentence_score(r.text, [ref]).score for r, ref in kept])
 
 
-def lift(trust: Sequence[float], chrf: np.ndarray) -> float:
+def lift(trust: Sequence[float] | np.ndarray, chrf: np.ndarray) -> float:
     worst, doubted = np.argsort(chrf, kind="stable")[: len(chrf) // 10], np.argsort(trust)[: len(chrf) // 5]
     return round(5 * np.isin(worst, doubted).mean(), 2)
 

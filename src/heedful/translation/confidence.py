@@ -11,8 +11,8 @@ from heedful.translation.alignment.links import word_membership
 from heedful.translation.leg import Leg
 
 # A logistic regression for a chrF of 40 or more against a person's translation (benchmarks/confidence.py --fit).
-WEIGHTS = (-5.18, 0.86, -1.34, 0.85)  # of the signs
-BIAS, IF_STEERED = 0.72, 1.27
+WEIGHTS = (-5.22, 0.86, -1.37, 1.02)  # of the signs
+BIAS, IF_STEERED = 0.73, 1.27
 WARNED = 0.5  # a warning leaves this share of the confidence
 STEM = 4  # letters
 
@@ -24,7 +24,8 @@ def signs_of(source: str, text: str, score: float, tokens: int, leg: Leg) -> tup
     """
     surprise = abs(score) * length_penalty(tokens + 1, leg.settings.length_penalty) / (tokens + 1)
     stems = {word[:STEM] for word in source.lower().split() if len(word) >= STEM}
-    related = sum([len(word) for word in text.lower().split() if word[:STEM] in stems])
+    ordinary = set(filter(str.islower, source.split()))  # one of these that comes back as it is may be untranslated
+    related = sum([len(word) for word in text.lower().split() if word[:STEM] in stems and word not in ordinary])
     return sqrt(surprise), log(len(text) + 1), text == source, related / (len(text) + 1)
 
 

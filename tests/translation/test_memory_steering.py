@@ -146,3 +146,14 @@ def test_the_server_uses_a_memory_for_its_own_pair_only(portuguese, tmp_path):
         own.unlink()
         refused = server.translate("Yes", target="pt")
         assert refused.status_code == 503 and own.name not in refused.text
+
+
+def test_an_untranslated_entry_does_not_teach_copying(translator):
+    undone = "The number of steps the plotter moves when it moves by 1 inch on the Y axis"
+    [result] = translator.translate([undone.replace("Y", "X")], memory=[(undone, undone)])
+    assert result.text.startswith("O número de passos") and result.sentences[0].origin == "model"
+
+
+def test_a_label_steers_its_words_inside_a_sentence(translator):
+    [result] = translator.translate(["Remove the old layer"], memory=[("Old Layer", "Lâmina Velha")])
+    assert result.text.endswith(" a lâmina velha")

@@ -19,6 +19,7 @@ from heedful.translation.memory.forms import form_of, words_in
 from heedful.translation.memory.stored import Arrays
 
 LONGEST = 20_000  # characters on a side. Longer entries are left out
+LONGEST_NAME = 3  # words. A longer text that is its own translation was left undone, and would teach copying
 CHUNK = 2**20  # postings that are worked on at once
 
 # The columns of `marks`, which decide between entries of one form.
@@ -92,6 +93,8 @@ class Builder:
             self._ends.append(len(self._text))
         self._forms.append(form_hash(form))
         self._marks.extend((small_hash(unit.source), small_hash(unit.key), *marks))
+        if unit.source == unit.target and len(unit.source.split()) > LONGEST_NAME:
+            is_example = False
         words = set(map(crc32, map(str.encode, words_in(form)))) if is_example else set()
         if unit.key and words:
             self._key_words.add(word := small_hash(key_word(unit.key)))

@@ -6,6 +6,9 @@ from heedful.text.bitext import Unit, decoded
 from heedful.translation.memory.forms import Pieces, Slot, cut, identity
 from heedful.translation.memory.shortcuts import bare_sides
 
+LONGEST_LABEL = 4  # words
+
+_WORD = re.compile(r"\b[^\W\d_]{2,}\b")
 _MENU_ENDING = re.compile(r"(?:\.\.\.|[…:：])$")
 
 
@@ -14,6 +17,17 @@ def as_prompts(unit: Unit) -> tuple[str, str]:
     pieces, translation = map(cut, bare_sides(decoded(unit.source), decoded(unit.target))[:2])
     spans = [each for each in pieces if isinstance(each, Slot) and not (each.is_markup or each.is_number)]
     return _shown(pieces, spans), _shown(translation, spans)
+
+
+def spellings_of(source: str, target: str) -> list[tuple[str, str]]:
+    """A label is also read in lower case, as its words would stand inside a sentence."""
+    if source.count(" ") >= LONGEST_LABEL:
+        return [(source, target)]
+    return list(dict.fromkeys([(source, target), (_lowered(source), _lowered(target))]))
+
+
+def _lowered(text: str) -> str:
+    return _WORD.sub(lambda word: word[0].lower() if word[0].istitle() else word[0], text)
 
 
 def _shown(pieces: Pieces, spans: list[Slot]) -> str:

@@ -15,7 +15,7 @@ from heedful.engine._kernels import directions
 from heedful.translation.calibration import METHOD_VERSION, centre_of
 from heedful.translation.leg import LONGEST_SENTENCE, Leg
 from heedful.translation.memory.index import Index
-from heedful.translation.memory.prompts import as_prompts
+from heedful.translation.memory.prompts import as_prompts, spellings_of
 from heedful.translation.memory.stored import Arrays, cached
 
 log = logging.getLogger(__name__)
@@ -64,6 +64,12 @@ def states_of(index: Index, legs: Sequence[Leg]) -> States:
 
 def read(leg: Leg, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
     """A pair that is too long for the model gives no states."""
+    groups = [[pair] if leg.target_rules.has_capital_nouns else spellings_of(*pair) for pair in pairs]
+    readings = iter(_read(leg, [pair for group in groups for pair in group]))
+    return [Reading(*map(np.concatenate, zip(*islice(readings, len(group)), strict=True))) for group in groups]
+
+
+def _read(leg: Leg, pairs: Sequence[tuple[str, str]]) -> list[Reading]:
     encoded = [_encoded(leg, *pair) for pair in pairs]
     usable, first = [each for each in encoded if each], [*leg.rules.lead, leg.rules.start]
     centre, readings = centre_of(leg.model, leg.pair), list[Reading]()

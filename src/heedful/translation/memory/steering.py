@@ -20,6 +20,7 @@ from heedful.translation.memory.states import Reading, read, states_of
 # Chosen on the dev part of Inkscape's catalogue: see benchmarks/memory.py.
 PULL: dict[str, Any] = {"neighbours": 8, "temperature": 0.1, "share": 0.65, "close": 0.25, "reach": 0.7}
 HANDICAP = 0.2  # added to the distances of an entry that shares nothing with the sentence
+END_HANDICAP = 0.1  # and to those of its end, which says little about where a longer sentence ends
 
 
 def steering_by(examples: Sequence[Example], legs: Sequence[Leg]) -> Job[Steering]:
@@ -36,11 +37,14 @@ def steering_by(examples: Sequence[Example], legs: Sequence[Leg]) -> Job[Steerin
             found[example] = reading
     readings: list[Reading] = list(filter(None, found.values()))
     handicaps = np.array([HANDICAP * (1 - example.overlap) for example in examples], np.float32)
+    tokens = np.concatenate([reading.tokens for reading in readings])
+    handicaps = handicaps.repeat([len(reading.tokens) for reading in readings])
+    handicaps[tokens == legs[-1].rules.end] += END_HANDICAP
     return Steering(
         centre_of(legs[-1].model, legs[-1].pair),
         np.concatenate([reading.directions for reading in readings]),
-        np.concatenate([reading.tokens for reading in readings]),
-        handicaps.repeat([len(reading.tokens) for reading in readings]),
+        tokens,
+        handicaps,
         **PULL,
     )
 

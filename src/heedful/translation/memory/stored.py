@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 Arrays = Mapping[str, NDArray[Any]]
 
-FORMAT_VERSION = 1  # raise it with any change to what the arrays hold, or to what the readers of corpora give
+FORMAT_VERSION = 2  # raise it with any change to what the arrays hold, or to what the readers of corpora give
 LINE = 64  # bytes. Each array begins at a multiple
 CHECKSUM = 8  # bytes
 

@@ -26,7 +26,7 @@ class StandIn:
     """`write` turns a list of words into a list of (word, the place of the word that it came from)."""
 
     source, target, target_rules, ratio = "en", "de", rules_of("de"), 1.0
-    settings = SearchSettings()
+    settings, steering = SearchSettings(), None
     model = SimpleNamespace(name="stand-in")
 
     def __init__(self, write, glossary=None):

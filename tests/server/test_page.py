@@ -41,7 +41,7 @@ def served(firefox_files, random_firefox, tmp_path_factory):
         for source, target in [("en", "ar"), ("ar", "en"), ("en", "fi")]:
             registry.add(source, target, random_firefox(source + target), zipped=False)
         env = {"HEEDFUL_MODELS": str(models), "HEEDFUL_REGISTRY": registry.url}
-        limits = "--max-body", 200_000, "--threads", 1, "--data", tmp_path_factory.mktemp("data")
+        limits = "--max-file", 200_000, "--threads", 1, "--data", tmp_path_factory.mktemp("data")
         with Server("--languages", "pt", "--download", *limits, env=env) as running:
             running.registry = registry
             yield running

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
-from pydantic import Field
+from pydantic import Field, StringConstraints
 
 from heedful.checkpoints.sources.download import UNDER_WAY
 from heedful.core.errors import HeedfulError
@@ -16,7 +16,9 @@ from heedful.core.languages import check_code, is_right_to_left
 from heedful.core.results import Sentence
 from heedful.decoding.runner import Job, together
 from heedful.formats.document import TextDocument
+from heedful.formats.registry import FORMATS
 from heedful.server.deepl.asking import Asking
+from heedful.server.files import labels_for
 from heedful.server.languages import name_of
 from heedful.server.page.pieces import located
 from heedful.server.page.survey import language_of, paragraphs, unwrapped
@@ -51,20 +53,34 @@ async def static(name: str) -> Response:
     return Response(STATIC[name].read_bytes(), headers=POLICY, media_type=MEDIA_TYPES[STATIC[name].suffix])
 
 
-@router.get("/page/languages")
-async def languages(request: Request) -> Response:
-    served = service_of(request).languages.targets_of
-    described = [
+@router.get("/page/settings")
+async def settings(request: Request) -> Response:
+    """What /frontend/settings lacks."""
+    served, limits = service_of(request).languages.targets_of, service_of(request).settings
+    languages = [
         {"code": code, "name": name_of(code), "isRightToLeft": is_right_to_left(code), "targets": targets}
         for code, targets in served.items()
     ]
-    return json_reply(described)
+    return json_reply({"languages": languages, "largestBody": limits.max_body, "mostTexts": limits.max_texts})
 
 
 @router.get("/page/downloads")
 async def downloads(request: Request) -> Response:
     await read(request, Parameters)
     return json_reply([{**way._asdict(), "done": done, "size": size} for way, (done, size) in UNDER_WAY.copy().items()])
+
+
+class Places(Parameters):
+    filename: str
+    lines: Annotated[str, StringConstraints(pattern=r"^\d{1,9}(,\d{1,9})*$", max_length=5000)]
+
+
+@router.post("/page/places")
+async def places(request: Request) -> Response:
+    """What a file's warnings count: lines, pages or seconds. Those of a zip say where they are themselves."""
+    asked = await read(request, Places)
+    row = FORMATS[labels_for(asked.filename, "", None).kind]
+    return json_reply(["" if row.is_zip else row.place(int(line)) for line in asked.lines.split(",")])
 
 
 class Survey(Parameters):
@@ -88,10 +104,7 @@ async def survey(request: Request) -> Response:
             found.append({"gap": text[done:start], "source": text[start:end]})
             done = end
         seems = verdict.seems and {"code": verdict.seems, "name": name_of(verdict.seems), "isClear": verdict.is_clear}
-        most = service.settings.max_texts
-        return json_reply(
-            {"language": verdict.language, "seems": seems, "paragraphs": found, "rest": text[done:], "mostAtOnce": most}
-        )
+        return json_reply({"language": verdict.language, "seems": seems, "paragraphs": found, "rest": text[done:]})
 
     return await service.aside(len(text), reply)
 

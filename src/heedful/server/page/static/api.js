@@ -5,10 +5,10 @@ export const settings = {}; // the server's, once they have come
 
 export const key = () => $("key").value.trim();
 
-export function checkSize(bytes, what) {
+export function checkSize(bytes, limit, what) {
   const SPARE = 2000; // for the rest of the request
-  if (bytes + SPARE > settings.fileSizeLimit) {
-    throw new Error(`${what} has ${megabytes(bytes)}, and this server takes less than ${megabytes(settings.fileSizeLimit)}. Split it.`);
+  if (bytes + SPARE > limit) {
+    throw new Error(`${what} has ${megabytes(bytes)}, and this server takes less than ${megabytes(limit)}. Split it.`);
   }
 }
 
@@ -32,7 +32,7 @@ export async function call(path, { method, json, form, signal, isFile } = {}) {
   if (/[^!-~]/.test(key())) throw new Error("An API key has only ASCII characters, and no spaces. Check it.");
   const headers = key() ? { Authorization: `Bearer ${key()}` } : {};
   const body = json ? new Blob([JSON.stringify(json, wellFormed)], { type: "application/json" }) : form;
-  if (json) checkSize(body.size, "The text");
+  if (json) checkSize(body.size, settings.largestBody, "The text");
   let reply, content;
   try {
     reply = await fetch(path, { method: method ?? (body ? "POST" : "GET"), headers, body, signal });

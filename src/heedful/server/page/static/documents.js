@@ -1,14 +1,14 @@
 // One file's way through the server's document routes.
-import { call, checkSize, pause, sentence } from "./api.js";
+import { call, checkSize, pause, sentence, settings } from "./api.js";
 import { glossaries } from "./glossaries.js";
 import { languages } from "./languages.js";
-import { showingDownloads } from "./notices.js";
+import { MOST_WARNINGS, showingDownloads } from "./notices.js";
 
 const ASK_EVERY = 400; // milliseconds
 const SAMPLE = 4000; // bytes
 
 async function readable(file) {
-  checkSize(file.size, "The file");
+  checkSize(file.size, settings.fileSizeLimit, "The file");
   try {
     return new Blob([await file.arrayBuffer()]);
   } catch {
@@ -21,6 +21,12 @@ async function isWrapped(file, content, signal) {
   if (!/\.txt$/i.test(file.name)) return false;
   const { paragraphs } = await call("page/survey", { json: { q: await content.slice(0, SAMPLE).text() }, signal });
   return paragraphs.some(({ source }) => source.includes("\n"));
+}
+
+async function withPlaces(warnings, filename, signal) {
+  const lines = warnings.slice(0, MOST_WARNINGS).map(({ line }) => line).join();
+  const places = lines ? await call("page/places", { json: { filename, lines }, signal }) : [];
+  return warnings.map((warning, n) => ({ ...warning, place: places[n] }));
 }
 
 async function send(form, report, signal) {
@@ -53,8 +59,9 @@ export async function translateFile(file, { source, target, format }, report, si
     return showingDownloads({ source, target }, send(form, report, signal));
   }
 
-  const result = await from(source);
+  let result = await from(source);
   // A stored glossary needs the language, which is known only now.
   const found = source === "auto" && languages.nearest(result.detected_source_language.toLowerCase())?.code;
-  return found && (await glossaries.idFor({ source: found, target })) ? from(found) : result;
+  if (found && (await glossaries.idFor({ source: found, target }))) result = await from(found);
+  return { ...result, warnings: await withPlaces(result.warnings, file.name, signal) };
 }

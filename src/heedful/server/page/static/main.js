@@ -59,11 +59,10 @@ $("key").addEventListener("input", () => {
 
 async function start() {
   try {
-    const [given, served] = await Promise.all([call("frontend/settings"), call("page/languages")]);
-    Object.assign(settings, given);
+    Object.assign(settings, ...(await Promise.all([call("frontend/settings"), call("page/settings")])));
     $("key-form").hidden = !settings.keyRequired;
     describeFormats();
-    languages.offer(served);
+    languages.offer(settings.languages);
   } catch (error) {
     $("key-form").hidden = !$("key").value; // a mistyped one stops every call
     return reportError(error, start);

@@ -3,7 +3,7 @@ import { call, pause } from "./api.js";
 import { $, counted, make, megabytes, setProgress } from "./dom.js";
 import { base, languages } from "./languages.js";
 
-const MOST_WARNINGS = 200;
+export const MOST_WARNINGS = 200;
 const ASK_EVERY = 400; // milliseconds
 
 // `actions` has a function for each button's label. With no message, the notice goes.
@@ -20,7 +20,7 @@ export function notify(message = "", actions = {}, isError = false) {
 export const reportError = (error, retry) => notify(error.message, { "Try again": retry }, true);
 
 export function listWarnings(details, warnings) {
-  const lines = warnings.slice(0, MOST_WARNINGS).map((warning) => `Line ${warning.line}: ${warning.message}`);
+  const lines = warnings.slice(0, MOST_WARNINGS).map(({ place, message }) => (place ? `${place[0].toUpperCase()}${place.slice(1)}: ${message}` : message));
   if (warnings.length > MOST_WARNINGS) lines.push(`and ${counted(warnings.length - MOST_WARNINGS, "more warning")}`);
   details.hidden = !warnings.length;
   details.querySelector("summary").textContent = counted(warnings.length, "warning");

@@ -68,10 +68,10 @@ function heed({ language, seems }) {
 }
 
 // The next paragraphs that are not known yet.
-function batchFrom(paragraphs, first, most) {
+function batchFrom(paragraphs, first) {
   const room = Math.min(LARGEST_BATCH, FIRST_BATCH + paragraphs[first].start);
   const batch = new Set();
-  for (let place = first, size = 0; place < paragraphs.length && size < room && batch.size < most; place++) {
+  for (let place = first, size = 0; place < paragraphs.length && size < room && batch.size < settings.mostTexts; place++) {
     const { source } = paragraphs[place];
     if (known.has(source)) continue;
     batch.add(source);
@@ -108,7 +108,7 @@ async function translateSurveyed(survey, signal) {
   for (const [place, paragraph] of paragraphs.entries()) {
     if (!known.has(paragraph.source)) {
       if (paragraph.start >= FIRST_BATCH && !$("progress").hidden) showWork(paragraph.start / input.value.length);
-      const text = batchFrom(paragraphs, place, survey.mostAtOnce);
+      const text = batchFrom(paragraphs, place);
       const results = await showingDownloads(pair, call("page/translate", { json: { ...fields, text }, signal }));
       text.forEach((source, n) => known.set(source, results[n]));
     }
@@ -118,7 +118,7 @@ async function translateSurveyed(survey, signal) {
   output.append(survey.rest);
   known = new Map(paragraphs.map(({ source }) => [source, known.get(source)]));
   drawSource();
-  listWarnings($("warnings"), paragraphs.flatMap(({ source, line }) => known.get(source).warnings.map((each) => ({ ...each, line }))));
+  listWarnings($("warnings"), paragraphs.flatMap(({ source, line }) => known.get(source).warnings.map((each) => ({ ...each, place: `line ${line}` }))));
   offerAlternatives(fields);
   output.classList.remove("stale");
   $("copy").disabled = false;

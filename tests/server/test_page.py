@@ -15,8 +15,11 @@ DROP = """files => {
   for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
   document.querySelector("textarea").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
-# Keeps what is copied, and holds back the requests whose address and body match window.held until window.release().
+# Hurries the page's timers, keeps what is copied, and holds back requests that match window.held until release().
 WATCH = """{
+  const wait = window.setTimeout;
+  window.setTimeout = (call, time) => wait(call, time / 10);
+  localStorage["heedful.languages"] ??= '{"target": "pt"}';
   navigator.clipboard.writeText = async (text) => void (window.copied = text);
   const [own, waiting] = [window.fetch, []];
   window.sent = [];
@@ -41,7 +44,16 @@ def served(firefox_files, random_firefox, tmp_path_factory):
         for source, target in [("en", "ar"), ("ar", "en"), ("en", "fi")]:
             registry.add(source, target, random_firefox(source + target), zipped=False)
         env = {"HEEDFUL_MODELS": str(models), "HEEDFUL_REGISTRY": registry.url}
-        limits = "--max-file", 200_000, "--threads", 1, "--data", tmp_path_factory.mktemp("data")
+        limits = (
+            "--max-file",
+            200_000,
+            "--max-characters",
+            5000,
+            "--threads",
+            1,
+            "--data",
+            tmp_path_factory.mktemp("data"),
+        )
         with Server("--languages", "pt", "--download", *limits, env=env) as running:
             running.registry = registry
             yield running
@@ -64,13 +76,18 @@ def page(tab, served):
     tab.problems.clear()
     tab.set_viewport_size({"width": 1000, "height": 700})
     tab.goto(served.url)
-    choose(tab, "To", "Portuguese")
+    until(tab, "!document.querySelector('#target').disabled")
     yield tab
     tab.unroute_all()
     tab.evaluate("localStorage.clear(), sessionStorage.clear()")
     for glossary in served.get("/v3/glossaries").json()["glossaries"]:
         served.client.delete(f"/v3/glossaries/{glossary['glossary_id']}")
     assert not tab.problems
+
+
+def until(page, condition):
+    """It looks at every frame, where `expect` waits longer and longer."""
+    page.wait_for_function(f"() => {condition}")
 
 
 def choose(page, side, typed):
@@ -81,7 +98,7 @@ def choose(page, side, typed):
 
 def translate(page, text):
     page.locator("#input").fill(text)
-    expect(page.locator("#copy")).to_be_enabled()
+    until(page, "!document.querySelector('#copy').disabled")
     return page.locator("#output").text_content()
 
 
@@ -177,7 +194,7 @@ def test_the_keyboard_alone_chooses_an_alternative_which_keeps_its_tags_and_outl
     assert all("<b>o livro</b>" in each for each in page.locator("#versions button").all_text_contents())
     other = page.locator("#versions button").nth(1).text_content()
     press(page, "ArrowDown", "Enter", "Tab", "Enter")
-    page.wait_for_function("() => window.copied")
+    until(page, "window.copied")
     assert page.evaluate("window.copied") == f"Bom dia. {other}" != first
     page.locator("#input").press("Control+Home")
     page.keyboard.insert_text("Yes. ")
@@ -238,8 +255,8 @@ def test_errors_are_on_the_screen_say_what_happened_and_can_be_retried(page):
     page.unroute_all()
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".sentence")).to_have_count(60)
-    page.locator("#input").fill("word " * 21_000)
-    expect(page.locator("#notice")).to_contain_text("the limit is 100,000")
+    page.locator("#input").fill("word " * 1001)
+    expect(page.locator("#notice")).to_contain_text("the limit is 5,000")
 
 
 def test_a_models_download_shows_its_progress_and_can_be_retried(page, served):
@@ -250,7 +267,7 @@ def test_a_models_download_shows_its_progress_and_can_be_retried(page, served):
     expect(page.locator("#notice")).to_contain_text("could not be loaded")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("#fetching")).to_contain_text("Downloading the model for English to Finnish")
-    page.wait_for_function("() => document.querySelector('#fetching progress').value > 0")
+    until(page, "document.querySelector('#fetching progress').value > 0")
     assert page.locator("#fetching progress").evaluate("bar => bar.value") <= 0.5
     registry.released.set()
     expect(page.locator("#copy")).to_be_enabled()
@@ -297,6 +314,8 @@ def test_each_file_has_its_own_progress_warnings_and_download_and_takes_no_focus
     cue = f"1\n00:00:01,000 --> 00:00:09,000\n{BOOK}\n"
     page.evaluate(DROP, {"slow.md": f"# {BOOK}\n", "bad.json": "{", "big.txt": "a" * 200_000, "a.srt": cue})
     page.evaluate(DROP, {"wrapped.txt": wrapped, "odd.md": f"{BOOK}\n\n{'ha ' * 12}\n", "pt.md": f"{LIVRO} " * 5})
+    page.evaluate(DROP, {"de.md": "Ich habe das Buch gelesen, das du mir geliehen hast."})
+    expect(row(page, "de.md").get_by_role("status")).to_contain_text("in 1 place this seems to be German")
     expect(row(page, "slow.md").get_by_role("progressbar")).to_be_visible()
     expect(row(page, "bad.json")).to_contain_text("line 1")
     expect(row(page, "big.txt")).to_contain_text("this server takes less than 0.2 MB")

@@ -1,14 +1,13 @@
 // The Files view: a row for each file, which depends on no other.
 import { settings } from "./api.js";
 import { translateFile } from "./documents.js";
-import { $, megabytes, setProgress, stamp } from "./dom.js";
+import { $, counted, megabytes, setProgress, stamp } from "./dom.js";
 import { glossaries } from "./glossaries.js";
 import { languages } from "./languages.js";
 import { listWarnings, notify } from "./notices.js";
 
-const AT_ONCE = 2; // the server works on no more for one key
+const AT_ONCE = 4; // for one key, the server works on two documents and two recordings
 const MOST_FILES = 200;
-const GRAVE = ["wrong_language", "nothing"]; // warnings that show without a click
 const rows = new Set();
 
 function describe({ status, progress, seconds_remaining: seconds }) {
@@ -84,8 +83,10 @@ class Row {
       if (from === to) throw new Error(`It seems to be in ${to} already. Choose another language for it, or name the one that it is in.`);
       Object.assign(this.part("download"), { href: URL.createObjectURL(result.content), download: result.filename, ariaLabel: `Download ${result.filename}` });
       listWarnings(this.part("warnings"), result.warnings);
-      this.part("warnings").open = result.warnings.some(({ kind }) => GRAVE.includes(kind));
-      this.show("done", `${from} to ${to} · ${result.filename}`);
+      this.part("warnings").open = result.warnings.some(({ kind }) => kind === "nothing");
+      const strange = result.warnings.filter(({ kind }) => kind === "wrong_language");
+      const doubt = strange.length ? ` · in ${counted(strange.length, "place")} ${strange[0].message}` : "";
+      this.show("done", `${from} to ${to} · ${result.filename}${doubt}`);
     } catch (error) {
       if (!signal.aborted) this.show("failed", error.message.replace(/Convert it to one of .*/, "Save it as one of the kinds that are listed above."));
     }

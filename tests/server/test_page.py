@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from serving import Server
 
 BOOK, LIVRO = "I have read the book.", "Eu li o livro."
+GERMAN = "Ich habe das Buch gelesen, das du mir geliehen hast."
 HOSTILE = '<img src=x onerror="window.hacked=1"> Good morning. </textarea><script>window.hacked=1</script>'
 DROP = """files => {
   const dataTransfer = new DataTransfer();
@@ -148,7 +149,7 @@ def test_a_text_in_another_language_gets_a_hint_and_no_invented_translation(page
     choose(page, "From", "English")
     translate(page, BOOK)
     for text, hint in [
-        ("Ich habe das Buch gelesen, das du mir geliehen hast.", "German, which this server does not translate from"),
+        (GERMAN, "German, which this server does not translate from"),
         ("El perro duerme en el jardín.", "Spanish, which"),
         ("O gato preto dorme no sofá da minha avó.", "Portuguese, not English"),
     ]:
@@ -157,7 +158,7 @@ def test_a_text_in_another_language_gets_a_hint_and_no_invented_translation(page
         expect(page.locator("#output")).to_be_empty()
     page.get_by_role("button", name="Translate from Portuguese").click()
     expect(page.locator("#output")).to_contain_text("black cat")
-    page.locator("#input").fill("Ich habe das Buch gelesen, das du mir geliehen hast.")
+    page.locator("#input").fill(GERMAN)
     page.get_by_role("button", name="Translate anyway").click()
     expect(page.locator("#warnings")).to_contain_text("Line 1: this seems to be German")
 
@@ -314,7 +315,7 @@ def test_each_file_has_its_own_progress_warnings_and_download_and_takes_no_focus
     cue = f"1\n00:00:01,000 --> 00:00:09,000\n{BOOK}\n"
     page.evaluate(DROP, {"slow.md": f"# {BOOK}\n", "bad.json": "{", "big.txt": "a" * 200_000, "a.srt": cue})
     page.evaluate(DROP, {"wrapped.txt": wrapped, "odd.md": f"{BOOK}\n\n{'ha ' * 12}\n", "pt.md": f"{LIVRO} " * 5})
-    page.evaluate(DROP, {"de.md": "Ich habe das Buch gelesen, das du mir geliehen hast."})
+    page.evaluate(DROP, {"de.md": f"{wrapped * 4}\n{GERMAN}"})
     expect(row(page, "de.md").get_by_role("status")).to_contain_text("in 1 place this seems to be German")
     expect(row(page, "slow.md").get_by_role("progressbar")).to_be_visible()
     expect(row(page, "bad.json")).to_contain_text("line 1")

@@ -52,7 +52,7 @@ class Languages extends EventTarget {
   // Those that this person has used or reads, likeliest first.
   get familiar() {
     const read = navigator.languages.map((code) => this.nearest(code)?.code);
-    return [...new Set([...this.recent, ...read, "en"])].filter((code) => this.find(code)).slice(0, 2 * MOST_RECENT);
+    return [...new Set([this.wanted, ...this.recent, ...read, "en"])].filter((code) => this.find(code)).slice(0, 2 * MOST_RECENT);
   }
 
   get from() {
@@ -62,7 +62,7 @@ class Languages extends EventTarget {
   // A text that is in the wanted language already goes into another.
   get target() {
     const possible = this.from ? this.find(this.from).targets : this.targets;
-    return [this.wanted, ...this.familiar, ...possible].find((code) => possible.includes(code));
+    return [...this.familiar, ...possible].find((code) => possible.includes(code));
   }
 
   get canSwap() {

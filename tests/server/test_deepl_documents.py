@@ -77,6 +77,19 @@ def test_a_word_file_may_be_larger_than_other_requests(keyed, tmp_path):
     assert keyed.post("/translate", content=picture).status_code == 413
 
 
+def test_the_memory_of_finished_files_is_given_back(keyed):
+    docx.Document().save(file := io.BytesIO())
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr("word/media/a.jpeg", os.urandom(25_000_000))
+    sizes = []
+    for _ in range(16):
+        path, claim = send(keyed, "a.docx", file.getvalue())
+        assert status_when(keyed, path, claim)["status"] == "done"
+        keyed.client.delete(path, params=claim)
+        sizes.append(keyed.metric("process_resident_memory_bytes"))
+    assert max(sizes[-5:]) - max(sizes[:6]) < 100e6  # ten more uploads are 250 MB
+
+
 def test_a_pdf_becomes_the_format_that_is_asked_for(keyed, tmp_path):
     (tmp_path / "a.pdf").write_bytes(content := pdf_of([(72, 700, "The house is red.")]))
     output, _ = through_both(keyed, tmp_path / "a.pdf", ".docx")

@@ -15,6 +15,7 @@ from heedful.server.service import Service
 
 DOWNLOAD_GRACE = 7  # seconds in which a file that was just translated can still be fetched. DeepL's client sleeps for 5
 REPLY_GRACE = 5
+LITTER_WHEN_IDLE, MOST_LITTER = 1_000_000, 100_000_000  # bytes
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,11 @@ class _Server(uvicorn.Server):
         service.parcels.sweep()
         if counter % 50 == 0:  # every five seconds
             service.routes.forget()
+        # A document refers to itself, and Python's collector counts objects, not bytes, so it would come far too late.
+        is_idle = counter % 50 == 0 and not (service.accepted or service.parcels.under_way)
+        if service.litter > (LITTER_WHEN_IDLE if is_idle else MOST_LITTER):
+            service.litter = 0
+            gc.collect()
         is_done = service.is_stopping and not service.accepted and not service.parcels.are_awaited(DOWNLOAD_GRACE)
         return await super().on_tick(counter) or is_done
 

@@ -80,6 +80,7 @@ class Service:
         self.routes, self.glossaries = Routes(translator, self.languages), Glossaries(database)
         self.parcels = Parcels(settings.keep_files, room=20 * settings.largest)
         self.accepted = self._accepted_size = self.characters = 0
+        self.litter = 0  # bytes of the large requests that were read since the last full collection
         self.is_stopping = False
         self._pool, self._scheduler = thread_pool("planning", 8), Scheduler(self.metrics.source_tokens.inc)
         self._pool_for_large, self._hearing = thread_pool("reading", 2), hearing
@@ -154,6 +155,7 @@ class Service:
             assert isinstance(recording, bytes) and progress
             contents = {name: await self._hearing.heard(recording, name, order.source, progress)}
         size, done = size_of(contents.values()), dict[str, tuple[Translation, bytes]]()
+        self.litter += size if size > SMALL else 0
         guesses, groups = await self.aside(size, partial(self._sort, contents, order))
         for source, documents in groups.items():
             route = await self.routes.find(source, order.target, order.links, order.n_best)

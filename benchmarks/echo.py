@@ -21,7 +21,7 @@ from heedful.translation.routing import Route
 
 class Echo:
     source, target, target_rules, ratio = "en", "de", rules_of("de"), 1.0
-    model, settings = SimpleNamespace(name="echo"), SearchSettings()
+    model, settings, steering = SimpleNamespace(name="echo"), SearchSettings(), None
     knows = writes = is_common = staticmethod(lambda character: True)
     load = staticmethod(lambda text: len(text) / 500)
 

@@ -157,3 +157,10 @@ def test_an_untranslated_entry_does_not_teach_copying(translator):
 def test_a_label_steers_its_words_inside_a_sentence(translator):
     [result] = translator.translate(["Remove the old layer"], memory=[("Old Layer", "Lâmina Velha")])
     assert result.text.endswith(" a lâmina velha")
+
+
+@pytest.mark.parametrize(
+    ("entry", "expected"), [("Entrada Direta", "Entrada Manual"), ("Entrada direta", "Entrada manual")]
+)
+def test_a_title_follows_the_memorys_capitals(translator, entry, expected):
+    assert translator.translate(["Manual Input"], memory=[("Direct Input", entry)])[0].text == expected

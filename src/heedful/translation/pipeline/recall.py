@@ -16,9 +16,10 @@ from heedful.text.masking import MASK, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
 from heedful.translation.confidence import WARNED
 from heedful.translation.memory.match import Match, Recalled
+from heedful.translation.memory.titles import wanting_capitals
 from heedful.translation.pipeline.assembly import as_sentence, assemble
 from heedful.translation.pipeline.prompt import build_prompt
-from heedful.translation.pipeline.rendering import Alignment, Rendering, Stretch, Word, cut_into_words
+from heedful.translation.pipeline.rendering import Alignment, Rendering, Stretch, Word, cut_into_words, spelt
 from heedful.translation.routing import Route
 
 LONGEST_TO_ALIGN = 2000  # words, in the source or the translation
@@ -84,12 +85,18 @@ def steer(masked: Masked, start: int, end: int, route: Route) -> Job[tuple[Route
     return replace(route, legs=[*earlier, last.steered_by(steering)]), matches_of(text, examples)
 
 
-def mark_steered(rendering: Rendering, sentence: str, matches: Sequence[Match]) -> None:
-    """Its first word may come from the middle of an entry, and so lack its capital."""
+def mark_steered(rendering: Rendering, sentence: str, matches: Sequence[Match], route: Route) -> None:
+    """Its first word may come from the middle of an entry, and so lack its capital. So may a title's words."""
     rendering.origin, rendering.matches = "steered", matches
     for first in (word for each in [rendering, *rendering.others] for word in each.words[:1]):
         if sentence[0].isupper() and first.text.islower() and first.term is None and first.text not in sentence.split():
             first.text = capitalised(first.text)
+    if route.legs[-1].target_rules.has_capital_nouns or route.glossary.find(sentence, route.language):
+        return
+    for each in [rendering, *rendering.others]:
+        wanting = wanting_capitals(sentence, spelt(each.words), matches)
+        for word in (word for word in each.words if word.text in wanting):
+            word.text = capitalised(word.text)
 
 
 def _knows_all(character: str) -> bool:

@@ -66,7 +66,7 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
     if masked.text.startswith(ELLIPSES, end):
         rendering = yield from settle_label(text, rendering, steered)
     if matches:
-        mark_steered(rendering, text, matches)
+        mark_steered(rendering, text, matches, route)
     if rendering.wants_splitting and length(text) > 60 and (both := halves(masked.text, start, end, anywhere=False)):
         spans = [_trimmed(masked, *half) for half in both]
         if all(any(map(str.isalpha, masked.text[slice(*span)])) for span in spans):

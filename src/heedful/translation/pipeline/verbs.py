@@ -69,5 +69,6 @@ def place_verbs(rendering: Rendering, verbs: Sequence[Term], brief: Brief, leg: 
             rendering.warnings.append(TranslationWarning("fallback", f"the place of “{verb.target}” is a guess"))
         if trials := [(n, casing.like(form, words[n].text, form)) for n in places for form in forms]:
             scores = yield from leg.likelihoods(prompt.text, [written(*each) for each in trials])
-            place, words[place].text = trials[scores.index(max(scores))]
+            place, form = trials[scores.index(max(scores))]
+            words[place].text = form
             free.remove(place)

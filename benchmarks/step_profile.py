@@ -30,9 +30,9 @@ counts = Counter[str]()
 
 
 def timed(part: str, function: Callable[..., Any]) -> Callable[..., Any]:
-    def call(*arguments: Any) -> Any:
+    def call(*arguments: Any, **keywords: Any) -> Any:
         start = time.thread_time()
-        result = function(*arguments)
+        result = function(*arguments, **keywords)
         counts[part] += time.thread_time() - start
         return result
 

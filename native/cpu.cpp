@@ -16,7 +16,7 @@ Live* live_memory(Index rows, Index width) {
   thread_local std::vector<Live> lists;
   thread_local std::vector<std::int32_t> place_memory;
   thread_local std::vector<std::uint8_t> value_memory;
-  const Index room = round_up(2 * width + 4, 64) + 64;
+  const Index room = round_up(width, 64) + 64;
   std::int32_t* places = at_least(place_memory, rows * room);
   std::uint8_t* values = at_least(value_memory, rows * room);
   lists.resize(rows);
@@ -58,7 +58,7 @@ Product Cpu::prepare(Rows<const float> x, const Matrix& matrix) {
   // To find the live inputs has its price too, so one row tells whether to look in the others.
   const Index sample = live ? x.count / 2 : -1;
   if (live) prepare_row(sample);
-  if (live && live[sample].count * x.count > most_live) live = nullptr;
+  if (live && (live[sample].count < 0 || live[sample].count * x.count > most_live)) live = nullptr;
   for_each_row(x.count, x.width / (live ? 2 : 4), [&](Index row) {
     if (row != sample) prepare_row(row);
   });

@@ -56,7 +56,10 @@ struct Call {
     const Range keys = keys_of(row);
     const Index padded = round_up(keys.size(), kLanes);
     float* seen = at_least(task_memory(), a.heads * padded);
-    kernels.attend(over_cache_of(row), row_of(x, row), queries[row].cells + keys.first, keys.size(),
+    Attention own = over_cache_of(row);
+    const Query& next = queries[std::min(row + 1, x.count - 1)];
+    own.upcoming = next.cache + (next.length ? next.cells[0] * a.cell_bytes : 0);
+    kernels.attend(own, row_of(x, row), queries[row].cells + keys.first, keys.size(),
                    queries[row].position - keys.first, seen, row_of(out, row));
     for (Index head = 0; head < a.heads; ++head) report(row, head, seen + head * padded);
   }

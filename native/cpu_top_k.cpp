@@ -14,6 +14,7 @@ namespace {
 constexpr Index kChunk = 512;  // logits summed together. Fixed, so that no sum depends on the thread count
 constexpr float kNever = -std::numeric_limits<float>::infinity();
 constexpr Index kScreenShare = 6;  // one row through this share of the panels costs as much as all of them in a batch
+constexpr Index kSharedBytes = 1 << 17;  // of a shortlist's weights: they stay in the level 2 cache
 
 struct Candidate {
   float logit;
@@ -212,28 +213,35 @@ void Cpu::shortlisted_top_k(Rows<const float> x, const Matrix& matrix, std::span
   }
   const Index beams = std::ssize(starts), nanoseconds_each = widest * matrix.steps / 8;
   starts.push_back(x.count);
-  const auto score = [&](Index beam, Index slice, Index slices, float* logits) {
-    const Choices& own = *choices[starts[beam]];
-    const Index vectors = own.padded() / kLanes;
-    Product part = some_rows(whole, starts[beam], starts[beam + 1]);
-    part.first = vectors * slice / slices * kLanes, part.last = vectors * (slice + 1) / slices * kLanes;
-    part.out = logits + part.first, part.out_stride = widest;
-    kernels_.multiply_chosen(part, own.chosen());
-  };
-
-  if (beams >= pool_->threads()) {
-    return for_each_row(beams, nanoseconds_each, [&](Index beam) {
-      float* logits = at_least(task_memory(), (starts[beam + 1] - starts[beam]) * widest);
-      score(beam, 0, 1, logits);
-      for (Index row = starts[beam]; row < starts[beam + 1]; ++row, logits += widest)
-        rank_choices(kernels_, logits, choices[row]->ids(), want, row);
-    });
-  }
   thread_local std::vector<float> memory;
   float* logits = at_least(memory, x.count * widest);
-  const Index slices = task_count(widest / kLanes, nanoseconds_each);
-  pool_->run(beams * slices,
-             [&](Index task) { score(task / slices, task % slices, slices, logits + starts[task / slices] * widest); });
+  const auto choices_of = [&](Index beam) -> const Choices& { return *choices[starts[beam]]; };
+  const auto score = [&](Index beam, Index first, Index last) {
+    Product part = some_rows(whole, starts[beam], starts[beam + 1]);
+    part.first = first, part.last = last, part.out = logits + starts[beam] * widest + first, part.out_stride = widest;
+    kernels_.multiply_chosen(part, choices_of(beam).chosen());
+  };
+  // Sentences have many choices in common, so they go through the vocabulary side by side.
+  const auto score_together = [&](Index first_beam, Index last_beam) {
+    const Index stretch = kSharedBytes / (4 * matrix.steps) + 1;
+    std::vector<Index> places(beams);
+    for (Index id = 0; id < matrix.outputs; id += stretch) {
+      for (Index beam = first_beam; beam < last_beam; ++beam) {
+        const Index first = places[beam], last = places[beam] = choices_of(beam).place_after(first, id + stretch);
+        if (first < last) score(beam, first, last);
+      }
+    }
+  };
+
+  if (const Index threads = pool_->threads(); beams >= threads) {
+    pool_->run(threads, [&](Index task) { score_together(beams * task / threads, beams * (task + 1) / threads); });
+  } else {
+    const Index slices = task_count(widest / kLanes, nanoseconds_each);
+    pool_->run(beams * slices, [&](Index task) {
+      const Index beam = task / slices, slice = task % slices, vectors = choices_of(beam).padded() / kLanes;
+      score(beam, vectors * slice / slices * kLanes, vectors * (slice + 1) / slices * kLanes);
+    });
+  }
   for_each_row(x.count, widest,
                [&](Index row) { rank_choices(kernels_, logits + row * widest, choices[row]->ids(), want, row); });
 }

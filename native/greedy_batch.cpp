@@ -8,7 +8,8 @@ namespace {
 
 constexpr Index kFewEach = 6;       // with fewer sentences for each thread, reading the weights outweighs the rest
 constexpr Index kEncoderRows = 96;  // tokens that a thread encodes at once: more would leave the level 2 cache
-constexpr std::chrono::milliseconds kSlice{1};
+constexpr std::chrono::milliseconds kSlice{1}, kPatientSlice{50};
+constexpr Index kPatientShare = 6;  // of the sentences. Python finishes many in a row faster, since its caches are warm
 
 }  // namespace
 
@@ -23,11 +24,12 @@ void GreedyBatch::cancel(Index number) {
   if (const auto found = all_.find(number); found != all_.end()) found->second->cancelled = true;
 }
 
-std::vector<std::unique_ptr<Sentence>> GreedyBatch::advance() {
-  const auto deadline = std::chrono::steady_clock::now() + kSlice;
+std::vector<std::unique_ptr<Sentence>> GreedyBatch::advance(bool patient) {
+  const auto deadline = std::chrono::steady_clock::now() + (patient ? kPatientSlice : kSlice);
+  const Index enough = patient ? std::ssize(all_) / kPatientShare + 1 : 1;
   std::unique_lock lock(mutex_);
   if (!are_few()) together_.offer(shared_from_this());
-  while (over_.empty() && !all_.empty() && std::chrono::steady_clock::now() < deadline) {
+  while (std::ssize(over_) < enough && !all_.empty() && std::chrono::steady_clock::now() < deadline) {
     lock.unlock();
     if (!take_turn(true)) std::this_thread::yield();
     lock.lock();

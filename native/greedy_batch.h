@@ -21,8 +21,8 @@ class GreedyBatch : public Chore, public std::enable_shared_from_this<GreedyBatc
   // These are for the owner.
   Index add(Request);
   void cancel(Index number);
-  std::vector<std::unique_ptr<Sentence>> advance();  // works until some are over, or for a millisecond
-  void close();                                      // afterwards, no helper touches the model
+  std::vector<std::unique_ptr<Sentence>> advance(bool patient);  // works until some are over, or for a moment
+  void close();                                                  // afterwards, no helper touches the model
 
   bool help() override;
 

@@ -12,6 +12,12 @@ using Half = std::uint16_t;  // the bits of a float16
 constexpr Index kLanes = 16;  // outputs in a panel, and floats in a vector on every instruction set
 constexpr Index kGroup = 64;  // a matrix is padded to a multiple of this many outputs
 
+// A span is 64 inputs. One half of it is the first two of every four, and the other half the rest. As a vector of
+// levels, such a half is at most 204 long in a quantised row, and 160 in an output's weights (engine/packing.py).
+// So by Cauchy and Schwarz their dot product fits in 16 bits. Only AVX2 needs that, but all must give the same bits.
+constexpr Index kSpan = 64;
+constexpr float kLongestHalf = 201;  // before rounding, which adds at most √32 / 2
+
 template <class T>
 struct Rows {
   T* data;
@@ -32,6 +38,7 @@ struct Matrix {
 };
 
 // A quantised row stands for (byte - zero) * scale. Its bytes are signed or not, as the instruction set needs.
+// Its zero lies 0, 64, 128 or 192 above the lowest byte.
 struct RowScale {
   float scale;
   std::int32_t zero;
@@ -56,7 +63,9 @@ struct Probe {
   float step, offset, mean, along[kDirections];
 };
 
-// The inputs of a row that are not zero, in fours.
+// The inputs of a row that are not zero, in fours. The values of a four add up to kFullFour at most, so that AVX2 can
+// sum their products in 16 bits. What does not fit gets another entry.
+constexpr int kFullFour = 258;
 struct Live {
   std::int32_t* places;  // of their weights, in a group of Matrix::by_input
   std::uint8_t* values;
@@ -87,6 +96,7 @@ struct Chosen {
   const float* scales;
   const std::int32_t* sums;
   const float* bias;
+  Index count;  // with the padding
 };
 
 struct Norm {
@@ -105,7 +115,8 @@ struct Attention {
   float scale;
   const float* bias;  // [heads, 2 * reach + 1], by key position minus query position; may be null
   Index reach;
-  Index window;  // if not 0, a query sees only keys that are nearer than this
+  Index window;                    // if not 0, a query sees only keys that are nearer than this
+  const char* upcoming = nullptr;  // where the next query's cells begin, to be fetched while this one's are mixed
 };
 
 struct Summary {
@@ -116,7 +127,7 @@ struct Kernels {
   const char* name;
   float live_cost;  // of an input when the zeros are skipped, where it costs 1 in a tile
   RowScale (*quantise)(const Matrix&, const float* row, std::uint8_t* out);  // writes whole vectors
-  // Gives their count, at most 2 · width + 3, or -1 for a row with anything below zero.
+  // Gives their count, or -1 for a row with too many or with anything below zero. Takes room for width + 64.
   Index (*find_live)(const std::uint8_t* row, RowScale, Index width, Live);
   void (*multiply)(const Product&);
   void (*multiply_panel)(const Product&, Index next);  // one int8 row and panel, while that of output `next` is fetched

@@ -147,17 +147,17 @@ struct OwnedBatch {
         {std::move(source), std::move(prompt), std::move(blanks), std::move(allowed), end, limit, exact, steering});
   }
 
-  std::vector<std::unique_ptr<Sentence>> advance_unlocked() {
+  std::vector<std::unique_ptr<Sentence>> advance_unlocked(bool patient) {
     GreedyBatch& own = idle();
     is_advancing = true;
     const std::unique_ptr<bool, void (*)(bool*)> reset(&is_advancing, [](bool* flag) { *flag = false; });
     nb::gil_scoped_release unlocked;
-    return own.advance();
+    return own.advance(patient);
   }
 
-  nb::list advance() {
+  nb::list advance(bool patient) {
     nb::list over;
-    for (const auto& sentence : advance_unlocked()) {
+    for (const auto& sentence : advance_unlocked(patient)) {
       if (sentence->fate == Fate::given_up) {
         over.append(nb::make_tuple(sentence->number, nb::none()));
         continue;
@@ -207,7 +207,7 @@ void bind_greedy(nb::module_& m) {
       .def("add", &OwnedBatch::add, "source"_a, "prompt"_a, "blanks"_a, "allowed"_a, "end"_a, "limit"_a, "exact"_a,
            "steering"_a = nb::none())
       .def("cancel", [](OwnedBatch& self, Index number) { self.idle().cancel(number); })
-      .def("advance", &OwnedBatch::advance);
+      .def("advance", &OwnedBatch::advance, "patient"_a);
 }
 
 }  // namespace heedful

@@ -50,8 +50,14 @@ class Choices {
   bool is_from(const Shortlist& list) const { return list_ == &list; }
   Ids ids() const { return Ids(ids_).first(count_); }
   Index padded() const { return std::ssize(ids_); }
+  // Goes on from a place, by whole vectors, until one begins with an id that is not below this.
+  Index place_after(Index place, Index id) const {
+    while (place < count_ && ids_[place] < id) place += kLanes;
+    return place;
+  }
   Chosen chosen() const {
-    return {list_->weights.data, list_->weights.stride, ids_.data(), scales_.data(), sums_.data(), bias_.data()};
+    return {list_->weights.data, list_->weights.stride, ids_.data(), scales_.data(),
+            sums_.data(),        bias_.data(),          padded()};
   }
 
  private:

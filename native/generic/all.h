@@ -6,7 +6,7 @@
 #pragma once
 
 #if defined(__GNUC__)
-#define UNROLL _Pragma("GCC unroll 8")
+#define UNROLL _Pragma("GCC unroll 16")
 #else
 #define UNROLL
 #endif
@@ -22,7 +22,7 @@
 #include "softmax.h"
 #include "attention.h"
 
-constexpr Kernels kernels_named(const char* name) {
-  return {name,      kLiveCost, quantise, find_live, multiply, multiply_panel, multiply_chosen, tabulate,  bound,
-          normalise, recur,     narrow,   attend,    lay_out,  weigh,          summarise,       find_above};
+constexpr Kernels kernels_named(const char* name, void (*own_multiply)(const Product&) = multiply) {
+  return {name,      kLiveCost, quantise, find_live, own_multiply, multiply_panel, multiply_chosen, tabulate,  bound,
+          normalise, recur,     narrow,   attend,    lay_out,      weigh,          summarise,       find_above};
 }

@@ -42,12 +42,14 @@ inline void dot_keys(const Attention a, const float* query, const std::int32_t* 
 // The weighted sum of `count` numbers, at most kVectors vectors, starting at `offset` in each cell.
 template <class T, int kVectors>
 inline void mix_values(const Attention& a, const std::int32_t* cells, Index length, const float* weights, Index offset,
-                       Index count, float* out) {
+                       Index count, float* out, std::uintptr_t& ahead) {
+  constexpr int kLines = kVectors * kLanes * sizeof(T) / 64;
   Floats mixed[kVectors];
   UNROLL for (int n = 0; n < kVectors; ++n) mixed[n] = splat(0.f);
   for (Index j = 0; j < length; ++j) {
     const T* values = cell_at<T>(a, cells[j]) + offset;
     const Floats weight = splat(weights[j]);
+    UNROLL for (int n = 0; n < kLines; ++n, ahead += 64) prefetch(ahead);
     UNROLL for (int n = 0; n < kVectors; ++n) {
       mixed[n] = fma(weight, kVectors > 1 ? load(values + n * kLanes) : load_some(values, count), mixed[n]);
     }
@@ -88,16 +90,17 @@ void attend_to(const Attention& a, const float* query, const std::int32_t* cells
   // Two loops, since a vector that is read just after its single lanes were written stalls the CPU.
   for (Index head = 0; head < a.heads; ++head) scale_and_bias(a, head, length, position, weights + head * padded);
   for (Index head = 0; head < a.heads; ++head) softmax(weights + head * padded, padded);
+  auto ahead = reinterpret_cast<std::uintptr_t>(a.upcoming);
   for (Index head = 0; head < a.heads; ++head, weights += padded, out += a.d_v) {
     const Index values = values_at(a, head);
     if constexpr (kWidth > 0) {
-      mix_values<T, kWidth / kLanes>(a, cells, length, weights, values, kWidth, out);
+      mix_values<T, kWidth / kLanes>(a, cells, length, weights, values, kWidth, out, ahead);
       continue;
     }
     Index i = 0;
     for (; i + 4 * kLanes <= a.d_v; i += 4 * kLanes)
-      mix_values<T, 4>(a, cells, length, weights, values + i, 4 * kLanes, out + i);
-    for (; i < a.d_v; i += kLanes) mix_values<T, 1>(a, cells, length, weights, values + i, a.d_v - i, out + i);
+      mix_values<T, 4>(a, cells, length, weights, values + i, 4 * kLanes, out + i, ahead);
+    for (; i < a.d_v; i += kLanes) mix_values<T, 1>(a, cells, length, weights, values + i, a.d_v - i, out + i, ahead);
   }
 }
 

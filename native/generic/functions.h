@@ -3,6 +3,8 @@
 
 constexpr float kInfinity = HUGE_VALF;
 
+inline float larger(float a, float b) { return a > b ? a : b; }
+
 template <class T>
 inline Floats load_some(const T* from, Index count, T filler = 0) {
   if (count >= kLanes) return load(from);

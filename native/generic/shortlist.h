@@ -58,7 +58,10 @@ inline void score_each(const Product& p, const Chosen& chosen, Score score) {
 template <int kVectors>
 void multiply_chosen_int8(const Product& p, const Chosen& chosen) {
   score_each(p, chosen, [&](Index first, Index row, const char* input) {
-    return score_int8<kVectors>(chosen, first, smaller(first + 2 * kLanes, p.last - kLanes), input, p.row_scales[row]);
+    const Index next = smaller(first + 2 * kLanes, chosen.count - kLanes);
+    const void* others[] = {chosen.ids + next + kLanes, chosen.scales + next, chosen.sums + next, chosen.bias + next};
+    UNROLL for (const void* each : others) prefetch(reinterpret_cast<std::uintptr_t>(each));
+    return score_int8<kVectors>(chosen, first, next, input, p.row_scales[row]);
   });
 }
 

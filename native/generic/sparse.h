@@ -10,30 +10,70 @@ inline std::uint64_t bytes_in_use(std::uint64_t eight) {
   return ((((eight & kLow) + kLow) | eight) & ~kLow) * kGatherTopBits >> 56;
 }
 
-// An input's top bit gets an entry of its own, so that AVX2 can sum any two products in 16 bits.
-// Signed bytes reach -128 but not 128, so there every entry is negated.
-inline Index find_live(const std::uint8_t* row, RowScale scale, Index width, Live live) {
-  if (scale.zero != kLowestByte) return -1;
-  constexpr std::uint64_t kZeros = kLowestByte ? 0x8080808080808080 : 0;
-  Index count = 0;
-  const auto note = [&](Index input, int value) {
-    live.places[count] = static_cast<std::int32_t>(input * kGroup);
-    live.values[count] = static_cast<std::uint8_t>(kLowestByte ? -value : value);
-  };
-  for (Index first = 0; first < width; first += 64) {
-    std::uint64_t used = 0, eights[8];
-    memcpy(eights, row + first, 64);
-    UNROLL for (int n = 0; n < 8; ++n) used |= bytes_in_use(eights[n] ^ kZeros) << 8 * n;
-    if (width - first < 64) used &= (std::uint64_t{1} << (width - first)) - 1;
-    for (; used; used &= used - 1) {
-      const Index input = first + std::countr_zero(used);
-      const int value = static_cast<std::uint8_t>(row[input] - kLowestByte);
-      note(input, value & 127), ++count;
-      note(input, 128), count += value >> 7;
+// For each byte, where its set bits are.
+struct SetBits {
+  std::uint8_t places[256][8] = {}, counts[256] = {};
+  constexpr SetBits() {
+    for (int byte = 0; byte < 256; ++byte) {
+      for (std::uint8_t bit = 0; bit < 8; ++bit) {
+        if (byte >> bit & 1) places[byte][counts[byte]++] = bit;
+      }
     }
   }
-  for (; count % 4; ++count) note(0, 0);
+};
+constexpr SetBits kSetBits;
+
+// Without a branch, since none could be foreseen.
+inline Index place_live(const std::uint8_t* row, Index width, std::int32_t* __restrict places) {
+  constexpr std::uint64_t kZeros = kLowestByte ? 0x8080808080808080 : 0;
+  Index count = 0;
+  for (std::int32_t first = 0; first < width; first += 8) {
+    std::uint64_t eight;
+    memcpy(&eight, row + first, 8);  // whole vectors were quantised, with zeros past the end
+    const std::uint64_t used = bytes_in_use(eight ^ kZeros);
+    for (int n = 0; n < 8; ++n) places[count + n] = (first + kSetBits.places[used][n]) * std::int32_t{kGroup};
+    count += kSetBits.counts[used];
+  }
   return count;
+}
+
+// Signed bytes reach -128 but not 128, so there every value is negated.
+inline Index find_live(const std::uint8_t* row, RowScale scale, Index width, Live live) {
+  if (scale.zero != kLowestByte) return -1;
+  constexpr int kLargest = kLowestByte ? 128 : 255;
+  Index count = place_live(row, width, live.places);
+  UNROLL for (Index n = 0; n < count; ++n) {
+    live.values[n] = static_cast<std::uint8_t>(row[std::size_t(live.places[n]) / kGroup] - kLowestByte);
+  }
+  for (Index first = 0; first < count; first += 4) {
+    if (count > width) return -1;
+    std::uint8_t* four = live.values + first;
+    for (; count < first + 4; ++count) live.places[count] = 0, live.values[count] = 0;
+    if (four[0] + four[1] + four[2] + four[3] <= (kLowestByte ? kLargest : kFullFour)) continue;
+    for (int n = 0, room = kFullFour; n < 4; room -= four[n++]) {
+      const auto kept = static_cast<std::uint8_t>(smaller(four[n], smaller(room, kLargest)));
+      live.places[count] = live.places[first + n], live.values[count] = four[n] - kept;
+      if (kept < four[n]) ++count;
+      four[n] = kept;
+    }
+  }
+  for (Index n = 0; kLowestByte && n < count; ++n) live.values[n] = -live.values[n];
+  return count;
+}
+
+// One row and one group of outputs. `ask` fetches weights ahead, and is told of each line that is read.
+template <class Ask>
+inline void multiply_live_row(const Product& p, Index row, Index output, const char* weights, Ask ask) {
+  const Live live = p.live[row];
+  Ints sums[4] = {splat_ints(0), splat_ints(0), splat_ints(0), splat_ints(0)}, done[4];
+  for (Index n = 0; n < live.count; n += 4) {
+    const auto line = [&](int i) { return weights + live.places[n + i]; };
+    ask(line);
+    add_interleaved_products(sums, splat_ints(four_bytes(live.values + n)), line);
+  }
+  settle_interleaved(sums, live.count / 4);
+  UNROLL for (int c = 0; c < 4; ++c) done[c] = kLowestByte ? splat_ints(0) - sums[c] : sums[c];
+  finish_tile<CentredInt8, 4>(p, done, row, 1, output);
 }
 
 inline void multiply_live(const Product& p) {
@@ -44,23 +84,16 @@ inline void multiply_live(const Product& p) {
   const bool fetches_all = p.input.count >= kManyRows && share <= 2 * 64;
   for (Index output = p.first; output < p.last; output += kGroup) {
     const char* weights = p.matrix->by_input + output / kGroup * group_bytes;
-    const auto next = reinterpret_cast<std::uintptr_t>(weights) + group_bytes;
-    std::uintptr_t ahead = next;
+    auto ahead = reinterpret_cast<std::uintptr_t>(weights) + group_bytes;
     for (Index row = 0; row < p.input.count; ++row) {
-      const Live live = p.live[row];
-      Ints sums[4] = {splat_ints(0), splat_ints(0), splat_ints(0), splat_ints(0)}, done[4];
-      for (Index n = 0; n < live.count; n += 4) {
-        const char* four[4];
-        UNROLL for (int i = 0; i < 4; ++i) four[i] = weights + live.places[n + i];
-        if (fetches_all) {
-          prefetch(ahead), prefetch(ahead + 64), ahead += share;
-        } else {
-          UNROLL for (int i = 0; i < 4; ++i) prefetch(next + live.places[n + i]);
-        }
-        add_interleaved_products(sums, splat_ints(four_bytes(live.values + n)), four);
+      if (fetches_all) {
+        multiply_live_row(p, row, output, weights,
+                          [&](auto) { prefetch(ahead), prefetch(ahead + 64), ahead += share; });
+      } else {
+        multiply_live_row(p, row, output, weights, [&](auto line) {
+          UNROLL for (int i = 0; i < 4; ++i) prefetch(reinterpret_cast<std::uintptr_t>(line(i)) + group_bytes);
+        });
       }
-      UNROLL for (int c = 0; c < 4; ++c) done[c] = kLowestByte ? splat_ints(0) - sums[c] : sums[c];
-      finish_tile<CentredInt8, 4>(p, done, row, 1, output);
     }
   }
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr int kTileRows = 4, kTilePanels = 1;  // 8 sums, 4 weights, 2 inputs and 2 products fill the 16 registers
 constexpr int kStepsAtOnce = 2, kPanelsForOneRow = 4, kScreenRows = 3, kLowestByte = 0;
 constexpr bool kCopiesByWidth = true;
-constexpr float kLiveCost = 4;
+constexpr float kLiveCost = 2.5;
 
 struct Floats {
   __m256 lo, hi;
@@ -71,6 +71,13 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   _mm_storeu_ps(to, _mm_hadd_ps(two_sums_each(four_sums(a), four_sums(b)), two_sums_each(four_sums(c), four_sums(d))));
 }
 
+inline Floats sums_of_halves(Floats x) {
+  __m256 sums = _mm256_add_ps(x.lo, x.hi);
+  sums = _mm256_add_ps(sums, _mm256_permute2f128_ps(sums, sums, 1));
+  sums = _mm256_add_ps(sums, _mm256_permute_ps(sums, 0xB1));
+  return {sums, sums};
+}
+
 inline Ints splat_ints(std::int32_t x) { return {_mm256_set1_epi32(x), _mm256_set1_epi32(x)}; }
 inline Ints load_ints(const void* from) {
   const auto* halves = static_cast<const __m256i*>(from);
@@ -90,39 +97,63 @@ inline __m256 power_of_two(__m256i n) {
 }
 inline Floats power_of_two(Ints n) { return {power_of_two(n.lo), power_of_two(n.hi)}; }
 
-// Four products are summed in 16 bits. The packing chooses scales that keep this from overflowing.
-inline __m256i add_products(__m256i sums, __m256i x0, __m256i w0, __m256i x1, __m256i w1) {
-  __m256i fours = _mm256_add_epi16(_mm256_maddubs_epi16(x0, w0), _mm256_maddubs_epi16(x1, w1));
+inline __m256i add_widened(__m256i sums, __m256i words) {
 #if defined(__GNUC__)
   alignas(32) static const std::int16_t ones[16] = {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
   // Left to itself, GCC gives the ones a register and spills the sums.
-  asm("vpmaddwd %2, %1, %1; vpaddd %1, %0, %0" : "+x"(sums), "+x"(fours) : "m"(ones));
+  asm("vpmaddwd %2, %1, %1; vpaddd %1, %0, %0" : "+x"(sums), "+x"(words) : "m"(ones));
   return sums;
 #else
-  return _mm256_add_epi32(sums, _mm256_madd_epi16(fours, _mm256_set1_epi16(1)));
+  return _mm256_add_epi32(sums, _mm256_madd_epi16(words, _mm256_set1_epi16(1)));
 #endif
+}
+// Four products are summed in 16 bits. The packing chooses scales that keep this from overflowing.
+inline __m256i add_products(__m256i sums, __m256i x0, __m256i w0, __m256i x1, __m256i w1) {
+  return add_widened(sums, _mm256_add_epi16(_mm256_maddubs_epi16(x0, w0), _mm256_maddubs_epi16(x1, w1)));
 }
 inline Ints add_products(Ints sums, Ints x0, Ints w0, Ints x1, Ints w1) {
   return {add_products(sums.lo, x0.lo, w0.lo, x1.lo, w1.lo), add_products(sums.hi, x0.hi, w0.hi, x1.hi, w1.hi)};
 }
-inline __m256i add_products(__m256i sums, __m256i x, __m256i w) {
-  return _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1)));
-}
 inline Ints add_products(Ints sums, Ints x, Ints w) {
-  return {add_products(sums.lo, x.lo, w.lo), add_products(sums.hi, x.hi, w.hi)};
+  return {add_widened(sums.lo, _mm256_maddubs_epi16(x.lo, w.lo)),
+          add_widened(sums.hi, _mm256_maddubs_epi16(x.hi, w.hi))};
 }
-inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
-  const auto add_half = [&](__m256i Ints::* half, int offset) {
-    const auto line = [&](int n) { return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(lines[n] + offset)); };
-    const auto add = [&](int n, __m256i ab, __m256i cd) {
-      sums[n].*half = add_products(sums[n].*half, x.lo, _mm256_unpacklo_epi16(ab, cd));
-      sums[n + 1].*half = add_products(sums[n + 1].*half, x.lo, _mm256_unpackhi_epi16(ab, cd));
+
+// A live four's products fit in 16 bits, so each 32 hold two outputs. With the low one raised above zero, one sum takes
+// both as they lie, and the other the high one alone.
+constexpr std::int32_t kRaise = 1 << 15;
+inline void add_raised(__m256i& both, __m256i& high, __m256i words) {
+  words = _mm256_xor_si256(words, _mm256_set1_epi32(kRaise));
+#if defined(__GNUC__)
+  asm("vpaddd %2, %0, %0; vpsrad $16, %2, %2; vpaddd %2, %1, %1"
+      : "+x"(both), "+x"(high), "+x"(words));  // or GCC spills
+#else
+  both = _mm256_add_epi32(both, words), high = _mm256_add_epi32(high, _mm256_srai_epi32(words, 16));
+#endif
+}
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, auto lines) {
+  const __m256i x01 = _mm256_shuffle_epi8(x.lo, _mm256_set1_epi16(0x0100));
+  const __m256i x23 = _mm256_shuffle_epi8(x.lo, _mm256_set1_epi16(0x0302));
+  const auto add_half = [&](int offset, __m256i& both0, __m256i& high0, __m256i& both1, __m256i& high1) {
+    const auto line = [&](int n) { return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(lines(n) + offset)); };
+    const auto words = [&](__m256i ab, __m256i cd) {
+      return _mm256_add_epi16(_mm256_maddubs_epi16(x01, ab), _mm256_maddubs_epi16(x23, cd));
     };
     const __m256i a = line(0), b = line(1), c = line(2), d = line(3);
-    add(0, _mm256_unpacklo_epi8(a, b), _mm256_unpacklo_epi8(c, d));
-    add(2, _mm256_unpackhi_epi8(a, b), _mm256_unpackhi_epi8(c, d));
+    add_raised(both0, high0, words(_mm256_unpacklo_epi8(a, b), _mm256_unpacklo_epi8(c, d)));
+    add_raised(both1, high1, words(_mm256_unpackhi_epi8(a, b), _mm256_unpackhi_epi8(c, d)));
   };
-  add_half(&Ints::lo, 0), add_half(&Ints::hi, 32);
+  add_half(0, sums[0].lo, sums[1].lo, sums[2].lo, sums[3].lo);
+  add_half(32, sums[0].hi, sums[1].hi, sums[2].hi, sums[3].hi);
+}
+inline void settle_interleaved(Ints (&sums)[4], Index fours) {
+  const __m256i raised = _mm256_set1_epi32(static_cast<std::int32_t>(fours * kRaise));
+  const auto settle = [&](__m256i& both, __m256i& high) {
+    const __m256i low = _mm256_sub_epi32(_mm256_sub_epi32(both, _mm256_slli_epi32(high, 16)), raised);
+    both = _mm256_unpacklo_epi32(low, high), high = _mm256_unpackhi_epi32(low, high);
+  };
+  settle(sums[0].lo, sums[1].lo), settle(sums[0].hi, sums[1].hi);
+  settle(sums[2].lo, sums[3].lo), settle(sums[2].hi, sums[3].hi);
 }
 inline __m256i sums_within_quarters(__m256i a, __m256i b, __m256i c, __m256i d) {
   return _mm256_hadd_epi32(_mm256_hadd_epi32(a, b), _mm256_hadd_epi32(c, d));
@@ -156,9 +187,10 @@ inline Pairs look_up(const std::uint8_t* table, Pairs x) {
 }
 
 #include "../generic/all.h"
+#include "avx2_tiles.h"
 
 }  // namespace
 
-constinit const Kernels avx2_kernels = kernels_named("avx2");
+constinit const Kernels avx2_kernels = kernels_named("avx2", multiply_in_words);
 
 }  // namespace heedful

@@ -54,6 +54,12 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   _mm_storeu_ps(to, _mm512_castps512_ps128(_mm512_permutexvar_ps(_mm512_set4_epi32(12, 8, 4, 0), x)));
 }
 
+inline Floats sums_of_halves(Floats x) {
+  __m512 sums = _mm512_add_ps(x.v, _mm512_shuffle_f32x4(x.v, x.v, 0x4E));
+  sums = _mm512_add_ps(sums, _mm512_shuffle_f32x4(sums, sums, 0xB1));
+  return {_mm512_add_ps(sums, _mm512_permute_ps(sums, 0xB1))};
+}
+
 inline Ints splat_ints(std::int32_t x) { return {_mm512_set1_epi32(x)}; }
 inline Ints load_ints(const void* from) { return {_mm512_loadu_si512(from)}; }
 inline void store_bytes(std::uint8_t* to, Ints x) {
@@ -74,16 +80,17 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
   return {_mm512_dpbusd_epi32(sums.v, x.v, w.v)};
 #endif
 }
-inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, auto lines) {
   const auto add = [&](int n, __m512i ab, __m512i cd) {
     sums[n] = add_products(sums[n], x, {_mm512_unpacklo_epi16(ab, cd)});
     sums[n + 1] = add_products(sums[n + 1], x, {_mm512_unpackhi_epi16(ab, cd)});
   };
-  const __m512i a = load_ints(lines[0]).v, b = load_ints(lines[1]).v, c = load_ints(lines[2]).v,
-                d = load_ints(lines[3]).v;
+  const __m512i a = load_ints(lines(0)).v, b = load_ints(lines(1)).v, c = load_ints(lines(2)).v,
+                d = load_ints(lines(3)).v;
   add(0, _mm512_unpacklo_epi8(a, b), _mm512_unpacklo_epi8(c, d));
   add(2, _mm512_unpackhi_epi8(a, b), _mm512_unpackhi_epi8(c, d));
 }
+inline void settle_interleaved(Ints (&)[4], Index) {}
 inline Ints sums_within_quarters(Ints a, Ints b, Ints c, Ints d) {
   const __m512i ab = _mm512_add_epi32(_mm512_unpacklo_epi32(a.v, b.v), _mm512_unpackhi_epi32(a.v, b.v));
   const __m512i cd = _mm512_add_epi32(_mm512_unpacklo_epi32(c.v, d.v), _mm512_unpackhi_epi32(c.v, d.v));

@@ -83,6 +83,12 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   vst1q_f32(to, vpaddq_f32(vcombine_f32(two_sums(a), two_sums(b)), vcombine_f32(two_sums(c), two_sums(d))));
 }
 
+inline Floats sums_of_halves(Floats x) {
+  const float32x4_t four = vaddq_f32(vaddq_f32(x.a, x.c), vaddq_f32(x.b, x.d));
+  const float32x4_t sums = vaddq_f32(four, vrev64q_f32(four));
+  return {sums, sums, sums, sums};
+}
+
 inline Ints splat_ints(std::int32_t x) { return {vdupq_n_s32(x), vdupq_n_s32(x), vdupq_n_s32(x), vdupq_n_s32(x)}; }
 inline Ints load_ints(const void* from) {
   const auto four = [=](int i) {
@@ -114,9 +120,9 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
       [](auto s, auto a, auto b) { return vdotq_s32(s, vreinterpretq_s8_s32(a), vreinterpretq_s8_s32(b)); }, sums, x,
       w);
 }
-inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, auto lines) {
   const auto add_quarter = [&](int32x4_t Ints::* quarter, int offset) {
-    const auto line = [&](int n) { return vld1q_s8(reinterpret_cast<const std::int8_t*>(lines[n] + offset)); };
+    const auto line = [&](int n) { return vld1q_s8(reinterpret_cast<const std::int8_t*>(lines(n) + offset)); };
     const int8x16x2_t ab = vzipq_s8(line(0), line(1)), cd = vzipq_s8(line(2), line(3));
     for (int half = 0; half < 2; ++half) {
       const int16x8x2_t fours = vzipq_s16(vreinterpretq_s16_s8(ab.val[half]), vreinterpretq_s16_s8(cd.val[half]));
@@ -128,6 +134,7 @@ inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const 
   };
   add_quarter(&Ints::a, 0), add_quarter(&Ints::b, 16), add_quarter(&Ints::c, 32), add_quarter(&Ints::d, 48);
 }
+inline void settle_interleaved(Ints (&)[4], Index) {}
 inline Ints sums_within_quarters(Ints w, Ints x, Ints y, Ints z) {
   return each<Ints>([](auto a, auto b, auto c, auto d) { return vpaddq_s32(vpaddq_s32(a, b), vpaddq_s32(c, d)); }, w, x,
                     y, z);

@@ -104,6 +104,14 @@ inline void store_sums(float* to, Floats a, Floats b, Floats c, Floats d) {
   to[0] = fold(a), to[1] = fold(b), to[2] = fold(c), to[3] = fold(d);
 }
 
+// One half is the first two of every four lanes, and the other the rest. Each lane gets the sum of its own half.
+inline Floats sums_of_halves(Floats x) {
+  const auto add_partners = [](Floats y, int bit) {
+    return each<Floats>([&](int i) { return y.v[i] + y.v[i ^ bit]; });
+  };
+  return add_partners(add_partners(add_partners(x, 8), 4), 1);
+}
+
 inline Ints splat_ints(std::int32_t x) {
   return each<Ints>([&](int) { return x; });
 }
@@ -147,15 +155,17 @@ inline Ints add_products(Ints sums, Ints x, Ints w) {
 
 // The same for weights that lie in four lines of 64 bytes, a line for each of a lane's four inputs.
 // In each quarter, the nth sums take the nth four bytes of that quarter of the lines.
-inline void add_interleaved_products(Ints (&sums)[4], Ints x, const char* const (&lines)[4]) {
+inline void add_interleaved_products(Ints (&sums)[4], Ints x, auto lines) {
   const auto* inputs = reinterpret_cast<const std::uint8_t*>(x.v);
   std::int32_t totals[64] = {};
   for (int line = 0; line < 4; ++line) {
-    for (int i = 0; i < 64; ++i) totals[i] += inputs[line] * static_cast<std::int8_t>(lines[line][i]);
+    for (int i = 0; i < 64; ++i) totals[i] += inputs[line] * static_cast<std::int8_t>(lines(line)[i]);
   }
   for (int n = 0; n < 4; ++n)
     sums[n] = each<Ints>([&](int i) { return sums[n].v[i] + totals[i / 4 * 16 + n * 4 + i % 4]; });
 }
+// After that many calls. An instruction set may keep the sums in a form of its own until then.
+inline void settle_interleaved(Ints (&)[4], Index) {}
 
 // In each quarter of the result, lane n is the sum of that quarter of the nth vector.
 inline Ints sums_within_quarters(Ints a, Ints b, Ints c, Ints d) {

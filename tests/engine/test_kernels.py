@@ -60,16 +60,16 @@ def dequantised(packed):
 
 def on_the_byte_grid(random, rows, width):
     """Rows that quantise with no error, so that int8 results can be checked as tightly as float32's."""
-    levels = random.integers(0, 256, (rows, width))
-    levels[:, 0], levels[:, -1] = 0, 255
-    return (levels - random.integers(0, 256, (rows, 1))).astype(np.float32) / 64
+    levels = random.integers(-9, 10, (rows, width))
+    levels[:, [0, -1]] = random.choice([(191, -20), (-192, 20), (127, -128)], rows)
+    return random.permuted(levels, axis=1).astype(np.float32) / 64
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])
 def test_linear(cpu, random, precision):
     for case in range(90):
         rows, inputs, outputs = random.integers(1, 15), random.integers(2, 150), random.integers(1, 200)
-        rows = 401 if case == 0 else rows
+        rows, inputs = 401 if case == 0 else rows, inputs + -inputs % 64 if case % 4 == 0 else inputs
         name, write = list(ACTIVATIONS)[case % 5], list(Write)[case % 3]
         x = on_the_byte_grid(random, rows, inputs) * np.float32(random.choice(SIZES))
         weight, bias = normal(random, outputs, inputs), normal(random, outputs) if case % 2 else None
@@ -108,8 +108,19 @@ def test_skipping_a_relus_zeros_changes_no_bit(cpu, random):
 def test_the_largest_products_do_not_overflow(cpu, random):
     signs = [np.ones(4096), -np.ones(4096), np.arange(4096) % 8 == 0, *random.choice([-1, 0, 1], (60, 4096))]
     packed = pack_matrix(np.array(signs, np.float32), None, "int8")
-    x = np.stack([np.ones(4096), -np.ones(4096), np.zeros(4096)]).astype(np.float32)
-    np.testing.assert_allclose(linear(cpu, x, packed), x @ dequantised(packed).T, rtol=1e-5, atol=1e-5)
+    x = np.zeros((3, 4096), np.float32)
+    x[:2, :8], x[0, -1], x[1, -1] = 63, -192, 255  # the largest bytes
+    x[1, :8] *= 255 / 201
+    np.testing.assert_allclose(linear(cpu, x, packed), x @ dequantised(packed).T, rtol=1e-5, atol=1e-3)
+
+
+def test_rows_that_lie_along_the_weights_do_not_overflow_in_a_tall_tile(cpu, random):
+    weight = np.sign(normal(random, 40, 192)) * (random.random((40, 192)) < np.linspace(0.05, 1, 40)[:, None])
+    weight = np.vstack([weight, abs(weight), normal(random, 20, 192)]).astype(np.float32)
+    x, packed = np.vstack([weight, -weight]), pack_matrix(weight, None, "int8")
+    together, exact = linear(cpu, x, packed), x @ weight.T
+    assert abs(together - exact).max() < 0.04 * exact.max()
+    np.testing.assert_array_equal(together, np.vstack([linear(cpu, row[None], packed) for row in x]))
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])

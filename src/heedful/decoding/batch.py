@@ -50,13 +50,13 @@ class Batch:
         if self._greedy:
             self._greedy.remove(searches)
 
-    def step(self) -> list[Search]:
+    def step(self, *, patient: bool = False) -> list[Search]:
         """Advances the searches a little, and gives back those that are over."""
         joining, self._joining = self._joining, []
         stepping = [search for search in joining if not self._hand_over(search)]
         over: list[Search] = []
         if self._greedy:
-            over, given_up = self._greedy.advance()
+            over, given_up = self._greedy.advance(patient=patient and not (stepping or self._stepped))
             stepping += given_up
         if stepping:
             if self._stepped is None:

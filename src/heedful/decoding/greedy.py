@@ -33,11 +33,11 @@ class GreedySearches:
             self._decoder.cancel(number)
             del self._running[number]
 
-    def advance(self) -> tuple[list[Search], list[Search]]:
+    def advance(self, *, patient: bool) -> tuple[list[Search], list[Search]]:
         """Gives those that are over, and those that must go step by step after all."""
         over: list[Search] = []
         given_up: list[Search] = []
-        for number, written in self._decoder.advance():
+        for number, written in self._decoder.advance(patient=patient):
             search, blanks = self._running.pop(number)
             if written is None:
                 given_up.append(search)

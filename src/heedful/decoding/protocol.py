@@ -104,8 +104,11 @@ class GreedyDecoder(Protocol):
     ) -> int:
         """Gives the search's number. A text of nothing but `blanks` may not end."""
 
-    def advance(self) -> list[tuple[int, Written | None]]:
-        """Works for a moment, and gives those that are over: None for one that it gave up. Work may go on meanwhile."""
+    def advance(self, *, patient: bool) -> list[tuple[int, Written | None]]:
+        """Works for a moment, and gives those that are over: None for one that it gave up. Work may go on meanwhile.
+
+        For a `patient` caller it goes on until several are over.
+        """
 
     def cancel(self, number: int) -> None: ...
 

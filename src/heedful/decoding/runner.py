@@ -88,10 +88,11 @@ class Runner:
             self._begin(caller)
             most_moves -= 1
 
-    def step(self) -> None:
+    def step(self, *, patient: bool = False) -> None:
+        """A caller who has nothing to add for now is `patient`: the step may then take longer, and do more."""
         for lane, batch in list(self._batches.items()):
             try:
-                over = batch.step() if batch else []
+                over = batch.step(patient=patient) if batch else []
             except Exception as error:
                 over = self._find_the_culprit(lane, error)
             for search in over:
@@ -229,6 +230,6 @@ def in_order(jobs: Iterable[Job[T]], *, may_wait: bool = False) -> Generator[T, 
                     if not isinstance(error, StopIteration):
                         futures.append(Future())
                         futures[-1].set_exception(error)
-            runner.step()
+            runner.step(patient=not (is_open and runner.has_room))
             while futures and futures[0].done():
                 yield futures.popleft().result()

@@ -126,8 +126,8 @@ class EngineGreedyDecoder:
     def cancel(self, number: int) -> None:
         self._batch.cancel(number)
 
-    def advance(self) -> list[tuple[int, Written | None]]:
-        return self._batch.advance()
+    def advance(self, *, patient: bool) -> list[tuple[int, Written | None]]:
+        return self._batch.advance(patient)
 
 
 class EngineDecoder:

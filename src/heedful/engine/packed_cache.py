@@ -29,7 +29,7 @@ from heedful.engine.taming import measure_channels
 
 log = logging.getLogger(__name__)
 
-LAYOUT_VERSION = 4  # raise it with any change to what packing or a family's import gives
+LAYOUT_VERSION = 5  # raise it with any change to what packing or a family's import gives
 LINE = 64
 Bytes = NDArray[np.uint8]
 

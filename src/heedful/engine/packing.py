@@ -15,6 +15,7 @@ Packed = dict[str, NDArray[Any]]
 PANEL, GROUP = 16, 64  # kLanes and kGroup in native/kernels.h
 TABLES = ("embedding", "target_embedding", "output")  # the last one that a model has is its output matrix
 LARGEST_SUM = 126  # with four roundings of a half on top, times an input of 255, this fits in 16 bits
+SPAN, LONGEST_HALF = 64, 157  # before rounding: see kSpan in native/kernels.h
 
 
 class Channels(NamedTuple):
@@ -39,13 +40,16 @@ def tamed(weight: NDArray[Any], bias: NDArray[Any] | None, channels: Channels) -
 def int8_scales(weight: NDArray[np.float32]) -> NDArray[np.float32]:
     """For each output, the finest scale at which AVX2's 16-bit sums cannot overflow: 7 bits a weight or better.
 
-    It sums inputs 0, 1, 4 and 5 of every eight, and 2, 3, 6 and 7. Other CPUs use the same weights, and so give
-    the same translations.
+    For a few rows it sums inputs 0, 1, 4 and 5 of every eight, and 2, 3, 6 and 7; for many, each half of a span.
+    Other CPUs use the same weights, and so give the same translations.
     """
     fours = [weight[:, first::8] for first in (0, 1, 4, 5)], [weight[:, first::8] for first in (2, 3, 6, 7)]
     # The larger of the positive weights' sum and the negative ones'.
     worst = [(np.add.reduce(np.abs(four)) + np.abs(np.add.reduce(four))).max(1) / 2 for four in fours]
-    return np.maximum(np.maximum(*worst) / LARGEST_SUM, np.float32(1e-30))
+    squares = [np.add.reduce(np.square(four, dtype=np.float64)) for four in fours]
+    halves = np.add.reduceat(squares, range(0, weight.shape[1] // 8, SPAN // 8), axis=2)
+    for_length = (np.sqrt(halves.max((0, 2))) / LONGEST_HALF).astype(np.float32)
+    return np.maximum(np.maximum(*worst) / LARGEST_SUM, for_length).clip(min=np.float32(1e-30))
 
 
 def pack_matrix(weight: NDArray[Any], bias: NDArray[Any] | None, precision: str) -> Packed:

@@ -79,6 +79,8 @@ def translate(
         review = Review(page, errands, settings)
     report = Report(names_targets=len(outputs) > 1, review=review)
     with _pool(workers, cluster, settings, errands, report) as pool:
+        if not (pool or settings["model"]):
+            _expect_model(settings["source"], errands)
         from heedful.cli.desk import Desk
         from heedful.translation.options import files_named
 
@@ -102,6 +104,15 @@ def translate(
         raise HeedfulError(f"{report.failures:,} of {len(errands):,} translations failed, and were not written")
     if report.warnings and strict:
         sys.exit(1)
+
+
+def _expect_model(source: str | None, errands: Sequence[Errand]) -> None:
+    """Its vocabulary is read on another core while the rest of the program is imported."""
+    from heedful.checkpoints.sources.directions import ENGLISH, Direction
+    from heedful.checkpoints.sources.installed import expect
+
+    if errands and errands[0].target:
+        expect(Direction(source or ENGLISH, errands[0].target))
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from heedful.checkpoints.config import Config, even_heads
 from heedful.checkpoints.marian_file import damaged, read_marian_file, read_unzipped
 from heedful.checkpoints.tables import match_weights
 from heedful.checkpoints.tokenizers import SentencePieceTokenizer
+from heedful.checkpoints.tokenizers.sentencepiece import begin_reading
 from heedful.core.arrays import Floats
 from heedful.core.errors import HeedfulError, first_line
 from heedful.core.languages import Pair, check_code
@@ -81,6 +82,11 @@ def open_files(name: str, folder: Path) -> Checkpoint:
         shortlist_file=_find(folder, "lex.*.bin"),
         read_weights=lambda: _read_weights(model_file),
     )
+
+
+def begin_opening(folder: Path) -> None:
+    for path in _vocabulary_files(folder):
+        begin_reading(read_unzipped(path))
 
 
 def _find(folder: Path, pattern: str) -> Path | None:

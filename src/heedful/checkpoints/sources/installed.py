@@ -42,6 +42,13 @@ def installed_models() -> dict[Direction, Path]:
     return found
 
 
+def expect(asked: Direction) -> None:
+    """Begins to open the installed model that is likely to be asked for. Any fault shows when it really is."""
+    with suppress(HeedfulError, OSError):
+        if folder := installed_models().get(asked):
+            firefox.begin_opening(folder)
+
+
 def read_manifest(folder: Path) -> dict[str, Any]:
     """Mozilla's files may also have been put there by hand, with none."""
     if not (path := folder / MANIFEST).exists():

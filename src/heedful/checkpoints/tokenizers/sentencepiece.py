@@ -1,16 +1,29 @@
 """SentencePiece with its own ids: one model for both languages, or one for each."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future
 
 from sentencepiece import SentencePieceProcessor
 
 from heedful.checkpoints.tokenizers.base import Tokenizer
 from heedful.core.arrays import Span
+from heedful.core.threads import thread_pool
+
+_begun: dict[bytes, Future[SentencePieceProcessor]] = {}
+
+
+def begin_reading(content: bytes) -> None:
+    """For a later `read_sentencepiece`. It takes 40 ms, and does not hold the GIL."""
+    pool = thread_pool("vocabulary", 1)
+    _begun[content] = pool.submit(SentencePieceProcessor, model_proto=content)
+    pool.shutdown(wait=False)
 
 
 def read_sentencepiece(content: bytes) -> SentencePieceProcessor:
     if not content:
         raise ValueError("a file is empty")
+    if begun := _begun.pop(content, None):
+        return begun.result()
     return SentencePieceProcessor(model_proto=content)
 
 

@@ -38,8 +38,8 @@ def bare(text: str) -> list[str]:
 
 
 def errors(found: list[float]) -> dict[str, float]:
-    median, ninth = np.percentile(np.abs(found), [50, 90]).round(2)
-    return {"count": len(found), "median seconds": median, "90th percentile": ninth}
+    median, ninth = np.percentile(np.abs(found), [50, 90]).round(2).tolist()
+    return {"count": len(found), "median seconds": median, "90th percentile": ninth, "worst": round(max(map(abs, found)), 2)}
 
 
 def main() -> None:
@@ -96,8 +96,9 @@ def main() -> None:
                 tracemalloc.get_traced_memory()[1] / 1e6
             )
             tracemalloc.stop()
-    print(results, np.round(starts, 2), np.round(ends, 2), astray, sep="\n")
-    save("subtitles", results)
+    print(results)
+    if arguments.year != "2013":
+        save("subtitles", results)
 
 
 if __name__ == "__main__":

@@ -179,9 +179,10 @@ def is_of_format(path: Path, kind: str) -> bool:
 
 
 def read_file(path: Path) -> bytes:
-    is_zip = FORMATS[EXTENSIONS.get(extension_of(path), DEFAULT)].is_zip
+    row = FORMATS[EXTENSIONS.get(extension_of(path), DEFAULT)]
+    has_pictures = row.is_zip or row.is_only_read
     with path.open("rb", buffering=0) as file:
-        return read_whole(file, str(path), storage.LARGEST_ZIP if is_zip else storage.LARGEST)
+        return read_whole(file, str(path), storage.LARGEST_ZIP if has_pictures else storage.LARGEST)
 
 
 def open_document(

@@ -3,7 +3,8 @@
 import logging
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ from heedful.decoding.sampling import Generation, Sampling
 from heedful.speech.silence import first_syllable
 from heedful.speech.sound import Sound
 from heedful.speech.spectrogram import Mel, Spectrogram
-from heedful.speech.timing import token_starts, trimmed, voiced_frames, words_of
+from heedful.speech.timing import fit_the_sound, quietest_frame, token_starts, trimmed, voiced_frames, words_of
 from heedful.speech.window import Window
 
 log = logging.getLogger(__name__)
@@ -48,6 +49,14 @@ class _Written(NamedTuple):
     tokens: list[int]  # words and timestamps
     is_cut: bool
     attention: list[Floats]  # [heads, positions] for each token, and for the end
+
+
+class _Heard(NamedTuple):
+    utterances: list[Utterance]
+    trusted: int  # so many, from the first, have words that fit the sound
+    frames: int  # that they account for
+    is_cut: bool
+    is_empty: bool
 
 
 class Listener:
@@ -118,28 +127,50 @@ class Listener:
             if onset is None or (is_long and onset - first > LONG_PAUSE):
                 first = last if onset is None else onset - LEAD_IN
                 continue
-            written = self.listen(frames := mel[first : first + size], languages, timed=is_long, heads=heads)
-            if written.is_cut:
+            hear = partial(self._window, languages=languages, timed=is_long, heads=heads)
+            heard = hear(mel[first : first + size], first, last)
+            if heard.trusted == 0 < len(heard.utterances) and last - first > size // 2:
+                last = first + quietest_frame(mel[first : first + size // 2])  # Whisper does better with less
+                heard = hear(mel[first:last], first, last)
+            utterances, frames = heard.utterances, heard.frames
+            if 0 < heard.trusted < len(utterances) and (end := self._frame(utterances[heard.trusted - 1].end)) > first:
+                utterances, frames = utterances[: heard.trusted], end - first  # the next window hears the rest again
+            elif heard.is_cut:
                 log.warning("warning: the model ran out of room after %.0f s, perhaps in a loop", self._time(first))
-            if is_long and not written.tokens:
-                last -= LONG_PAUSE if last < sounding else 0  # speech may have begun just before its end
+            if is_long and heard.is_empty:
+                last -= LONG_PAUSE if first + LONG_PAUSE < last < sounding else 0  # speech may begin just before its end
+                frames = last - first
                 log.warning(
                     "warning: no words were heard in the sound from %.0f to %.0f s", self._time(first), self._time(last)
                 )
-            found, heard = self._segments(written.tokens, last - first)
-            time_words = self._timer(written, frames[: last - first], first) if written.attention else lambda _: []
-            for places, start, end in found:
-                if (said := self.vocabulary.write([written.tokens[n] for n in places])).strip():
-                    languages = written.tags[:1] if languages else []  # that of the first words holds for the rest
-                    code = next((code for code, tag in self.languages.items() if tag in languages), "en")
-                    yield Utterance(said, self._time(first + start), self._time(first + end), code, time_words(places))
-            first += heard
+            yield from utterances
+            if utterances and languages:  # that of the first words holds for the rest
+                languages = [self.languages[utterances[0].language]]
+            first += frames
 
-    def _timer(self, written: _Written, frames: Floats, first: int) -> Callable[[Sequence[int]], list[TimedWord]]:
+    def _window(
+        self, frames: Floats, first: int, last: int, *, languages: Sequence[int], timed: bool, heads: Sequence[Head]
+    ) -> _Heard:
+        written, utterances = self.listen(frames, languages, timed=timed, heads=heads), list[Utterance]()
+        found, heard = self._segments(written.tokens, last - first)
+        code = next((code for code, tag in self.languages.items() if tag in written.tags[:1]), "en")
+        voiced = voiced_frames(frames[: last - first])
+        time_words = self._timer(written, voiced, first) if written.attention else lambda _: []
+        for places, start, end in found:
+            if (said := self.vocabulary.write([written.tokens[n] for n in places])).strip():
+                span = self._time(first + start), self._time(first + end)
+                utterances.append(Utterance(said, *span, code, time_words(places)))
+        trusted = len(list(takewhile(partial(self._fits, voiced, first), utterances))) if heads else len(utterances)
+        return _Heard(utterances, trusted, heard, written.is_cut, not written.tokens)
+
+    def _fits(self, voiced: np.ndarray, first: int, utterance: Utterance) -> bool:
+        spans = [(self._frame(each.start) - first, self._frame(each.end) - first) for each in utterance.words]
+        return fit_the_sound(spans, voiced[: self._frame(utterance.end) - first], self._frame(utterance.start) - first)
+
+    def _timer(self, written: _Written, voiced: np.ndarray, first: int) -> Callable[[Sequence[int]], list[TimedWord]]:
         """What times the words among some of a window's tokens, given by their places."""
-        attention = np.stack(written.attention)[:, :, : math.ceil(len(frames) / FRAMES_A_TICK)]
-        starts = [*(FRAMES_A_TICK * start for start in token_starts(attention)), len(frames)]
-        voiced = voiced_frames(frames)
+        attention = np.stack(written.attention)[:, :, : math.ceil(len(voiced) / FRAMES_A_TICK)]
+        starts = [*(FRAMES_A_TICK * start for start in token_starts(attention)), len(voiced)]
 
         def time_words(places: Sequence[int]) -> list[TimedWord]:
             words = []
@@ -167,3 +198,6 @@ class Listener:
 
     def _time(self, frame: int) -> float:
         return round(frame * self.seconds_a_frame, 2)
+
+    def _frame(self, seconds: float) -> int:
+        return round(seconds / self.seconds_a_frame)

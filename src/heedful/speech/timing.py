@@ -1,6 +1,7 @@
 """When each token is spoken. A few heads of Whisper's cross-attention follow the sound as it writes."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,6 +11,8 @@ from heedful.text import scripts
 
 SMOOTHING = 7  # positions
 PAUSE = 25  # frames with no voice, which no word holds
+RUSH, RUSH_FRAMES = 6, 30  # nobody says so many words in so short a time
+MISSED = 300  # frames of voice from one word to the next: a sentence was skipped
 BELOW_SPEECH = 30  # decibels under the loud frames of a window
 
 
@@ -57,9 +60,19 @@ def words_of(tokens: Sequence[int], write: Callable[[Sequence[int]], str]) -> li
     return words
 
 
+def _decibels(mel: Floats) -> np.ndarray:
+    return 10 * np.log10((10 ** (4 * mel.astype(np.float64))).sum(1))
+
+
+def quietest_frame(mel: Floats) -> int:
+    """The middle of the deepest pause in its second half."""
+    half = len(mel) // 2
+    return half + PAUSE // 2 + int(sliding_window_view(_decibels(mel[half:]), PAUSE).mean(1).argmin())
+
+
 def voiced_frames(mel: Floats) -> np.ndarray:
     """Whether each frame stands out from the quiet of its window."""
-    levels = 10 * np.log10((10 ** (4 * mel.astype(np.float64))).sum(1))
+    levels = _decibels(mel)
     quiet, loud = np.percentile(levels, [5, 99])
     return levels > max(loud - BELOW_SPEECH, min(quiet + 5, (quiet + loud) / 2))
 
@@ -71,3 +84,11 @@ def trimmed(voiced: np.ndarray, start: int, end: int) -> tuple[int, int]:
         return start, min(end, start + PAUSE)
     longest = max(np.split(frames, np.flatnonzero(np.diff(frames) > PAUSE) + 1), key=len)
     return int(longest[0]), int(longest[-1]) + 1
+
+
+def fit_the_sound(spans: Sequence[tuple[int, int]], voiced: np.ndarray, start: int) -> bool:
+    """Whether words account for the voice from `start` on. Those of a loop, which nobody said, get no time."""
+    if any(last[1] - first[0] < RUSH_FRAMES for first, last in zip(spans, spans[RUSH - 1 :], strict=False)):
+        return False
+    starts = [start, *(begin for begin, _ in spans), len(voiced)]
+    return all(voiced[a:b].sum() < MISSED for a, b in pairwise(starts))

@@ -24,7 +24,7 @@ from echo import echoed
 from heedful import HeedfulError
 from heedful.formats.corpora.corpus import read_corpus
 from heedful.formats.corpora.pairs import Languages
-from heedful.formats.registry import CORPUS_MODULES, FORMATS, open_document
+from heedful.formats.registry import CORPUS_MODULES, open_document
 from heedful.text.protected import RULES
 
 sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("tests", "tests/formats")]
@@ -87,7 +87,7 @@ def read_pairs(path: Path, text: str) -> None:
 
 
 def cases(folder: Path) -> Iterator[Case]:
-    for kind in (name for name, row in FORMATS.items() if not row.is_zip):  # office.py measures those
+    for kind in SAMPLES:  # office.py and pdf.py measure those that are no text
         yield from in_sample(f"format {kind}", SAMPLES[kind](""), partial(read_and_write, kind))
     for module, extension in {module: each for each, module in reversed(CORPUS_MODULES.items())}.items():
         sample = CORPORA[module]([(TEXT, "Eine Tür.")])

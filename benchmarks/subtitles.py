@@ -39,7 +39,12 @@ def bare(text: str) -> list[str]:
 
 def errors(found: list[float]) -> dict[str, float]:
     median, ninth = np.percentile(np.abs(found), [50, 90]).round(2).tolist()
-    return {"count": len(found), "median seconds": median, "90th percentile": ninth, "worst": round(max(map(abs, found)), 2)}
+    return {
+        "count": len(found),
+        "median seconds": median,
+        "90th percentile": ninth,
+        "worst": round(max(map(abs, found)), 2),
+    }
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import random
 import re
 from html import escape
 
-FONTS = ["Helvetica", "Helvetica-Bold", "Courier"]
+FONTS = ["Helvetica", "Helvetica-Bold", "Courier", "Helvetica-Oblique"]
 PICTURE = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q"
 _WORDS = """the of a and to in that with for council river harbour committee measurement understanding international
     responsibility neighbourhood agreed carried described remained quickly several northern difficult winter bridge
@@ -61,6 +61,7 @@ def article(sentences, sections, style=""):
             html.append(f"<table cellpadding=6 width=100% style='break-inside: avoid'>{cells}</table>")
     margins = '@top-center {content: "Yearly report"} @bottom-center {content: "Page " counter(page)}'
     css = f"@page {{size: A4; margin: 25mm; {margins}}} body {{font: 11pt 'Liberation Serif'}} {style}"
+    truth.append("Yearly report")
     return f"<!DOCTYPE html><html lang=en><meta charset=utf-8><style>{css}</style><body>{''.join(html)}", truth
 
 

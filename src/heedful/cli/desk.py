@@ -18,6 +18,7 @@ from heedful.scaling.pieces import Pieces, document_piece, line_pieces
 from heedful.scaling.shards import DocumentShard, LineShard, Pool
 from heedful.scaling.sharing import MOST_CHARACTERS, ahead, share_lines, share_segments, unrefused
 from heedful.translation.options import AUTO
+from heedful.translation.routing.router import PIVOT
 from heedful.translation.translator import Translator
 
 
@@ -125,16 +126,19 @@ class Desk:
         return name, content, self.translator(stated_languages(content, errand.kind, name, self._encoding)[1])
 
     def _recording(self, errand: Errand) -> tuple[str, bytes, Translator]:
+        """With no target, or with its own language as the target, it is only written down."""
         if errand.typed:
             raise UsageError("a recording is a file. Give its name to -i")
         source, path = self._settings["source"], None if errand.input == STANDARD_STREAM else errand.input
-        if source not in (None, AUTO) and errand.target and is_same(source, errand.target):  # so it needs no model
-            translator = Translator.load(target=errand.target, **self._settings | {"source": AUTO, "model": None})
-        else:
-            translator = self.translator(errand.target)
+        is_spoken = is_same(source, errand.target) if source not in (None, AUTO) and errand.target else False
+        is_spoken |= not (errand.target or self._settings["model"])
+        without_a_model = partial(Translator.load, **self._settings | {"source": AUTO, "model": None})
+        translator = without_a_model(target=PIVOT) if is_spoken else self.translator(errand.target)
         if (name := str(path or "standard input")) not in self._heard:
             watch = partial(self._watch, label="Hearing")
             self._heard[name] = translator.heard(path or standard_input().read(), name, {"source": source}, watch)
+        if is_spoken:
+            translator = without_a_model(target=stated_languages(self._heard[name], errand.kind, name)[0] or PIVOT)
         return name, self._heard[name], translator
 
 

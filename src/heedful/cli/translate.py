@@ -88,7 +88,7 @@ def translate(
             check_output(errand.output, read, role)
         desk = Desk(settings, pool, shows_progress=not folder, has_many_targets=len(outputs) > 1, gives_rows=bool(page))
         for target in outputs:  # a language with no model is reported once, before any file is written
-            if is_many and (target or settings["model"]):
+            if is_many and (target or settings["model"]) and not all(FORMATS[each.kind].is_heard for each in errands):
                 desk.translator(target)
         for path, reason in left_out.items():
             report.left_out(path, reason)

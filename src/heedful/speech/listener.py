@@ -135,10 +135,12 @@ class Listener:
             utterances, frames = heard.utterances, heard.frames
             if 0 < heard.trusted < len(utterances) and (end := self._frame(utterances[heard.trusted - 1].end)) > first:
                 utterances, frames = utterances[: heard.trusted], end - first  # the next window hears the rest again
-            elif heard.is_cut:
+            elif heard.is_cut and (not heads or first + frames >= last):
                 log.warning("warning: the model ran out of room after %.0f s, perhaps in a loop", self._time(first))
             if is_long and heard.is_empty:
-                last -= LONG_PAUSE if first + LONG_PAUSE < last < sounding else 0  # speech may begin just before its end
+                last -= (
+                    LONG_PAUSE if first + LONG_PAUSE < last < sounding else 0
+                )  # speech may begin just before its end
                 frames = last - first
                 log.warning(
                     "warning: no words were heard in the sound from %.0f to %.0f s", self._time(first), self._time(last)

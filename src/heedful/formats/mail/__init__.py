@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterator
 from email.header import Header
-from email.policy import default
 from functools import partial
 
 from heedful.formats.document import Results
 from heedful.formats.mail.bodies import Body
-from heedful.formats.mail.entities import SEALED, Edit, Entity, Mail
+from heedful.formats.mail.entities import SEALED, Edit, Entity, Mail, header_text
 from heedful.formats.rewritten import Rewritten
 from heedful.text.parts import Segment, as_string, has_words
 
@@ -71,9 +70,7 @@ def _unsigned(mail: Mail, entity: Entity, signed: range, results: Results) -> by
 def _subject(mail: Mail, entity: Entity) -> Iterator[Edit]:
     start, end = mail.field(entity, b"subject")
     field = mail.content[start:end]
-    raw = mail.decoded(field.partition(b":")[2], None, start)
-    subject = str(default.header_factory("subject", " ".join(raw.split())))
-    subject = " ".join(subject.encode(errors="replace").decode().split())
+    subject = header_text(mail.decoded(field.partition(b":")[2], None, start))
     words = _PREFIXES.sub("", subject, count=1)
     if not has_words([words]):
         return

@@ -50,6 +50,14 @@ class Entity:
         return value[2] if isinstance(value, tuple) else value
 
 
+def header_text(value: str) -> str:
+    """With its encoded words read, on one line. What is not in its charset becomes U+FFFD."""
+    try:
+        return " ".join(str(default.header_factory("text", " ".join(value.split()))).split())
+    except UnicodeError:
+        return f"{value.strip()}\ufffd"
+
+
 class Mail:
     def __init__(self, document: Rewritten) -> None:
         self.document, self.content = document, document.content
@@ -74,7 +82,7 @@ class Mail:
         """That the sender may sign with. A model makes up words for a name that stands alone."""
         whole = self.whole()
         field = self.content[slice(*self.field(whole, b"from"))].decode(errors="replace").partition(":")[2]
-        name = str(default.header_factory("text", " ".join(field.split()))).rpartition("<")[0].strip(' "')
+        name = header_text(field).rpartition("<")[0].strip(' "')
         name = " ".join(reversed(name.split(", ")))  # Smith, Ann
         return {name, *name.split()[:1]}
 
@@ -88,6 +96,11 @@ class Mail:
             raise self.error(entity.body, "expected a header, or a blank line before the text. Save it again as .eml")
         read = b"".join(self.content[slice(*self.field(entity, name))] for name in _READ)
         entity.headers = BytesHeaderParser().parsebytes(re.sub(rb"(?m)^([\w-]+)[ \t]+:", rb"\1:", read))
+        try:
+            for name in _READ:
+                entity.headers.get_params(header=name.decode())
+        except (TypeError, ValueError):  # as for a name that is given both whole and in numbered pieces
+            raise self.error(start, "a header's parameters cannot be read. Save it again as .eml") from None
         return entity
 
     def field(self, entity: Entity, name: bytes) -> tuple[int, int]:
@@ -122,7 +135,7 @@ class Mail:
         is_stated = charset and charset.lower() not in ("us-ascii", "ascii")
         encoding = named or (resolve_encoding(charset.replace("-8-i", "-8")) if charset and is_stated else "utf-8")
         try:
-            return content.decode(encoding or "unknown")
+            return content.decode(encoding or "unknown").encode(errors="replace").decode()  # UTF-7 allows half a pair
         except UnicodeDecodeError as error:
             raise charsets.undecodable(f"{self.document.name}, line {self.line_of(offset)}", error, named) from None
         except (LookupError, ValueError):

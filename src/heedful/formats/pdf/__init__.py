@@ -1,55 +1,72 @@
 """A PDF has only letters and their places. They become lines, passages and blocks, which are written afresh."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 from heedful.core.errors import require_extra
+from heedful.core.results import TranslationWarning
 from heedful.formats.document import Results
 from heedful.formats.pdf import docx, markup
 from heedful.formats.pdf.blocks import Block, Cell, blocks_of
 from heedful.formats.pdf.furniture import without_furniture
 from heedful.formats.pdf.lines import Page
 from heedful.formats.rewritten import Rewritten
-from heedful.text.parts import Segment, has_words
+from heedful.text.parts import Parts, Segment, has_words
 
 OCR = "Run OCR on it first, as with: ocrmypdf --force-ocr in.pdf out.pdf"
 
 
+@dataclass
+class _Reading:
+    blocks: list[Block]
+    warnings: list[TranslationWarning]
+
+
+_in_use = WeakValueDictionary[bytes, _Reading]()  # a file is opened to tell its language, and then again in that one
+
+
 def find_segments(document: Rewritten) -> None:
-    blocks = read_blocks(document)
+    if (reading := _in_use.get(document.content)) is None:
+        reading = _in_use[document.content] = _read(document)
+    document.warnings += reading.warnings
     indices = {
         cell: document.add(Segment(cell.parts), block.page)
-        for block in blocks
+        for block in reading.blocks
         for cell in block.cells
         if block.kind != "code" and has_words(cell.parts)
     }
 
     def render(results: Results) -> tuple[str, bytes]:
-        done = [
-            block.filled(lambda cell: results[indices[cell]] if cell in indices else cell.parts) for block in blocks
-        ]
+        def translation(cell: Cell) -> Parts:
+            return results[indices[cell]] if cell in indices else cell.parts
+
+        done = [block.filled(translation) for block in reading.blocks]
         text = markup.WRITERS.get(document.converted_to, markup.plain)(done, document.target)
         return text, docx.packed(done, document.target) if document.converted_to == ".docx" else text.encode()
 
     document.render = render
 
 
-def read_blocks(document: Rewritten) -> list[Block]:
+def _read(document: Rewritten) -> _Reading:
     require_extra("pdf", "Reading a PDF", "pypdfium2")
     from heedful.formats.pdf.pages import read_pages
 
     pages = read_pages(document)
-    if not any(page.lines for page in pages):
+    if all(page.needs_ocr or not page.lines for page in pages):
         raise document.error(f"it has no text that can be read, so it is probably a scan, which needs OCR. {OCR}")
     losses = {
         "no text could be read, so it needs OCR. " + OCR: [page for page in pages if page.needs_ocr],
         "pictures are left out, with any text in them": [p for p in pages if p.has_pictures and not p.needs_ocr],
         "comments and form fields are left out": [page for page in pages if page.has_notes],
     }
-    for message, found in losses.items():
-        if found:
-            document.warn(found[0].number, "conversion", f"{_named(found)}: {message}")
-    furniture = without_furniture(pages)
-    return [*blocks_of(pages), *(Block("paragraph", [[Cell((line.text,))]], page) for page, line in furniture)]
+    warnings = [
+        TranslationWarning("conversion", f"{_named(found)}{message}", found[0].number)
+        for message, found in losses.items()
+        if found
+    ]
+    furniture = [Block("paragraph", [[Cell((line.text,))]], page) for page, line in without_furniture(pages)]
+    return _Reading([*blocks_of(pages), *furniture], warnings)
 
 
 def _named(pages: Sequence[Page]) -> str:
@@ -60,4 +77,4 @@ def _named(pages: Sequence[Page]) -> str:
         else:
             runs.append([page.number, page.number])
     listed = ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
-    return f"on pages {listed}" if len(pages) > 1 else "on this page"
+    return f"on pages {listed}, " if len(pages) > 1 else ""

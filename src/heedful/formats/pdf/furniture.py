@@ -13,7 +13,7 @@ _PAGE_NUMBER = re.compile(r"\W*(?:page\s+)?(?:\d{1,4}|[ivx]{1,6})(?:\s*(?:/|of)\
 def without_furniture(pages: Sequence[Page]) -> list[tuple[int, Line]]:
     """Takes it off the pages. Gives, once and with its page, what says something that stands nowhere else."""
     size = usual_size(line for page in pages for line in page.lines)
-    edges = [(page, band) for page in pages for band in _edges(page, size)]
+    edges = [(page, band) for page in pages for band in _edges(page)]
     seen = defaultdict[Hashable, set[int]](set)
     for page, band in edges:
         for sign in _signs(page, band):
@@ -24,7 +24,9 @@ def without_furniture(pages: Sequence[Page]) -> list[tuple[int, Line]]:
     enough, dropped = 2 if len(pages) < 7 else 3, dict[Line, int]()
     for page, band in edges:
         is_number = len(band) == 1 and band[0].text.strip("-– ") == str(page.number)
-        if is_number or any(len(seen[sign]) >= enough for sign in _signs(page, band)):
+        signs = [*_signs(page, band)]
+        is_usual = len(seen[signs[0]]) >= max(enough, 0.8 * len(pages))  # word for word
+        if is_number or is_usual or (not _is_title(band, size) and any(len(seen[sign]) >= enough for sign in signs)):
             dropped |= dict.fromkeys(band, page.number)
     for page in pages:
         dropped |= {line: page.number for line in page.turned if len(seen[line.text]) >= max(enough, len(pages) / 2)}
@@ -42,20 +44,22 @@ def _gist(text: str) -> str:
     return "".join(filter(str.isalpha, text)).lower()
 
 
-def _edges(page: Page, size: float) -> Iterator[list[Line]]:
+def _edges(page: Page) -> Iterator[list[Line]]:
     """What is all of a page is its text."""
     bands = bands_of(page.lines)
     for inwards in (bands, bands[::-1]):
         for count in range(1, min(MOST_BANDS + 1, len(bands))):
             outer, inner = inwards[count - 1][0], inwards[count][0]
             if abs(inner.baseline - outer.baseline) > 1.7 * outer.size:
-                yield from (band for band in inwards[:count] if len(band) <= 3 and not _is_title(band, size))
+                yield from (band for band in inwards[:count] if len(band) <= 3)
                 break
 
 
 def _is_title(band: Sequence[Line], size: float) -> bool:
     """Of a slide, or of a section that begins each page."""
     words = [word for line in band for word in line.words]
+    if _PAGE_NUMBER.fullmatch(" ".join(word.text for word in words)):
+        return False
     return all(word.size > (1.4 if word.style == "italic" else 1.15) * size for word in words)
 
 

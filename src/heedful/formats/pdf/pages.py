@@ -20,7 +20,7 @@ from heedful.formats.rewritten import Rewritten
 
 MOST_PAGES = 10_000
 MOST_CHARACTERS = 200_000  # on a page
-SCAN_WORDS = 20  # a picture that fills the page with fewer is a scan with a stamp
+STAMP_WORDS = 20  # fewer, at the edge of a picture that fills the page, are the stamp on a scan
 LINE_END_HYPHEN = "\x02"  # as PDFium marks it
 
 _LOCK = threading.Lock()  # PDFium allows one thread at a time, whatever the document
@@ -28,7 +28,8 @@ _WORD = re.compile(rf"[^\s{LINE_END_HYPHEN}]+{LINE_END_HYPHEN}?")
 _UNREADABLE = re.compile("[\0-\x1f\x7f-\x9f\ue000-\uf8ff\ufffd-\uffff]")
 _RAISED = re.compile(r"(?<=[^\d])\d{1,3}(?=[.,;:)]*$)")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
-_SPELLED = {code: unicodedata.normalize("NFKC", chr(code)) for code in [*range(0xFB00, 0xFB07), *range(0xFB50, 0xFEFD)]}
+_SHAPES = [*range(0xFB00, 0xFB07), *range(0xFB50, 0xFEFD), *range(0x1D400, 0x1D800)]  # ligatures, Arabic, mathematics
+_SPELLED = {code: unicodedata.normalize("NFKC", chr(code)) for code in _SHAPES}
 _SPELLED[ord(LINE_END_HYPHEN)] = "-"
 _FONTS: dict[Style, str] = {
     "code": r"mono(?!type)|courier|consol|typewriter|menlo|monaco|nimbusmon|(?:source|fira)code|(?:cm\w{0,2}|sf|x)tt",
@@ -57,7 +58,7 @@ def _read_page(document: Rewritten, file: Any, index: int) -> Page:
         if text.count_chars() > MOST_CHARACTERS:
             raise document.error(f"page {index + 1} has more than {MOST_CHARACTERS:,} characters. Take it out")
         found = list(_words(text.raw, text.count_chars()))
-        width, height = page.get_size()
+        left, bottom, right, top = page.get_bbox()
         pictured, dots, drawn = _drawings(page)
         has_notes = any(kind not in _NO_NOTES for kind in _annotations(page.raw))
     is_garbled = 3 * sum(not word.text for word, _ in found) > len(found) > 2  # its fonts do not name their letters
@@ -65,7 +66,8 @@ def _read_page(document: Rewritten, file: Any, index: int) -> Page:
     upright = max(range(4), key=Counter(turns for _, turns in found).__getitem__)
     lines = lines_of([word for word, turns in found if turns == upright], dots)
     turned = lines_of([word for word, turns in found if turns != upright], [])
-    is_scan = pictured > width * height / 2 and len(found) < SCAN_WORDS
+    is_inside = any(abs(line.baseline + (top + bottom) / 2) < 0.42 * (top - bottom) for line in lines)
+    is_scan = pictured > (right - left) * (top - bottom) / 2 and len(found) < STAMP_WORDS and not is_inside
     needs_ocr = is_garbled or is_scan or (not found and (pictured > 0 or drawn > 10))
     return Page(index + 1, lines, turned, needs_ocr, has_pictures=pictured > 400, has_notes=has_notes)
 

@@ -190,3 +190,11 @@ def test_a_source_that_changes_in_a_string_catalogue_is_translated_anew(tmp_path
     assert [each.old_wording for each in app.sync() if each.kind == "saved"] == ["Öffnen"]
     assert german() == ["DE Open it", "DE Close it", "DE Quit"] and "FR Close it" in app["L.xcstrings"]
     assert 'source = "Open"\ntranslation = "Öffnen"' in app.saved()
+
+
+def test_after_a_run_a_file_of_many_languages_is_not_read_again(tmp_path, monkeypatch):
+    catalogue = json.dumps({"sourceLanguage": "en", "strings": {"Hello": {}}}, indent=2)
+    app = Project(tmp_path, {"L.xcstrings": catalogue}, ("L.xcstrings", "L.xcstrings"), targets=["de", "fr"])
+    app.run()
+    monkeypatch.delattr("heedful.project.run.BilingualUpdate")
+    assert [each.kind for each in app.run()] == ["review", "review"]

@@ -56,6 +56,9 @@ def sync(
                 run.write(run.outcomes(translate))
                 wrote = True
         tallies[language] = run.tally
+    for language in config.targets[:-1] if wrote else ():  # a later one may have written the same file
+        run = _LanguageRun(config, language, lock, settled)
+        run.note([each for each in targets if each.language == language and each.name == each.source])
     if check and lock.is_in_conflict:
         tallies[config.targets[0]].findings.append(Finding("stale", lock.name, "git has left a conflict in it"))
     if not check:
@@ -144,6 +147,17 @@ class _LanguageRun:
         for work in self.work:
             with self.reporting(work.target.name):
                 self.tally.add(work.check())
+
+    def note(self, targets: Sequence[Target]) -> None:
+        """Which of them need nothing, so that the next run is quick."""
+        self.read(targets, [])
+        for work in self.work:
+            source, content = self._files[work.target.name]
+            with self.reporting(work.target.name):
+                sections = self.lock.sections.get(work.target.section, [])
+                outcome = None if work.wanted() else work.finish([])
+                if outcome and outcome.content == content and sections == list(filter(None, [outcome.section])):
+                    self.settled.add(self.settled.fingerprint(work.target, source, content, sections), outcome)
 
     def outcomes(self, translate: translating.Translate) -> dict[Work, Outcome]:
         wanted = {work: work.wanted() for work in self.work}

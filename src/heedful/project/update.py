@@ -136,8 +136,9 @@ class Update:
         outcome.standing = list(self._standing(composed.result, composed.places))
         if composed.result is not self.old:
             outcome.wordings, outcome.saves_file = list(self._lost(composed)), composed.drops_own_lines
-            name = self.source.name
-            outcome.tally.findings += [Finding("warning", name, each.message, each.line) for each in composed.warnings]
+            for each in composed.warnings:
+                line = None if self.target.format.is_zip else each.line
+                outcome.tally.findings.append(Finding("warning", self.source.name, each.message, line))
         return outcome
 
     @cached_property

@@ -3,7 +3,7 @@ import os
 import shutil
 import signal
 import sys
-from functools import cache, partial
+from functools import cache
 
 import pytest
 
@@ -92,11 +92,7 @@ def browser():
 
     with sync_playwright() as playwright:
         if firefox := os.environ.get("FIREFOX"):
-            found = playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=QUIET)
-            # Playwright sets these unless told not to, and Firefox lacks the command.
-            unset = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-            found.new_page, found.new_context = partial(found.new_page, **unset), partial(found.new_context, **unset)
-            yield found
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=QUIET)
         else:
             yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
 

@@ -16,11 +16,17 @@ DROP = """files => {
   for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
   document.querySelector("textarea").dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
+PASTE = """text => {
+  const input = document.querySelector("textarea");
+  input.focus();
+  input.value = text;
+  input.dispatchEvent(new InputEvent("input"));
+}"""
 # Hurries the page's timers, keeps what is copied, and holds back requests that match window.held until release().
 WATCH = """{
   const wait = window.setTimeout;
   window.setTimeout = (call, time) => wait(call, time / 10);
-  localStorage["heedful.languages"] ??= '{"target": "pt"}';
+  if (location.host) localStorage["heedful.languages"] ??= '{"target": "pt"}';
   navigator.clipboard.writeText = async (text) => void (window.copied = text);
   const [own, waiting] = [window.fetch, []];
   window.sent = [];
@@ -76,6 +82,7 @@ def page(tab, served):
     """From Detect to Portuguese. Fails the test on a script error or a request to another machine."""
     tab.problems.clear()
     tab.set_viewport_size({"width": 1000, "height": 700})
+    tab.bring_to_front()  # Firefox draws nothing in a tab that another has covered
     tab.goto(served.url)
     until(tab, "!document.querySelector('#target').disabled")
     yield tab
@@ -97,8 +104,13 @@ def choose(page, side, typed):
     page.keyboard.press("Enter")
 
 
+def paste(page, text):
+    """In Firefox, `fill` would type it."""
+    page.evaluate(PASTE, text)
+
+
 def translate(page, text):
-    page.locator("#input").fill(text)
+    paste(page, text)
     until(page, "!document.querySelector('#copy').disabled")
     return page.locator("#output").text_content()
 
@@ -153,12 +165,12 @@ def test_a_text_in_another_language_gets_a_hint_and_no_invented_translation(page
         ("El perro duerme en el jardín.", "Spanish, which"),
         ("O gato preto dorme no sofá da minha avó.", "Portuguese, not English"),
     ]:
-        page.locator("#input").fill(text)
+        paste(page, text)
         expect(page.locator("#notice")).to_contain_text(f"This looks like {hint}")
         expect(page.locator("#output")).to_be_empty()
     page.get_by_role("button", name="Translate from Portuguese").click()
     expect(page.locator("#output")).to_contain_text("black cat")
-    page.locator("#input").fill(GERMAN)
+    paste(page, GERMAN)
     page.get_by_role("button", name="Translate anyway").click()
     expect(page.locator("#warnings")).to_contain_text("Line 1: this seems to be German")
 
@@ -225,7 +237,7 @@ def test_wrapped_lines_are_translated_together_and_only_a_changed_paragraph_goes
 def test_a_long_text_shows_its_progress_and_a_stale_translation_cannot_be_copied_or_swapped(page):
     translate(page, BOOK)
     page.evaluate("window.held = /page.translate/")
-    page.locator("#input").fill(long := "\n".join(f"The dog is sleeping in room {n} of the house." for n in range(50)))
+    paste(page, long := "\n".join(f"The dog is sleeping in room {n} of the house." for n in range(50)))
     expect(page.locator("#copy")).to_be_disabled()
     expect(page.locator("#progress")).to_be_in_viewport()
     page.evaluate("release(), window.held = /page.translate.*room 49/")
@@ -248,7 +260,7 @@ def test_errors_are_on_the_screen_say_what_happened_and_can_be_retried(page):
     ]:
         page.unroute_all()
         page.route(pattern, fail)
-        page.locator("#input").fill(f"{BOOK}\n" * 60)
+        paste(page, f"{BOOK}\n" * 60)
         page.evaluate("scrollTo(0, 9999)")
         expect(page.locator("#notice p")).to_have_text(re.compile(message))
         expect(page.locator("#notice")).to_be_in_viewport(ratio=0.99)
@@ -256,7 +268,7 @@ def test_errors_are_on_the_screen_say_what_happened_and_can_be_retried(page):
     page.unroute_all()
     page.get_by_role("button", name="Try again").click()
     expect(page.locator(".sentence")).to_have_count(60)
-    page.locator("#input").fill("word " * 1001)
+    paste(page, "word " * 1001)
     expect(page.locator("#notice")).to_contain_text("the limit is 5,000")
 
 
@@ -264,7 +276,7 @@ def test_a_models_download_shows_its_progress_and_can_be_retried(page, served):
     registry = served.registry
     registry.faults[registry.listing["models"]["en-fi"][0]["files"]["model"]["path"]] = [403, "held"]
     choose(page, "To", "suomi")
-    page.locator("#input").fill(BOOK)
+    paste(page, BOOK)
     expect(page.locator("#notice")).to_contain_text("could not be loaded")
     page.get_by_role("button", name="Try again").click()
     expect(page.locator("#fetching")).to_contain_text("Downloading the model for English to Finnish")
@@ -327,7 +339,7 @@ def test_each_file_has_its_own_progress_warnings_and_download_and_takes_no_focus
     name, content = downloaded(page, row(page, "a.srt").get_by_role("link"))
     assert name == "a.pt.vtt" and content.startswith("WEBVTT") and LIVRO in content
     page.get_by_role("tab", name="Text").click()
-    page.locator("#input").fill("Good")
+    paste(page, "Good")
     page.evaluate("release()")
     expect(row(page, "slow.md")).to_contain_text("English to Portuguese")
     expect(page.locator("#copy")).to_be_enabled()
@@ -372,7 +384,7 @@ def test_text_stays_text_and_all_fits_a_phone(page):
 
 def test_it_asks_for_a_key_where_one_is_needed(page, keyed):
     page.goto(keyed.url)
-    page.locator("#input").fill(BOOK)
+    paste(page, BOOK)
     expect(page.locator("#notice")).to_contain_text("needs an API key")
     page.get_by_label("API key").fill("ключ")  # which a browser refuses to send
     expect(page.locator("#notice")).to_contain_text("only ASCII")

@@ -1,6 +1,7 @@
 """The server under load, on loopback. The callers share its cores. Run nothing else meanwhile.
 
 It translates English to Portuguese with the default model, so first: heedful models get en-pt
+The job `files` needs espeak-ng, and downloads Whisper.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import re
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Sequence
@@ -197,9 +199,15 @@ def pdf_file(paragraphs: Sequence[str]) -> bytes:
     return f"%PDF-1.4\n{body}trailer<</Root 1 0 R>>\n%%EOF".encode()
 
 
+def recording(sentences: Sequence[str]) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["espeak-ng", "-w", path := Path(folder, "a.wav"), " ".join(sentences)], check=True)
+        return path.read_bytes()
+
+
 async def files(port: int, _: int, lines: list[str]) -> dict[str, Any]:
     """Their paragraphs repeat, and are translated once, so that most of the time goes to reading and writing."""
-    made = {"a.docx": word_file(lines[:1000] * 50), "a.pdf": pdf_file(lines[:1000] * 6)}
+    made = {"a.docx": word_file(lines[:1000] * 50), "a.pdf": pdf_file(lines[:1000] * 6), "a.wav": recording(lines[:8])}
     return {f"lone_caller_beside_{name}": await beside(port, lines, name, each) for name, each in made.items()}
 
 
@@ -266,7 +274,7 @@ def main() -> None:
     parser.add_argument("job", choices=["speed", "files", "soak"])
     arguments = parser.parse_args()
     lines = list(read_lines(arguments.data / "newstest2014.en-de.en"))
-    command = [sys.executable, "-m", "heedful", "serve", "--port", "0", "--from", "en", "--to", TARGET]
+    command = [sys.executable, "-m", "heedful", "serve", "--port", "0", "--download", "--from", "en", "--to", TARGET]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as server:
         try:
             port = next(int(line.rpartition(b":")[2]) for line in server.stderr if b"Listening" in line)

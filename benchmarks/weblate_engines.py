@@ -47,9 +47,10 @@ def new_translation(content: bytes) -> Any:
     return component.translation_set.get(language__code=LANGUAGE)
 
 
-def suggested(engine: Any, translation: Any) -> list[tuple[Any, str, str]]:
+def suggested(engine: Any, translation: Any, holding: str = "") -> list[tuple[Any, str, str]]:
     """As Weblate's automatic translation asks. Each form of each message, with its unit and its translation."""
-    units = list(type(translation).objects.get(pk=translation.pk).unit_set.order_by("position"))
+    fresh = type(translation).objects.get(pk=translation.pk)
+    units = list(fresh.unit_set.filter(source__icontains=holding).order_by("position"))
     for start in range(0, len(units), engine.batch_size):
         engine.batch_translate(units[start : start + engine.batch_size])
     return [
@@ -67,11 +68,14 @@ def judged(forms: list[tuple[Any, str, str]]) -> dict[str, Any]:
         return Counter(each.text for each in highlight_string(text, unit))
 
     holding = [(unit, source, text) for unit, source, text in forms if placeholders(source, unit)]
+    changed = [(a, b) for unit, a, b in holding if placeholders(a, unit) != placeholders(b, unit)]
+    for pair in changed:
+        print(*pair, sep="\n  ")
     return {
         "texts": len(forms),
         "empty": sum(not text for _, _, text in forms),
         "with_placeholders": len(holding),
-        "placeholders_changed": [[a, b] for unit, a, b in holding if placeholders(a, unit) != placeholders(b, unit)],
+        "placeholders_changed": len(changed),
     }
 
 
@@ -86,7 +90,8 @@ def with_a_glossary(engine: Any, translation: Any) -> dict[str, Any]:
     for word in STAND_INS:
         entry.translate(user, word, STATE_TRANSLATED)
         project.invalidate_glossary_cache()
-        texts = [text for _, source, text in suggested(engine, translation) if re.search(rf"(?i)\b{TERM}\b", source)]
+        forms = suggested(engine, translation, TERM)
+        texts = [text for _, source, text in forms if re.search(rf"(?i)\b{TERM}\b", source)]
         counts[word] = {"texts_with_the_term": len(texts), "used": sum(word in text.lower() for text in texts)}
     return counts | {"kept_on_the_server": sum(f":{project.id}:" in name for name in engine.list_glossaries())}
 
@@ -100,6 +105,7 @@ def run(url: str, catalogue: Path) -> dict[str, Any]:
     translation, results = new_translation(emptied(catalogue)), {}
     engines = [kind({"url": url, "key": KEY}) for kind in (LibreTranslateTranslation, DeepLTranslation)]
     for engine in engines:
+        engine.request_timeout = 60  # the machine may be busy, and this is no test of speed
         engine.validate_settings()
         results[engine.name] = judged(suggested(engine, translation))
     return results | {"DeepL's glossary": with_a_glossary(engines[1], translation)}

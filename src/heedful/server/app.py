@@ -71,7 +71,7 @@ async def _failed(request: Request, error: Exception) -> Response:
 def _with_shortcuts(app: FastAPI) -> ASGIApp:
     """FastAPI's layers take as long as all the rest of a request, and the busiest routes need none of them."""
     routes = [*libretranslate.router.routes, *deepl.text.router.routes]
-    busiest = {x.path: x for x in routes if isinstance(x, APIRoute) and x.path in BUSIEST and "POST" in x.methods}
+    busiest = {x.path: x for x in routes if isinstance(x, APIRoute) and x.path in BUSIEST and x.methods == {"POST"}}
 
     async def shortcut(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] != "POST" or (route := busiest.get(scope["path"])) is None:

@@ -11,7 +11,8 @@ from projects import Project, config_text
 
 from heedful import HeedfulError
 from heedful.cli.sync import sync
-from heedful.project.translating import Result
+from heedful.project.config import read_config
+from heedful.project.translating import Result, terms_of
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "project-v1"
 FILES = {"en.json": '{\n"a": "Open the file"\n}\n'}
@@ -238,3 +239,12 @@ def test_a_language_that_is_no_target_is_no_source_either(tmp_path):
 def test_a_skip_that_matches_nothing_is_noted(tmp_path):
     app = Project(tmp_path, FILES, (*RULE, 'skip = ["a", "brnad.*"]'))
     assert [(each.kind, each.message[:22]) for each in app.sync()] == [("note", "no key matches brnad.*")]
+
+
+def test_a_glossary_may_be_for_only_some_of_the_targets(tmp_path):
+    app = Project(tmp_path, {"t.csv": "en,fr\nfile,fichier\n"}, RULE, targets=["de", "fr"], more='glossary = "t.csv"')
+    config = read_config(tmp_path / "heedful.toml")
+    assert (terms_of(config, "de"), terms_of(config, "fr")) == ({}, {"file": "fichier"})
+    app["t.csv"] = "en,it\nfile,documento\n"
+    with pytest.raises(HeedfulError, match="no terms from en into any target"):
+        terms_of(config, "de")

@@ -1,6 +1,7 @@
 """The only part that needs a model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from heedful.core.errors import UntranslatableError
@@ -37,7 +38,7 @@ def translate(config: Config, language: str, wanted: Sequence[Wanted], correctio
         config.root / model if model and (config.root / model).exists() else model,
         source=config.source,
         target=language,
-        glossary=config.inside(config.glossary) if config.glossary else None,
+        glossary=terms_of(config, language) or None,
         memory=[*map(config.inside, config.memory), *corrections] or None,
     )
     translator.holdings.insists = False  # a memory may be for only some of the targets
@@ -54,6 +55,20 @@ def translate(config: Config, language: str, wanted: Sequence[Wanted], correctio
         return Result(done.parts, list(appraisal.warnings), appraisal)
 
     return in_order(map(job, wanted))
+
+
+def terms_of(config: Config, language: str) -> dict[str, str]:
+    """The glossary may be for only some of the targets, but not for none."""
+    from heedful.formats.corpora.glossary import read_glossary
+    from heedful.formats.corpora.pairs import NoSuchPair
+
+    if not config.glossary:
+        return {}
+    for each in sorted(config.targets, key=lambda target: target != language):
+        with suppress(NoSuchPair):
+            terms = read_glossary(config.inside(config.glossary), config.source, each)
+            return terms if each == language else {}
+    raise config.error(f"{config.glossary} has no terms from {config.source} into any target. Check its languages")
 
 
 def unit_of(source: Segment, translation: Parts) -> Unit:

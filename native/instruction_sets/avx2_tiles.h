@@ -22,9 +22,7 @@ inline Ints add_in_words(Ints sums, Ints x, Ints w) {
 inline Ints subtract_words(Ints a, Ints b) { return {_mm256_sub_epi16(a.lo, b.lo), _mm256_sub_epi16(a.hi, b.hi)}; }
 
 inline Ints add_widened(Ints sums, Ints words) {
-  const __m256i ones = _mm256_set1_epi16(1);
-  return {_mm256_add_epi32(sums.lo, _mm256_madd_epi16(words.lo, ones)),
-          _mm256_add_epi32(sums.hi, _mm256_madd_epi16(words.hi, ones))};
+  return {add_widened(sums.lo, words.lo), add_widened(sums.hi, words.hi)};
 }
 
 struct StartedPanel {
@@ -44,6 +42,24 @@ inline void start_spans(StartedPanel& panel) {
   }
 }
 
+inline bool is_plain(const Product& p, Index output) {
+  return p.activation <= Activation::relu && p.write != Write::multiply && output + kLanes <= p.last;
+}
+
+// What finish_tile does for most tiles, without its choices. Beside so few steps, they cost 3%.
+template <int kRows>
+inline void finish_plainly(const Product& job, const Ints (&sums)[kRows], Index row, Index output) {
+  const Product p = job;
+  const Floats scales = load(p.matrix->scales + output),
+               floor = splat(p.activation == Activation::relu ? 0 : -kInfinity);
+  const Floats bias = p.matrix->bias ? load(p.matrix->bias + output) : splat(0.f);
+  UNROLL for (int r = 0; r < kRows; ++r) {
+    float* out = p.out + (row + r) * p.out_stride + (output - p.first);
+    const Floats y = max(floor, to_floats(sums[r]) * scales * splat(p.row_scales[row + r].scale) + bias);
+    store(out, p.write == Write::add ? y + load(out) : y);
+  }
+}
+
 // With each span it asks for `lines` of the next panel.
 template <int kRows>
 void multiply_word_tile(const Product& p, const StartedPanel& panel, Index row, Index rows, std::uintptr_t ahead,
@@ -51,14 +67,12 @@ void multiply_word_tile(const Product& p, const StartedPanel& panel, Index row, 
   if constexpr (kRows > kFewestWordRows) {
     if (rows < kRows) return multiply_word_tile<kRows - 1>(p, panel, row, rows, ahead, lines);
   }
-  const Index stride = p.input.stride;
+  const Index stride = p.input.stride, out_stride = p.out_stride;
+  const float* out = p.out + row * out_stride + (panel.output - p.first);
   const char *input = p.input.data + row * stride, *weights = panel.weights;
   Ints totals[kRows];
   const Ints* starts[kRows];
-  UNROLL for (int r = 0; r < kRows; ++r) {
-    totals[r] = splat_ints(0), starts[r] = panel.starts[p.row_scales[row + r].zero >> 6];
-    prefetch_near(reinterpret_cast<std::uintptr_t>(p.out + (row + r) * p.out_stride + (panel.output - p.first)));
-  }
+  UNROLL for (int r = 0; r < kRows; ++r) starts[r] = panel.starts[p.row_scales[row + r].zero >> 6];
   for (Index span = 0; span < panel.spans; ++span) {
     for (Index line = 0; line < lines; ++line, ahead += 64) prefetch(ahead);
     Ints words[kRows];
@@ -66,10 +80,14 @@ void multiply_word_tile(const Product& p, const StartedPanel& panel, Index row, 
     UNROLL for (int step = 0; step < kSpanSteps; ++step, input += 4, weights += 64) {
       const Ints w = load_ints(weights);
       UNROLL for (int r = 0; r < kRows; ++r) words[r] = add_in_words(words[r], Int8::input(input + r * stride), w);
+      if (step < kRows) prefetch_near(reinterpret_cast<std::uintptr_t>(out + step * out_stride));
     }
-    UNROLL for (int r = 0; r < kRows; ++r) totals[r] = add_widened(totals[r], words[r]);
+    UNROLL for (int r = 0; r < kRows; ++r) totals[r] = add_widened(span ? totals[r] : splat_ints(0), words[r]);
   }
-  finish_tile<CentredInt8, 1>(p, totals, row, kRows, panel.output);
+  if (is_plain(p, panel.output)) return finish_plainly(p, totals, row, panel.output);
+  Ints done[kRows];  // taking the address of `totals` would cost the usual tile a copy
+  UNROLL for (int r = 0; r < kRows; ++r) done[r] = totals[r];
+  finish_tile<CentredInt8, 1>(p, done, row, kRows, panel.output);
 }
 
 // To sum a panel's weights costs as much as a row, so a few rows are better off without.

@@ -61,6 +61,8 @@ class Leg:
     @cached_property
     def rules(self) -> Rules:
         """The target's tags are read after the start token, and the last takes its place for the search."""
+        if not self._tags[1]:
+            return self.model.rules
         *lead, start = self.model.rules.start, *self._tags[1]
         return replace(self.model.rules, lead=lead, start=start)
 
@@ -80,7 +82,8 @@ class Leg:
     @cached_property
     def _framing(self) -> int:
         """How many of a source's tokens come before its text."""
-        return len(self._tags[0]) + len(self.model.tokenizer.encode(self.pair.prefix.rstrip()))
+        prefix = self.pair.prefix.rstrip()
+        return len(self._tags[0]) + (len(self.model.tokenizer.encode(prefix)) if prefix else 0)
 
     @property
     def knows(self) -> Callable[[str], bool]:

@@ -67,4 +67,4 @@ def search_settings(stored: SearchSettings, chosen: dict[str, Any]) -> SearchSet
     changes = {name: chosen[name] for name in ("beam", "n_best", "length_penalty", "max_length") if name in chosen}
     if "beam" not in changes and isinstance(changes.get("n_best"), int):
         changes["beam"] = max(stored.beam, changes["n_best"])
-    return replace(stored, **changes)
+    return replace(stored, **changes) if changes else stored

@@ -21,11 +21,14 @@ from heedful.translation.pipeline.joints import fit_joints
 from heedful.translation.pipeline.rendering import Rendering, Stretch, Word, spelt
 
 MOST_LINKED = 1000  # words. A sentence has more only inside a protected span, and their links would cost the square
+_CHARACTER = re.compile(r"(\s*)(\S)")
 
 
 def settle_order(masked: Masked, stretches: Sequence[Stretch], may_renumber: bool) -> list[TranslationWarning]:
+    if not masked.items:
+        return []
     warnings, is_numbered = [], cache(lambda: may_renumber and numbered(list(masked.items.values())))
-    for stretch in stretches if masked.items else ():
+    for stretch in stretches:
         for rendering in [stretch.rendering, *stretch.rendering.others]:
             words = [
                 w for w in rendering.words if w.item is not None and masked.items[stretch.start + w.item].keeps_order
@@ -77,7 +80,7 @@ def _links(source: Sequence[str], rendering: Rendering, written: Sequence[str]) 
 
 def _untouched(masked: Masked, start: int, end: int) -> Iterator[Stretch]:
     """Each character that is not white space is a stretch of its own, so that tags keep their exact places."""
-    for match in re.finditer(r"(\s*)(\S)", masked.text[start:end].rstrip()):
+    for match in _CHARACTER.finditer(masked.text[start:end].rstrip()):
         rendering = Rendering.copy_of(match[2])
         rendering.words[0].gap = match[1]
         yield Stretch(start + match.start(2), start + match.end(2), rendering)

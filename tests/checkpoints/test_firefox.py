@@ -14,6 +14,8 @@ from helpers import SENTENCES, backend_for, stepped
 from heedful import HeedfulError, Translator
 from heedful.checkpoints import marian_file, open_checkpoint, save_checkpoint
 from heedful.checkpoints.export import export_checkpoint
+from heedful.checkpoints.families.firefox import begin_opening
+from heedful.checkpoints.tokenizers import sentencepiece
 from heedful.translation.backends import Runtime
 from heedful.translation.calibration import ratio_of, readings_of
 from heedful.translation.model import LoadedModel
@@ -198,3 +200,15 @@ def test_only_a_model_that_needs_the_later_switches_saves_them(folder, marian, t
         return json.loads((tmp_path / "saved/config.json").read_text())["spec"].keys()
 
     assert saved_spec(folder) - saved_spec(marian) == {"recurrent_decoder", "blank_start"}
+
+
+def test_a_vocabulary_that_was_begun_early_is_used_once_and_its_damage_is_reported(folder):
+    expected = open_checkpoint(folder).tokenizer.encode(SENTENCES[0])
+    begin_opening(folder)
+    assert sentencepiece._begun
+    assert open_checkpoint(folder).tokenizer.encode(SENTENCES[0]) == expected and not sentencepiece._begun
+
+    next(folder.glob("vocab*")).write_bytes(b"nonsense")
+    begin_opening(folder)
+    with pytest.raises(HeedfulError, match="vocab"):
+        open_checkpoint(folder)

@@ -108,6 +108,15 @@ def to_the_end(batch, searches, over):
     return {searches.index(search): search.finished for search in over}
 
 
+def test_a_patient_caller_gets_the_same_results_many_at_a_time():
+    lane = Lane(model(threads=1))
+    expected, (batch, searches, over), runs = to_the_end(*half_way(lane)), half_way(lane), []
+    while batch:
+        runs.append(batch.step(patient=True))
+    assert to_the_end(batch, searches, over + [search for run in runs for search in run]) == expected
+    assert max(map(len, runs)) > 10
+
+
 def test_some_may_leave_and_the_batch_may_be_dropped_while_the_helpers_work():
     lane = Lane(model(threads=3, eagerness=-50))
     expected = to_the_end(*half_way(lane))

@@ -18,6 +18,7 @@ QUIET = {  # Firefox is to call nobody
     "app.normandy.enabled": False,
     "app.update.auto": False,
     "app.update.disabledForTesting": True,
+    "browser.download.alwaysOpenPanel": False,  # nor to take the keyboard
     "browser.region.update.enabled": False,
     "datareporting.healthreport.uploadEnabled": False,
     "datareporting.policy.dataSubmissionEnabled": False,
@@ -86,13 +87,18 @@ def marian(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(tmp_path_factory):
     """Chromium, or with $FIREFOX that program, through WebDriver BiDi and with a fresh profile."""
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         if firefox := os.environ.get("FIREFOX"):
-            yield playwright.firefox.launch(channel="moz-firefox", executable_path=firefox, firefox_user_prefs=QUIET)
+            downloads = tmp_path_factory.mktemp("downloads")
+            found = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=firefox, firefox_user_prefs=QUIET, downloads_path=downloads
+            )
+            found.downloads = downloads
+            yield found
         else:
             yield playwright.chromium.launch(executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"))
 
@@ -102,7 +108,7 @@ def show(browser, tmp_path):
     """Opens a page, and fails the test on any console error or any request beyond the file itself."""
     page, problems = browser.new_page(offline=True), []
     page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    page.on("pageerror", problems.append)
+    page.on("pageerror", lambda error: problems.append(error))
     page.on("request", lambda request: request.url.startswith(("file:", "blob:")) or problems.append(request.url))
 
     def show(html):

@@ -27,7 +27,7 @@ WATCH = """{
   const wait = window.setTimeout;
   window.setTimeout = (call, time) => wait(call, time / 10);
   if (location.host) localStorage["heedful.languages"] ??= '{"target": "pt"}';
-  navigator.clipboard.writeText = async (text) => void (window.copied = text);
+  if (location.host) navigator.clipboard.writeText = async (text) => void (window.copied = text);
   const [own, waiting] = [window.fetch, []];
   window.sent = [];
   window.release = () => ((window.held = null), waiting.splice(0).forEach((resume) => resume()));
@@ -129,9 +129,18 @@ def row(page, name):
 
 
 def downloaded(page, button):
-    with page.expect_download() as download:
-        button.click()
-    return download.value.suggested_filename, download.value.path().read_text()
+    if not (folder := getattr(page.context.browser, "downloads", None)):
+        with page.expect_download() as download:
+            button.click()
+        return download.value.suggested_filename, download.value.path().read_text()
+    before = set(folder.iterdir())  # Playwright does not tell of Firefox's downloads
+    button.click()
+    for _ in range(300):
+        for path in set(folder.iterdir()) - before:
+            if path.suffix != ".part" and (content := path.read_text()):
+                return path.name, content
+        page.wait_for_timeout(100)
+    pytest.fail("nothing was downloaded")
 
 
 def test_the_language_is_detected_and_a_text_in_the_target_goes_the_other_way(page):
@@ -140,6 +149,7 @@ def test_the_language_is_detected_and_a_text_in_the_target_goes_the_other_way(pa
     expect(page.locator("#languages")).to_have_text("From English detected To Portuguese")
     assert translate(page, "Bom dia") == "Good morning"
     expect(page.locator("#languages")).to_have_text("From Portuguese detected To English")
+    expect(page.locator("#status")).to_contain_text("in Portuguese already")
 
 
 def test_languages_are_searched_swapped_and_kept_through_a_reload(page):
@@ -214,6 +224,15 @@ def test_the_keyboard_alone_chooses_an_alternative_which_keeps_its_tags_and_outl
     expect(page.locator("#output")).to_have_text(f"Sim. Bom dia. {other}")
     word(page, "livro").hover()
     expect(page.locator(".lit")).to_have_text(["book", "livro"])
+
+
+def test_copy_works_without_https_where_there_is_no_clipboard_to_write_to(page):
+    translate(page, BOOK)
+    page.evaluate("navigator.clipboard.writeText = undefined")
+    page.locator("#copy").click()
+    page.get_by_role("button", name="Clear").click()
+    press(page, "Control+v")
+    expect(page.locator("#input")).to_have_value(LIVRO)
 
 
 def test_only_doubtful_words_are_marked(page):
@@ -292,7 +311,7 @@ def test_right_to_left_goes_by_the_language_and_not_by_the_first_letter(page):
         return page.eval_on_selector_all(".text", "all => all.map((each) => getComputedStyle(each).direction)")
 
     choose(page, "To", "Arabic")
-    translate(page, BOOK)
+    translate(page, "O gato preto dorme no sofá da minha avó.")  # through two models
     assert directions() == ["ltr", "ltr", "rtl"]
     translate(page, "Linux هو نظام تشغيل حر ومفتوح المصدر.")
     assert directions() == ["rtl", "rtl", "ltr"]
@@ -309,10 +328,14 @@ def test_the_glossary_is_edited_kept_and_used_for_texts_and_files(page):
     page.get_by_label("Translation of crane").fill("garça")
     press(page, "Enter")
     expect(page.locator("#output")).to_contain_text("garça")
-    for table, error in [("a,b\nlonely\n", "line 2"), ("\ufeffen,pt\r\ntable,bancada\r\n", "^$")]:
+    for table, error in [
+        ("a,b\nlonely\n", "line 2"),
+        ("pt,en\nmesa,table\n", "has its terms in Portuguese"),
+        ('\ufeffEnglish;Portuguese\r\n"table";bancada, sim\r\n', "^$"),
+    ]:
         page.locator("#table").set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": table.encode()})
         expect(page.locator("#glossary-error")).to_have_text(re.compile(error))
-    assert downloaded(page, page.locator("#export"))[1] == "en\tpt\ncrane\tgarça\ntable\tbancada\n"
+    assert downloaded(page, page.locator("#export"))[1] == "en\tpt\ncrane\tgarça\ntable\tbancada, sim\n"
     page.get_by_label("Remove table").click()
     expect(page.locator("#about-entries")).to_have_text("1 term")
     page.reload()
@@ -350,13 +373,13 @@ def test_each_file_has_its_own_progress_warnings_and_download_and_takes_no_focus
 
 def test_a_failed_download_stays_in_its_row_and_can_be_retried(page):
     page.route("**/result", lambda route: route.fulfill(status=404, json={"message": "It has expired"}))
-    page.evaluate(DROP, {"a.md": BOOK})
-    expect(row(page, "a.md")).to_contain_text("It has expired.")
+    page.evaluate(DROP, {"b.md": BOOK})
+    expect(row(page, "b.md")).to_contain_text("It has expired.")
     page.unroute_all()
     page.get_by_role("button", name="Try again").click()
     expect(page.get_by_role("link", name="Download")).to_be_visible()
     page.route("**/v2/**", lambda route: route.abort())  # the file is in the page by now
-    assert downloaded(page, page.get_by_role("link", name="Download")) == ("a.pt.md", LIVRO)
+    assert downloaded(page, page.get_by_role("link", name="Download")) == ("b.pt.md", LIVRO)
 
 
 def test_text_stays_text_and_all_fits_a_phone(page):

@@ -92,6 +92,12 @@ export function openGlossary(term = "") {
   inTurn(refresh);
 }
 
+// In much of Europe, a spreadsheet's CSV has semicolons.
+function withCommas(table) {
+  const hasSemicolons = table.split("\n").every((line) => line.includes(";") || !line.trim());
+  return hasSemicolons ? table.replace(/"[^"]*"|[^";\r\n]+|;/g, (cell) => (cell === ";" ? "," : cell[0] === '"' ? cell : `"${cell}"`)) : table;
+}
+
 async function importTable(file, own) {
   let table;
   try {
@@ -99,9 +105,15 @@ async function importTable(file, own) {
   } catch {
     throw new Error(`${file.name} cannot be read as UTF-8. Save it as “CSV UTF-8”.`);
   }
-  // A heading of two language codes, as the command line's glossaries have, is no term.
-  const heading = new RegExp(`^"?${base(own.source)}(-\\w+)?"?[,\\t]"?${base(own.target)}(-\\w+)?"?(?=\\r?\\n)`, "i");
-  await glossaries.add(own, table.replace(heading, ""), table.includes("\t") ? "tsv" : "csv");
+  const [first] = table.split(/\r?\n/, 1);
+  const heading = first.toLowerCase().split(/[\t,;]/).map((cell) => tidy(cell.replaceAll('"', "")));
+  const names = (cell, code, ...others) => [base(code), languages.nameOf(code).toLowerCase(), ...others].includes(cell?.split(/[-_]/)[0]);
+  if (names(heading[0], own.target) && names(heading[1], own.source)) {
+    throw new Error(`${file.name} has its terms in ${languages.nameOf(own.target)}. Turn the languages above round.`);
+  }
+  const isTabbed = table.includes("\t");
+  if (names(heading[0], own.source, "term", "source") && names(heading[1], own.target, "translation", "target")) table = table.slice(first.length);
+  await glossaries.add(own, isTabbed ? table : withCommas(table), isTabbed ? "tsv" : "csv");
   await refresh();
 }
 

@@ -126,8 +126,10 @@ async function translateSurveyed(survey, signal) {
 
 function advice() {
   if (!isCurrent() || !output.querySelector(".sentence")) return "";
+  const { wanted, from } = languages;
+  const turned = wanted === from ? `The text is in ${languages.nameOf(from)} already. ` : "";
   const doubts = output.querySelector(".doubtful") ? " The model is unsure of dotted words." : "";
-  return `Choose a sentence for alternatives.${doubts}`;
+  return `${turned}Choose a sentence for alternatives.${doubts}`;
 }
 
 export async function translate() {

@@ -244,6 +244,11 @@ def test_a_retry_cures_what_it_can():
     [
         ("1,234.5 at 5 p.m.", "1 234,5 à 17 h", []),
         ("2 cats", "zwei Katzen", []),
+        ("1st floor", "Primeiro andar", []),
+        ("She is 12.", "Sie ist zwölf.", []),
+        ("Icon 16x16", "Ícone", ["16"]),
+        ("Icon 16x16", "Ícone 16 × 16", []),
+        ("Layer 2", "Camada", ["2"]),
         ("7,700,331", "7.700.311", ["7,700,331"]),
     ],
 )

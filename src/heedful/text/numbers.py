@@ -9,10 +9,12 @@ from heedful.core.arrays import Span
 from heedful.text import scripts
 
 BUDDHIST_ERA = 543  # years, which Thai and Lao add to ours
+_SHORT = 40  # characters
 
 # Digits after a letter are part of a name, as in A4, but only in scripts that put a space before a number.
 _NUMBER = re.compile(r"(?<![\d_A-Za-zªµºÀ-ÖØ-öø-ԯḀ-ỿ])\d+(?:[.,'’:٫٬．]\d+|[ \xa0\u202f]\d{3}\b)*")
 _DIGIT = re.compile(r"\d")
+_COUNTED = re.compile(r"\.?[\s-]?[^\W\d_]++(?!\d)")  # the word after a number, which is not the x of 16x16
 _NUMERALS = str.maketrans("〇一二三四五六七八九零两兩．", "0123456789022.", ",")
 _POWERS = {"十": 1, "百백": 2, "千천": 3, "万萬만": 4, "亿億억": 8, "兆조": 12}
 _UNITS = {unit: 10**power for units, power in _POWERS.items() for unit in units}
@@ -46,7 +48,7 @@ def changed_numbers(source: str, target: str) -> list[str]:
         own_groups = Counter(filter(None, map(_digits, re.findall(r"\d+", match[0]))))
         is_time = re.match(r"\s?[ap]\.?m\b", source[match.end() :], re.IGNORECASE)
         is_small = len(digits) < 3 and int(digits or 0) <= 20 and not new
-        if digits in written or is_time or is_small:
+        if digits in written or is_time or (is_small and _may_be_spelt(source, match.end())):
             continue
         if whole := next((each.digits for each in amounts_read if each.start <= match.start() < each.end), None):
             is_round = len(whole.rstrip("0")) == 1 and not new  # 100万 is "a million"
@@ -59,6 +61,11 @@ def changed_numbers(source: str, target: str) -> list[str]:
         if not is_kept:
             changed.append(match[0])
     return changed
+
+
+def _may_be_spelt(source: str, end: int) -> bool:
+    """A label such as "Layer 2" keeps its digits."""
+    return len(source) > _SHORT or source.endswith(tuple(".!?。")) or bool(_COUNTED.match(source, end))
 
 
 def number_spans(text: str) -> list[Span]:

@@ -1,7 +1,8 @@
-"""Office files and EPUBs, judged by LibreOffice, poppler and epubcheck, which must be installed.
+"""Office files and EPUBs, judged by LibreOffice, poppler, epubcheck and PyPI's openxml-audit, which must be installed.
 
     python benchmarks/office.py identity FOLDER...
     python benchmarks/office.py coverage FOLDER... [--keep DIR]
+    python benchmarks/office.py validity FOLDER...
     python benchmarks/office.py growth TEXT
 
 The folders hold real files, such as the test resources under okapi/filters of https://github.com/mihnita/okapi and the
@@ -19,7 +20,7 @@ import tempfile
 import time
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from io import BytesIO
 from pathlib import Path
 from string import ascii_letters
@@ -30,7 +31,7 @@ from echo import Echo
 from lxml import html
 from office_large import BUILDERS
 
-from heedful import Translator
+from heedful import HeedfulError, Translator
 from heedful.decoding.runner import Job, in_order
 from heedful.formats.registry import EXTENSIONS, FORMATS, format_of, open_document
 from heedful.translation.leg import Attempt
@@ -39,6 +40,8 @@ from heedful.translation.routing import Route
 from heedful.translation.translator import plan_for
 
 CYRILLIC = str.maketrans(ascii_letters, (letters := "абцдефгхийклмнопярстувшжыз") + letters.upper())
+HEBREW = str.maketrans(ascii_letters, "אבגדהוזחטיכלמנסעפצקרשתךםןף" * 2)
+COUNTED = "hyperlink a fldChar footnoteReference endnoteReference note bookmarkStart bookmarkEnd br tab drawing f p"
 WORD = re.compile(r"[^\W\d_]{2,}")
 PROSE = "//text()[not(ancestor::style | ancestor::script | ancestor::code | ancestor::pre)]"
 
@@ -61,6 +64,22 @@ def files_in(folders: Sequence[Path]) -> list[Path]:
     return [path for path in paths if path.suffix in EXTENSIONS and FORMATS[format_of(path)].is_zip]
 
 
+def accepted(folders: Sequence[Path]) -> Iterator[Path]:
+    for path in files_in(folders):
+        try:
+            open_document(path.read_bytes(), format_of(path), path.name, "en", "")
+        except HeedfulError as error:
+            print(f"refused: {error}")
+        else:
+            yield path
+
+
+def transliterated(path: Path, letters: dict[int, int], target: str) -> bytes:
+    document = open_document(path.read_bytes(), format_of(path), path.name, "en", target)
+    results = [tuple(p.translate(letters) if isinstance(p, str) else p for p in s.parts) for s in document.segments]
+    return document.write(results).content
+
+
 def members(content: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(BytesIO(content)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
@@ -68,7 +87,7 @@ def members(content: bytes) -> dict[str, bytes]:
 
 def identity(folders: Sequence[Path]) -> None:
     """The whole pipeline, around a model that returns its input. A book's language is still set."""
-    paths, same = files_in(folders), 0
+    paths, same = list(accepted(folders)), 0
     for path in paths:
         document = open_document(path.read_bytes(), format_of(path), path.name, "en", "de")
         plan = Plan([document], Route([Rewriter(str)], "en", "de"))
@@ -104,11 +123,6 @@ def rendered(folder: Path) -> dict[str, list[str]]:
     return {name: WORD.findall(text) for name, text in texts.items()}
 
 
-def errors_in(book: Path) -> int:
-    done = subprocess.run(["java", "-jar", shutil.which("epubcheck"), book], capture_output=True, text=True)
-    return int(re.search(r"(\d+) errors?", done.stdout + done.stderr)[1])
-
-
 def coverage(folders: Sequence[Path], work: Path) -> None:
     """Twice: which visible words the real model was given, and which stay Latin if each segment turns Cyrillic."""
     translator, given = Translator.load(source="en", target="pt", threads=1), {}
@@ -116,14 +130,12 @@ def coverage(folders: Sequence[Path], work: Path) -> None:
         shutil.rmtree(work / folder, ignore_errors=True)
     for folder in ("source", "real", "marked"):
         (work / folder).mkdir(parents=True, exist_ok=True)
-    for path in (paths := files_in(folders)):
+    for path in (paths := list(accepted(folders))):
         name = f"{path.stem}-{path.suffix[1:]}{path.suffix}"  # each needs a PDF of its own
         shutil.copyfile(path, work / "source" / name)
         result = translator.translate_file(path, work / "real" / name)
         given[name] = " ".join(each.source for each in result.sentences).lower()
-        document = open_document(path.read_bytes(), format_of(path), name, "en", "ru")
-        marked = [tuple(p.translate(CYRILLIC) if isinstance(p, str) else p for p in s.parts) for s in document.segments]
-        (work / "marked" / name).write_bytes(document.write(marked).content)
+        (work / "marked" / name).write_bytes(transliterated(path, CYRILLIC, "ru"))
     source, real, marked = (rendered(work / folder) for folder in ("source", "real", "marked"))
     print(f"{len(source)} of {len(paths)} sources open, and {len(real.keys() & source)} of their translations")
     latin = {name: [word for word in words if word.isascii()] for name, words in source.items()}
@@ -133,12 +145,46 @@ def coverage(folders: Sequence[Path], work: Path) -> None:
         total = sum(map(len, latin.values()))
         print(f"{1 - sum(map(len, missed.values())) / total:.2%} of {total:,} visible words in Latin letters {label}")
         for name, words in missed.items():
-            print(
-                f"  {name}: {len(words)} of {len(latin[name])}, {Counter(words).most_common(8)}\n" if words else "",
-                end="",
-            )
-    for book in (work / "source").glob("*.epub"):
-        print(f"{book.name}: {errors_in(book)} errors in epubcheck, and then {errors_in(work / 'real' / book.name)}")
+            if words:
+                print(f"  {name}: {len(words)} of {len(latin[name])}, {Counter(words).most_common(8)}")
+
+
+def errors_in(path: Path) -> Counter[str]:
+    from openxml_audit import OpenXmlValidator
+    from openxml_audit.odf import OdfValidator
+
+    if path.suffix == ".epub":
+        done = subprocess.run(["java", "-jar", shutil.which("epubcheck"), path], capture_output=True, text=True)
+        assert "EPUBCheck completed" in done.stdout, done.stderr
+        return Counter(re.findall(r"(?:ERROR|FATAL)\([\w-]+\)", done.stderr))
+    validator = OdfValidator() if path.suffix.startswith(".o") else OpenXmlValidator()
+    return Counter(error.description for error in validator.validate(path).errors)
+
+
+def structure_of(path: Path) -> Counter[str]:
+    """Its links, fields, notes, breaks, pictures, formulas and paragraphs."""
+    names = rf"<(?:\w+:)?({COUNTED.replace(' ', '|')})[\s/>]".encode()
+    parts = members(path.read_bytes()).items()
+    return Counter(tag.decode() for name, data in parts if name.endswith("ml") for tag in re.findall(names, data))
+
+
+def validity(folders: Sequence[Path], work: Path) -> None:
+    """Of the real model's translation, and of one into Hebrew letters, which turns the direction."""
+    translator, paths, sound = Translator.load(source="en", target="pt", threads=1), list(accepted(folders)), 0
+    for path in paths:
+        translator.translate_file(path, real := work / f"real{path.suffix}")
+        (turned := work / f"turned{path.suffix}").write_bytes(transliterated(path, HEBREW, "he"))
+        known, faults = errors_in(path), []
+        for output in (real, turned):
+            old, new = structure_of(path), structure_of(output)
+            faults += [f"{output.stem}: {error}" for error in errors_in(output) - known]
+            faults += [
+                f"{output.stem}: {old[tag]} {tag} became {new[tag]}" for tag in old | new if old[tag] != new[tag]
+            ]
+        for fault in faults:
+            print(f"{path.name}, {fault:.300}", flush=True)
+        sound += not faults
+    print(f"{sound} of {len(paths)} files gain no error, and keep their structure")
 
 
 def timed(path: Path) -> None:
@@ -161,15 +207,8 @@ def growth(text: Path, kinds: Sequence[str], shares: Sequence[float]) -> None:
         for kind in kinds:
             _, largest, unit = BUILDERS[kind]
             for size in (round(share * largest) for share in shares):
-                run(
-                    [
-                        sys.executable,
-                        Path(__file__).with_name("office_large.py"),
-                        text,
-                        size,
-                        path := Path(folder, f"a.{kind}"),
-                    ]
-                )
+                path = Path(folder, f"a.{kind}")
+                run([sys.executable, Path(__file__).with_name("office_large.py"), text, size, path])
                 done = run([sys.executable, __file__, "timed", path])
                 read, translate, write, tokens = json.loads(done.output)
                 share = (read + write) / (read + translate + write)
@@ -180,7 +219,7 @@ def growth(text: Path, kinds: Sequence[str], shares: Sequence[float]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("measure", choices=["identity", "coverage", "growth", "timed"])
+    parser.add_argument("measure", choices=["identity", "coverage", "validity", "growth", "timed"])
     parser.add_argument("paths", type=Path, nargs="+")
     parser.add_argument("--keep", type=Path, help="a folder for the translations and their PDFs")
     parser.add_argument("--kinds", nargs="+", default=list(BUILDERS))
@@ -188,9 +227,9 @@ if __name__ == "__main__":
     asked = parser.parse_args()
     if asked.measure == "identity":
         identity(asked.paths)
-    elif asked.measure == "coverage":
+    elif asked.measure in ("coverage", "validity"):
         with tempfile.TemporaryDirectory() as scratch:
-            coverage(asked.paths, asked.keep or Path(scratch))
+            (coverage if asked.measure == "coverage" else validity)(asked.paths, asked.keep or Path(scratch))
     elif asked.measure == "growth":
         growth(asked.paths[0], asked.kinds, asked.shares)
     else:

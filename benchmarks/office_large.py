@@ -26,11 +26,11 @@ def paragraphs(sentences: Sequence[str], pages: int) -> Iterator[list[tuple[str,
 
 
 def rows(sentences: Sequence[str], count: int) -> Iterator[tuple[int, str, str]]:
-    """A number, eight words of its own, and one of a few states. Three more numbers follow in the file."""
+    """A number, about three words of its own, and one of a few states. Three more numbers follow in the file."""
     words, seen, choose = " ".join(sentences).split(), set[str](), random.Random(0)
     while len(seen) < count:
         start = choose.randrange(len(words))
-        if (text := " ".join(words[start : start + choose.randint(6, 10)])) not in seen:
+        if (text := " ".join(words[start : start + choose.randint(2, 4)])) not in seen:
             seen.add(text)
             yield len(seen), text, choose.choice(STATES)
 

@@ -34,7 +34,7 @@ def translated(content, kind, model=CAPITALS, source="en", target="de", **option
     if isinstance(content, bytes) and content.startswith(b"PK"):
         for name, data in members(written).items():
             if name.endswith(("xml", "html", "opf", "ncx")) and data != members(content)[name]:
-                etree.fromstring(data)
+                etree.fromstring(data, etree.XMLParser(collect_ids=False))
     of_models = ("seems to be left", "is a guess", "may be missing")
     return written, [each.message for each in result.warnings if not any(part in each.message for part in of_models)]
 

@@ -139,3 +139,8 @@ def test_a_pivot_tables_items_follow_their_cells_and_stay_distinct():
     written, warnings = translated(zipped(parts), "xlsx", model)
     assert members(written)["xl/cache.xml"].decode() == parts["xl/cache.xml"].replace("North", "Norden")
     assert "a pivot table names this column" in warnings[0] and "“Big” now reads like another" in warnings[1]
+
+
+def test_a_model_that_only_evens_out_spaces_changes_nothing():
+    source = workbook([["merge area  D5:F7,   hidden area columns D, F-AJ and  rows 5,6 "]])
+    assert translated(source, "xlsx", ECHO)[0] == source

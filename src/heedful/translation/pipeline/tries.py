@@ -48,7 +48,8 @@ def best_rendering(brief: Brief, leg: Leg) -> Job[Rendering]:
         own_words = build_prompt(usual, hidden, hidden, count=best.prompt.count)
         best = (yield from best_agreeing(rivals, own_words.text, leg)) if len(rivals) > 1 else best
     rendering = yield from repaired(best, brief.sentence, shouted, leg, brief.is_whole)
-    if best.attempt.text == best.prompt.text and not (brief.terms or best.prompt.count or "''" in brief.sentence):
+    is_copy = best.attempt.text.split() == best.prompt.text.split()
+    if is_copy and not (brief.terms or best.prompt.count or "''" in brief.sentence):
         copy = Rendering.copy_of(brief.sentence)  # what came back unchanged keeps its own case and spaces
         rendering.words, rendering.align = copy.words, copy.align
     for draft in [draft for draft in usable if draft is not best and draft.prompt is best.prompt][: brief.n_best - 1]:

@@ -188,21 +188,21 @@ def validity(folders: Sequence[Path], work: Path) -> None:
 
 
 def timed(path: Path) -> None:
-    """Prints the CPU seconds of reading, translating and writing, and the tokens."""
-    guide = Translator.load(source="en", target="pt", threads=1).guide({})
-    marks = [time.process_time()]
+    """Prints the seconds of reading, translating and writing."""
+    guide = Translator.load(source="en", target="pt").guide({})
+    marks = [time.perf_counter()]
     document = open_document(path.read_bytes(), format_of(path), path.name, "en", "pt")
-    marks.append(time.process_time())
+    marks.append(time.perf_counter())
     done = list(in_order((plan := plan_for([document], guide, guide.given())).jobs()))
-    marks.append(time.process_time())
-    ((result, _),) = plan.finish(done)
-    marks.append(time.process_time())
-    print(json.dumps([*np.diff(marks), sum(sentence.tokens for sentence in result.sentences)]))
+    marks.append(time.perf_counter())
+    plan.finish(done)
+    marks.append(time.perf_counter())
+    print(json.dumps(np.diff(marks).tolist()))
 
 
 def growth(text: Path, kinds: Sequence[str], shares: Sequence[float]) -> None:
-    print("| file | size | read | translate | write | reading and writing | tokens a second | peak memory |")
-    print("|---" * 8 + "|")
+    print("| file | size | read | translate | write | reading and writing | peak memory |")
+    print("|---" * 7 + "|")
     with tempfile.TemporaryDirectory() as folder:
         for kind in kinds:
             _, largest, unit = BUILDERS[kind]
@@ -210,10 +210,10 @@ def growth(text: Path, kinds: Sequence[str], shares: Sequence[float]) -> None:
                 path = Path(folder, f"a.{kind}")
                 run([sys.executable, Path(__file__).with_name("office_large.py"), text, size, path])
                 done = run([sys.executable, __file__, "timed", path])
-                read, translate, write, tokens = json.loads(done.output)
+                read, translate, write = json.loads(done.output)
                 share = (read + write) / (read + translate + write)
                 seconds = f"{read:.2f} s | {translate:.1f} s | {write:.2f} s"
-                figures = f"{share:.0%} | {tokens / translate:,.0f} | {done.peak_megabytes:.0f} MB"
+                figures = f"{share:.0%} | {done.peak_megabytes:.0f} MB"
                 print(f"| .{kind} | {size:,} {unit} | {seconds} | {figures} |", flush=True)
 
 

@@ -9,7 +9,6 @@ import sys
 import time
 import traceback
 import warnings
-from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -109,8 +108,7 @@ def check(content, kind, seed):
     except HeedfulError:
         return
     open_document(written, kind, "again", "en", "de")
-    with suppress(HeedfulError):
-        assert translated(content, kind, ECHO, target="", **options)[0] == content
+    assert translated(content, kind, ECHO, target="", **options)[0] == content
 
 
 def main(seconds, *names):

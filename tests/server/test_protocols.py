@@ -10,6 +10,7 @@ import pytest
 from helpers import SENTENCES
 from libretranslatepy import LibreTranslateAPI
 from lxml import etree
+from office_files import word_parts, zipped
 
 GERMAN = "Warum ist die Bücherei am Montag geschlossen?"
 FRENCH = "Pourquoi la bibliothèque est-elle fermée le lundi ?"
@@ -23,6 +24,7 @@ FILES = {
     b"</body></file></xliff>",
     "a.srt": b"1\n00:00:01,000 --> 00:00:02,000\nGood morning.\n",
     "a.vtt": b"WEBVTT\n\n00:01.000 --> 00:02.000\nGood morning.\n",
+    "a.docx": zipped(word_parts("<w:p><w:r><w:t>Good morning, my dear sister.</w:t></w:r></w:p>")),
     "a.txt.gz": gzip.compress(b"Good morning.\n"),
 }
 

@@ -115,14 +115,14 @@ def _output_folder(folder: Path, output: Path | None) -> Path:
 
 
 def _files_in(folder: Path, outputs: set[Path]) -> Iterator[Path]:
-    """Not hidden ones, such as git's, nor our own output. A link to a folder is not followed."""
+    """Not hidden ones, such as git's and Word's locks, nor our own output. A link to a folder is not followed."""
     waiting = [folder]
     while waiting:
         path = waiting.pop()
         if path != folder and (path.is_symlink() or not path.is_dir() or not os.access(path, os.R_OK | os.X_OK)):
             yield path
         elif path.resolve() not in outputs:
-            waiting += sorted((each for each in path.iterdir() if not each.name.startswith(".")), reverse=True)
+            waiting += sorted((each for each in path.iterdir() if not each.name.startswith((".", "~$"))), reverse=True)
 
 
 def _kind_of(path: Path, asked: str | None) -> str | None:

@@ -144,3 +144,9 @@ def test_a_pivot_tables_items_follow_their_cells_and_stay_distinct():
 def test_a_model_that_only_evens_out_spaces_changes_nothing():
     source = workbook([["merge area  D5:F7,   hidden area columns D, F-AJ and  rows 5,6 "]])
     assert translated(source, "xlsx", ECHO)[0] == source
+
+
+def test_the_name_that_heads_a_comment_is_kept():
+    parts = members(workbook([], lambda _, sheet: sheet.write_comment("A1", "Paint it", {"author": "Rose"})))
+    parts["xl/comments1.xml"] = parts["xl/comments1.xml"].replace(b"<text>", b"<text><r><t>Rose:\n</t></r>")
+    assert through(zipped(parts))[0]["A1"].comment.text == "Rose:\nPAINT IT"

@@ -10,6 +10,7 @@ import pptx
 import pytest
 from in_process import REVERSER, files_in, run_translate, write_files
 from office_files import ECHO, book_parts, members, open_parts, relations, run, saved, translated, word_parts, zipped
+from office_fuzzing import check, mutated
 
 from heedful import HeedfulError, Translator
 from heedful.core.errors import UsageError
@@ -52,6 +53,13 @@ def test_only_the_part_with_the_text_changes(kind):
     old, new = members(source), members(document.write([("a < é",), *results[1:]]).content)
     (changed,) = [name for name in old if old[name] != new[name]]
     assert list(old) == list(new) and "a &lt; é<".encode() in new[changed] and TEXT.encode() in old[changed]
+
+
+@pytest.mark.parametrize("kind", SAMPLES)
+def test_a_damaged_file_is_refused_or_translated_soundly(kind):
+    source = zipped(SAMPLES[kind]())
+    for seed in range(3 if kind == "pptx" else 20):
+        check(mutated(source, kind, seed), kind, seed)
 
 
 def test_a_book_gets_its_language_direction_title_and_contents():
@@ -120,7 +128,8 @@ def test_a_signature_is_warned_of_only_if_the_file_changes():
 def test_a_folder_workers_json_and_python_agree(tmp_path, capfd):
     embedded = word_parts(f'<w:p>{run(TEXT)}</w:p><v:OLEObject v:id="oleObject"/>')
     embedded |= {"word/_rels/document.xml.rels": relations(oleObject="a.bin"), "word/a.bin": COMPOUND}
-    folder = write_files(tmp_path / "in", {"a.docm": zipped(embedded), "b.xlsx": zipped(workbook())})
+    files = {"a.docm": zipped(embedded), "b.xlsx": zipped(workbook()), "~$a.docm": b"Word's lock"}
+    folder = write_files(tmp_path / "in", files)
     run_translate("-m", REVERSER, "-i", folder, "-o", tmp_path / "out", "--workers", 2)
     assert "a.docm: the embedded file a.bin was left as it is [untranslated]" in capfd.readouterr().err
     for name, content in files_in(tmp_path / "out").items():

@@ -10,6 +10,7 @@ from heedful.formats.document import Results
 from heedful.formats.office.archive import Part
 from heedful.formats.office.elements import Element, escaped, with_attributes
 from heedful.formats.office.figures import read_figures
+from heedful.formats.office.items import Thing, as_xml, text_of
 from heedful.formats.office.package import Package
 from heedful.formats.office.sheets.formulas import Formulas, warn_of_keeping
 from heedful.formats.office.sheets.pivots import follow_cells
@@ -166,10 +167,11 @@ class Workbook:
         self.archive.place = sheet.name
         sheet.read_labels()
         for _, part in self.package.unread(sheet.part, "comments", "threadedComment"):
+            authors = {f"{each.text}:" for each in part.root.all("author")}
             for comment in part.root.all("comment", "threadedComment"):
                 self.archive.place = f"{sheet.name}!{comment.get('ref')}, comment"
                 if text := comment.child("text"):
-                    _add_comment(part, comment, text)
+                    _add_comment(part, comment, text, authors)
         read_figures(self.package, sheet.part, sheet.name, self.is_wanted)
 
     def _turn(self) -> None:
@@ -183,11 +185,13 @@ def _result(string: String, results: Results) -> str | None:
     return None if (text := string.new_text(results)) is None else escaped(encoded(text))
 
 
-def _add_comment(part: Part, comment: Element, text: Element) -> None:
+def _add_comment(part: Part, comment: Element, text: Element, authors: set[str]) -> None:
     if comment.first("mention"):
         part.archive.warn("untranslated", "it was kept, since it mentions somebody by a place in its text")
     elif comment.name == "threadedComment":
         part.add_content(text)
     elif is_prose((string := String(part, text)).text):
+        if len(string.items) > 1 and text_of(name := string.items[:1]).strip() in authors:
+            string.items[0] = Thing("author", "break", as_xml(name))
         string.make_segment()
         string.edit_in_place()

@@ -55,16 +55,16 @@ class Reader:
 
     def _paragraph(self, paragraph: Element) -> None:
         children = [child for child in paragraph.children() if child.name != "pPr"]
-        runs = Runs(tracked=self._tracked)
+        runs, start = Runs(tracked=self._tracked), children[0].start if children else 0
         items, initial, self._initial = runs.items(children), self._initial, None
         if runs.changes:
             self._with_changes(children, items, runs.changes)
-        elif initial and items and isinstance(items[0], Text):
-            self._with_initial(initial, children, [Text(initial.text, items[0].style), *items])
-        elif len(items) == 1 and _DROPS_ITS_CAPITAL.search(paragraph.raw) and len(text_of(items)) < 3:
+        elif initial and (first := next((each for each in items if isinstance(each, Text)), None)):
+            self._with_initial(initial, children, [Text(initial.text, first.style), *items])
+        elif 0 < len(text_of(items)) < 3 and _DROPS_ITS_CAPITAL.search(self.part.root.whole, paragraph.start, start):
             self._initial = paragraph.first("t")
         elif children:
-            add_paragraph(self.part, items, children[0].start, children[-1].end, self._run)
+            add_paragraph(self.part, items, start, children[-1].end, self._run)
         for choices in (child for child in children if child.name == "AlternateContent"):
             for choice in choices.children():
                 self._paragraph(choice)

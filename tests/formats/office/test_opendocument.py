@@ -88,7 +88,7 @@ def test_a_property_is_translated_only_if_a_field_shows_it():
     assert written["meta.xml"] == b"<meta><title>OUR PLAN</title><subject>Money</subject></meta>"
 
 
-def test_a_lists_label_is_translated_and_code_is_not():
+def test_a_lists_label_is_translated():
     level = '<text:list-level-style-number style:num-prefix="Article " style:num-list-format="Article %1%."/>'
-    find, _ = through("text", f"<text:p>Call {span('Source_20_Text', 'open')} now</text:p>", level)
-    assert find("//@style:*") == ["ARTICLE ", "ARTICLE %1%."] and find("//text()") == ["CALL ", "open", " NOW"]
+    find, _ = through("text", "", level)
+    assert find("//@style:*") == ["ARTICLE ", "ARTICLE %1%."]

@@ -50,7 +50,7 @@ class Spans:
             if isinstance(each, str):
                 if each:
                     yield Text(each if each.isprintable() and "  " not in each else _SPACE.sub(" ", each), style)
-            elif each.name == "span" and each.get("style-name") != "Source_20_Text":
+            elif each.name == "span":
                 yield from self._items(each, self._styled(style, each), depth + 1)
             elif each.name == "ruby" and (base := each.child("ruby-base")):  # its reading is of the source's words
                 yield from self._items(base, style, depth + 1)

@@ -23,7 +23,7 @@ _AFTER_DIRECTION = {
 _UNSEEN = {"lang", "noProof", "rtl", "cs", "bCs", "iCs", "szCs", "kern", "webHidden", "snapToGrid", "rPrChange", "_"}
 _LANGUAGE_ATTRIBUTES = {"western": ["val"], "asian": ["val", "eastAsia"], "complex": ["val", "bidi"]}
 _SYMBOL_FONTS = ("Symbol", "Wingdings", "Webdings")
-_CODE_STYLE = re.compile(r"HTMLCode|SourceText|VerbatimChar|[A-Z]\w+Tok")  # Word's, LibreOffice's and pandoc's
+_CODE_STYLE = re.compile(r"HTMLCode|VerbatimChar|[A-Z]\w+Tok")  # Word's and pandoc's
 SLIGHT_SPACING = 20  # twentieths of a point. A converter from PDF gives each few letters their own
 
 

@@ -74,7 +74,5 @@ class Picker:
     def check(self, file: str) -> None:
         """When all cells have been asked about."""
         if missing := [name for name in self._names if name not in self._found]:
-            known = f"{', '.join(self._headers):.300}"
-            raise HeedfulError(
-                f"{file} has no column {missing[0]!r} with text. Give a letter, a number or one of: {known}"
-            )
+            known = f" or one of: {', '.join(self._headers):.300}" if self._headers else " or a header"
+            raise HeedfulError(f"{file} has no column {missing[0]!r} with text. Give a letter, a number{known}")

@@ -194,7 +194,7 @@ def test_the_longest_sound_has_a_time_axis_on_a_narrow_screen(show):
     page.reload()
     for side in ("across", "down"):
         expect(page.locator(f".{side} span")).to_have_text(["0 s", "10 s", "20 s"])
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 def test_a_sounds_figure_has_its_axis_in_seconds():

@@ -4,6 +4,7 @@ Chromium and LibreOffice lay out articles of news sentences, so their paragraphs
 """
 
 import argparse
+import gc
 import random
 import subprocess
 import sys
@@ -17,7 +18,7 @@ from pathlib import Path
 import pypdfium2
 from common import WMT_HELP, machine, save
 
-from heedful import HeedfulError
+from heedful import HeedfulError, Translator
 from heedful.formats.registry import open_document
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -72,11 +73,28 @@ def cost(content: bytes, pages: int) -> dict[str, float]:
     start = time.process_time()
     words = len(text_of(content, ".docx").split())
     seconds = time.process_time() - start
+    gc.collect()  # or what was read would be found again
     tracemalloc.start()
     text_of(content, ".docx")
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return {"words": words, "cpu seconds": round(seconds, 2), "python megabytes": round(peak / 1e6)}
+
+
+def share_of_the_time(book: Path, pages: int, target: str) -> dict[str, float]:
+    """With a real model, which is loaded already."""
+    translator, shorter = Translator.load(source="en", target=target), pypdfium2.PdfDocument.new()
+    shorter.import_pages(pypdfium2.PdfDocument(book), list(range(pages)))
+    with tempfile.TemporaryDirectory() as folder:
+        shorter.save(path := Path(folder) / "book.pdf")
+        start = time.perf_counter()
+        words = len(text_of(path.read_bytes(), ".docx").split())
+        own = time.perf_counter() - start
+        gc.collect()  # or what was read would be found again
+        start = time.perf_counter()
+        translator.translate_file(path, path.with_suffix(".docx"))
+        whole = time.perf_counter() - start
+    return {"words": words, "seconds": round(whole, 1), "share of reading and writing": round(own / whole, 3)}
 
 
 def survives(content: bytes, tries: int) -> int:
@@ -95,7 +113,12 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=WMT_HELP)
     parser.add_argument("--year", default="2014", help="of the news. The rules were tuned on 2013")
     parser.add_argument("--only-order", action="store_true")
+    parser.add_argument("--book", type=Path, help="only time 300 pages of this PDF, such as Valgrind's manual")
+    parser.add_argument("--to", default="pt")
     arguments = parser.parse_args()
+    if arguments.book:
+        print(share := share_of_the_time(arguments.book, 300, arguments.to))
+        return save("pdf_book", {"machine": machine("pypdfium2"), "book": arguments.book.name, **share})
     lines = (arguments.data / f"newstest{arguments.year}.en-de.en").read_text().splitlines()
     sentences = [" ".join(line.split()) for line in lines if line.endswith(".") and line[0].isalpha()]
     results, files = {"machine": machine("pypdfium2")}, []
@@ -108,7 +131,7 @@ def main() -> None:
             print(program, name, results[f"{program}, {name}"], flush=True)
     if not arguments.only_order:
         results |= {f"{pages} pages": cost(files[1], pages) for pages in (75, 300)}
-        results["damaged files with no crash"] = survives(files[1], 50)
+        results["damaged files with no crash"] = survives(files[1], 30)
         print(results)
         save("pdf", results)
 

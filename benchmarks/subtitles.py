@@ -9,6 +9,7 @@ import difflib
 import random
 import re
 import subprocess
+import time
 import tracemalloc
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,8 +20,7 @@ from common import WMT_HELP, machine, save
 
 import heedful
 from heedful.speech.audio import open_sound, read_sound
-
-RATE = 16_000
+from heedful.translation.recordings import RATE, WHISPER
 
 
 def tight(samples: np.ndarray) -> np.ndarray:
@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help=WMT_HELP)
     parser.add_argument("speech", type=Path, help="LibriVox clips, and transcripts.tsv: from PocketSphinx's tests")
     parser.add_argument("--year", default="2014", help="of the news. The rules were tuned on 2013")
-    parser.add_argument("--model", default="openai/whisper-tiny")
+    parser.add_argument("--model", default=WHISPER)
     parser.add_argument("--keep", type=Path, help="write the recording here")
     arguments, choose = parser.parse_args(), random.Random(0)
     lines = (arguments.data / f"newstest{arguments.year}.en-de.en").read_text().splitlines()
@@ -70,7 +70,9 @@ def main() -> None:
         soundfile.write(arguments.keep, samples, RATE)
 
     listener = heedful.load(arguments.model, threads=1)._transcriber.listener
+    began = time.process_time()
     _, words = listener.words_in(open_sound((samples, RATE), RATE), "en")
+    seconds = time.process_time() - began
     true = [(word, n) for n, (text, _) in enumerate(clips) for word in bare(text)]
     matcher = difflib.SequenceMatcher(
         None, [word for word, _ in true], [bare(w.text + "_")[0][:-1] for w in words], False
@@ -85,6 +87,7 @@ def main() -> None:
         "machine": machine(),
         "model": arguments.model,
         "seconds": round(len(samples) / RATE),
+        "seconds on one core": round(seconds),
         "sentences": len(clips),
         "share of words heard rightly": round(len(heard) / len(true), 2),
         "starts": errors(starts),

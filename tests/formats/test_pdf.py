@@ -161,6 +161,11 @@ def test_columns_that_are_drawn_line_by_line_are_read_one_after_the_other():
     assert read(pdf_of(page)).text.split() == f"{left} ".split() * 9 + f"{right} ".split() * 9
 
 
+def test_the_labels_on_a_map_make_no_table():
+    page = [(8 * n + side, 3 * n + 50, f"{n}", 2) for n in range(100) for side in (0, 900)]
+    assert max(line.count("\t") for line in read(pdf_of(page)).text.splitlines()) < 60
+
+
 LOCKED = f"/Encrypt <</Filter/Standard /V 1 /R 2 /P -4 /O <{'1' * 64}> /U <{'2' * 64}>>> /ID [<00> <00>]"
 
 

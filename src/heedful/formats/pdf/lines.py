@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Literal, NamedTuple
 
 Style = Literal["", "bold", "italic", "code"]
@@ -71,9 +71,10 @@ def lines_of(words: Sequence[Word], dots: Iterable[Box]) -> list[Line]:
     """`dots` are small shapes. Browsers draw their bullets so."""
     dots = sorted(dots, key=lambda dot: dot.bottom)
     rows = [_with_ring(row) for row in _rows(words)]
-    starts = Counter(round(piece[0].left, 1) for row in rows for piece in _pieces(row, ())[1:])
+    gaps = [[max(b.left - a.right, a.left - b.right) / max(a.size, b.size) for a, b in pairwise(row)] for row in rows]
+    starts = Counter(round(piece[0].left, 1) for each in map(_pieces, rows, gaps) for piece in each[1:])
     edges = {left for left, count in starts.items() if count > 1}
-    pieces = (piece for row in rows for piece in _pieces(row, edges))
+    pieces = (piece for each in map(_pieces, rows, gaps, repeat(edges)) for piece in each)
     return [Line([*_bullet(piece[0], dots), *piece], order) for order, piece in enumerate(pieces)]
 
 
@@ -94,9 +95,8 @@ def _with_ring(row: list[Word]) -> list[Word]:
     return [row[0]._replace(text="◦"), *row[1:]] if is_ring else row
 
 
-def _pieces(row: list[Word], edges: Container[float]) -> list[list[Word]]:
+def _pieces(row: list[Word], gaps: Sequence[float], edges: Container[float] = ()) -> list[list[Word]]:
     """Cut at wide gaps. Those of a justified line are all alike, and are cut only at the `edges` of columns."""
-    gaps = [max(b.left - a.right, a.left - b.right) / max(a.size, b.size) for a, b in pairwise(row)]
     if max(gaps, default=0) < GUTTER or all(word.style == "code" for word in row):
         return [row]
     if LEADER.search(" ".join(word.text for word in row)):

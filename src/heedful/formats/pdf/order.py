@@ -13,6 +13,7 @@ from typing import NamedTuple
 from heedful.formats.pdf.lines import GUTTER, LEADER, Line, bands_of
 
 DEEPEST = 6  # columns within columns
+MOST_COLUMNS = 60  # more are the labels on a map
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 Band = list[Line]
@@ -64,7 +65,7 @@ def _groups(bands: Sequence[Band]) -> Iterator[tuple[list[Band], bool]]:
     """Each run of bands, and whether a gutter parts it."""
     start = done = 0
     while start < len(bands):
-        if len(cover := _covered(bands[start], [])) == 1:
+        if not 1 < len(cover := _covered(bands[start], [])) <= MOST_COLUMNS:
             start += 1
             continue
         end = start + 1
@@ -85,7 +86,8 @@ def _groups(bands: Sequence[Band]) -> Iterator[tuple[list[Band], bool]]:
 def _fits(band: Band, cover: Cover, neighbour: Band) -> bool:
     """It leaves a gutter open. After a wide space, it must leave them all open."""
     is_far = abs(band[0].baseline - neighbour[0].baseline) > 3 * band[0].size
-    wider = _covered(band, cover)
+    if len(wider := _covered(band, cover)) > MOST_COLUMNS:
+        return False
     kept = sum(any(a[1] <= c[1] and d[0] <= b[0] for c, d in pairwise(wider)) for a, b in pairwise(cover))
     return kept >= (len(cover) - 1 if is_far else 1)
 

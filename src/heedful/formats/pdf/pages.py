@@ -74,8 +74,7 @@ def _read_page(document: Rewritten, file: Any, index: int) -> Page:
 
 def _words(text: Any, count: int) -> Iterator[tuple[Word, int]]:
     """Each with its quarter turns, or 4 if it lies aslant. Its place is measured as if it were upright."""
-    codes = map(pdfium.FPDFText_GetUnicode, repeat(text), range(count))
-    characters = "".join([chr(code) if code < 0x110000 else "\0" for code in codes])
+    characters, looks = _characters(text, count), dict[bytes, tuple[float, int, float, Style]]()
     matrix, box, font = pdfium.FS_MATRIX(), pdfium.FS_RECTF(), ctypes.create_string_buffer(128)
     x, y = ctypes.c_double(), ctypes.c_double()
 
@@ -92,24 +91,39 @@ def _words(text: Any, count: int) -> Iterator[tuple[Word, int]]:
         low, high = (box.bottom, box.top) if turns % 2 else (box.left, box.right)
         return (-high, -low) if turns in (2, 3) else (low, high)
 
+    def look_at(index: int) -> tuple[float, int, float, Style]:
+        """The size, turns, baseline and style, which hold for all that is drawn in one go."""
+        if (drawn := bytes(pdfium.FPDFText_GetTextObject(text, index))) not in looks:
+            size = size_at(index)
+            angle = math.atan2(matrix.b, matrix.a)
+            eighths = round(angle * 4 / math.pi) % 8 if math.isfinite(angle) else 0
+            turns, font.value = 4 if eighths % 2 else eighths // 2, b""
+            pdfium.FPDFText_GetFontInfo(text, index, font, len(font), None)
+            looks[drawn] = round(size, 1), turns, baseline_at(index, turns), _style(font.value)
+        return looks[drawn]
+
     for match in _WORD.finditer(characters):
         word, first, last = match[0], match.start(), match.end() - 1
-        middle = (first + last) // 2
-        size = size_at(middle)
-        if not 0.5 < size < 10_000:
-            continue
-        eighths = round(math.atan2(matrix.b, matrix.a) * 4 / math.pi) % 8
-        turns = 4 if eighths % 2 else eighths // 2
-        edges, baseline = (*edges_at(first, turns), *edges_at(last, turns)), baseline_at(middle, turns)
+        size, turns, baseline, style = look_at((first + last) // 2)
         if not word.isalpha() and (mark := _RAISED.search(word)):
             own, base = baseline_at(first + mark.start(), turns), baseline_at(first, turns)
             if own < base - size / 5:
                 word, baseline = word[: mark.start()] + mark[0].translate(_SUPERSCRIPTS) + word[mark.end() :], base
-                size = size_at(first)
-        font.value = b""
-        pdfium.FPDFText_GetFontInfo(text, middle, font, len(font), None)
-        if math.isfinite(baseline + sum(edges)):
-            yield Word(_cleaned(word), min(edges), max(edges), baseline, round(size, 1), _style(font.value)), turns
+                size = look_at(first)[0]
+        edges = edges_at(first, turns) + edges_at(last, turns)
+        if 0.5 < size < 10_000 and math.isfinite(baseline + sum(edges)):
+            yield Word(_cleaned(word), min(edges), max(edges), baseline, size, style), turns
+
+
+def _characters(text: Any, count: int) -> str:
+    """One for each index. The call that gives them all at once leaves some kinds out."""
+    units = (ctypes.c_ushort * (2 * count + 1))()
+    if pdfium.FPDFText_GetText(text, 0, count, units) == count + 1:
+        whole = bytes(units)[: 2 * count].decode("utf-16-le", "replace")
+        if len(whole) == count:
+            return whole.replace("\ufffe", LINE_END_HYPHEN)
+    codes = map(pdfium.FPDFText_GetUnicode, repeat(text), range(count))
+    return "".join([chr(code) if code < 0x110000 else "\0" for code in codes])
 
 
 def _cleaned(word: str) -> str:

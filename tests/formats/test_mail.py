@@ -136,6 +136,11 @@ def test_a_subject_that_is_not_in_its_charset_stays(word):
     assert written.content.startswith(head) and "subject is not in its charset" in written.warnings[0].message
 
 
+def test_spaces_after_a_soft_line_break_are_padding():
+    written = marked(HEAD + b"Content-Transfer-Encoding: quoted-printable\n\nA con=  \ntract.\n").content
+    assert text_of(parsed(written)) == "şA contract.я\n"
+
+
 def test_a_charset_that_the_user_names():
     assert text_of(parsed(marked(HEAD + b"\nA caf\xe9.\n", encoding="cp1252").content)) == "şA café.я\n"
 

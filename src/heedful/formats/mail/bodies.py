@@ -45,7 +45,7 @@ class Body:
 
     def _unwrapped(self) -> bytes:
         if (encoding := self._entity.transfer_encoding) == "quoted-printable":
-            return binascii.a2b_qp(self._raw)
+            return binascii.a2b_qp(re.sub(rb"=[ \t]++(?=\r?\n)", b"=", self._raw))  # a gateway may pad lines
         if encoding in ("7bit", "8bit", "binary", ""):
             return self._raw
         if encoding == "base64":

@@ -60,7 +60,11 @@ def test_an_article_is_read_in_order_across_columns_and_pages(printed, style):
 @pytest.mark.parametrize(
     ("markup", "text"),
     [
-        ("<p dir=rtl style='width: 9em'>{}", "הוועדה החליטה לתקן את הגשר הצפוני לפני החורף"),
+        (
+            "<p dir=rtl style='width: 14em; font-family: DejaVu Sans'>{}",
+            "قررت اللجنة إصلاح الجسر في عام 2024، ولا يزال العمل مستمرا.",
+        ),
+        ("<p dir=rtl style='width: 9em'>{}", "הוועדה החליטה בשנת 2024, לתקן (עם Harbour Ltd) את הגשר הצפוני"),
         (
             "<p style='width: 9em; font-family: DejaVu Serif'>{}",
             "The office staff finally filed the difficult affidavit.",

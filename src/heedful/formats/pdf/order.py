@@ -3,18 +3,17 @@
 Only the order of the file tells columns from a table: it runs down the first, and across the second.
 """
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
 
+from heedful.formats.pdf.direction import RIGHT_TO_LEFT
 from heedful.formats.pdf.lines import GUTTER, LEADER, Line, bands_of
 
 DEEPEST = 6  # columns within columns
 MOST_COLUMNS = 60  # more are the labels on a map
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 Band = list[Line]
 Cover = list[tuple[float, float]]  # the stretches from left to right that hold text
@@ -33,7 +32,7 @@ class Table(NamedTuple):
 
 
 def is_right_to_left(lines: Sequence[Line]) -> bool:
-    return 2 * sum(bool(_RIGHT_TO_LEFT.search(line.text)) for line in lines) > len(lines)
+    return 2 * sum(bool(RIGHT_TO_LEFT.search(line.text)) for line in lines) > len(lines)
 
 
 def in_order(lines: Sequence[Line], depth: int = 0) -> Iterator[Passage | Table]:

@@ -35,8 +35,8 @@ class Wording:
         parts: list[str | Tag] = []
         for number, (style, run) in enumerate(groupby(words[skip:], lambda word: word[1])):
             text = LEADER.sub(" … ", " ".join(text for text, _ in run)).replace(SOFT_HYPHEN, "")
-            style = "" if style == "code" and is_prose(text) else style
-            parts += [" " if parts else "", *_styled(text, "" if is_plain and style != "code" else style, number)]
+            is_unmarked = is_prose(text) if style == "code" else is_plain
+            parts += [" " if parts else "", *_styled(text, "" if is_unmarked else style, number)]
         return joined(parts)
 
     def _across(self, head: str, tail: str) -> str | None:

@@ -132,7 +132,8 @@ class Desk:
         source, path = self._settings["source"], None if errand.input == STANDARD_STREAM else errand.input
         is_spoken = is_same(source, errand.target) if source not in (None, AUTO) and errand.target else False
         is_spoken |= not (errand.target or self._settings["model"])
-        without_a_model = partial(Translator.load, **self._settings | {"source": AUTO, "model": None})
+        settings: dict[str, Any] = self._settings | {"source": AUTO, "model": None}
+        without_a_model = partial(Translator.load, **settings)
         translator = without_a_model(target=PIVOT) if is_spoken else self.translator(errand.target)
         if (name := str(path or "standard input")) not in self._heard:
             watch = partial(self._watch, label="Hearing")

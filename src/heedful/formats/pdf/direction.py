@@ -17,17 +17,17 @@ class Glyph(NamedTuple):
     text: str
     left: float
     right: float
-    index: int
+    number: int  # among the page's characters
 
 
 def as_typed(line: Sequence[Glyph], size: float, *, is_from_the_right: bool) -> list[Glyph]:
     """`line` has a glyph for each character. It is read from the right if its page is, or if it is mostly so itself."""
     drawn = [each for each in line if not each.text.isspace()]
     glyphs = sorted(_with_marks(list(_ligatures(drawn))), key=lambda each: each.left + each.right)
-    word_of = dict(zip((each.index for each in line), accumulate(each.text.isspace() for each in line), strict=True))
+    word_of = dict(zip((each.number for each in line), accumulate(each.text.isspace() for each in line), strict=True))
     spaced = glyphs[:1]
     for before, glyph in pairwise(glyphs):
-        is_one_word = word_of[before.index] == word_of[glyph.index] and (before.text[0] + glyph.text[0]).isalpha()
+        is_one_word = word_of[before.number] == word_of[glyph.number] and (before.text[0] + glyph.text[0]).isalpha()
         is_apart = glyph.left - before.right > size * (WIDE_SPACE if is_one_word else SPACE)
         spaced += [glyph._replace(text=" "), glyph] if is_apart else [glyph]
     is_from_the_right |= is_mostly_right_to_left("".join(each.text for each in line))
@@ -54,7 +54,7 @@ def _ligatures(line: Sequence[Glyph]) -> Iterator[Glyph]:
         nearest = min(
             (each[0] for each in groups[max(n - 1, 0) : n + 2] if each is not group), key=_distance(own), default=own
         )
-        is_turned = (nearest.index < own.index) == (nearest.left > own.left) and RIGHT_TO_LEFT.match(own.text)
+        is_turned = (nearest.number < own.number) == (nearest.left > own.left) and RIGHT_TO_LEFT.match(own.text)
         yield own._replace(text="".join(each.text for each in (group[::-1] if is_turned else group)))
 
 

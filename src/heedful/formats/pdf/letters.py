@@ -73,7 +73,7 @@ class Letters:
             if look := next((self._look(index) for each, index in found if RIGHT_TO_LEFT.match(each)), None):
                 glyphs = [Glyph(each, *self._edges(index, look.turns), index) for each, index in found]
                 glyphs = as_typed(glyphs, look.size, is_from_the_right=is_from_the_right)
-                found = [*((each, glyph.index) for glyph in glyphs for each in glyph.text), ("\n", 0)]
+                found = [*((each, glyph.number) for glyph in glyphs for each in glyph.text), ("\n", 0)]
             yield from found
 
     def _edges(self, index: int, turns: int) -> tuple[float, float]:

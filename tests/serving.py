@@ -52,6 +52,7 @@ class Server:
         """A connection whose reply nobody reads."""
         connection = socket.create_connection(("127.0.0.1", self.port), timeout=30)
         connection.sendall(b"POST /translate HTTP/1.1\r\nHost: x\r\nContent-Length: %d\r\n\r\n" % (length or len(body)))
+        time.sleep(0.05)  # so that the server is waiting for it, and takes it in one piece
         connection.sendall(body)
         return connection
 

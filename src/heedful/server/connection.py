@@ -47,6 +47,8 @@ class Connection(HttpToolsProtocol):
     def on_message_complete(self) -> None:
         self._held = 0
         super().on_message_complete()
+        if not self.pipeline:  # uvicorn stops reading after a large body, and would not see its caller leave
+            self.flow.resume_reading()
 
     def _refuse(self) -> None:
         """What still arrives is thrown away for a while, so that the caller gets to read the reply."""

@@ -9,8 +9,10 @@ import openpyxl
 import pptx
 import pytest
 from in_process import REVERSER, files_in, run_translate, write_files
+from lxml import etree
 from office_files import ECHO, book_parts, members, open_parts, relations, run, saved, translated, word_parts, zipped
 from office_fuzzing import check, mutated
+from stand_in import unruly
 
 from heedful import HeedfulError, Translator
 from heedful.core.errors import UsageError
@@ -75,6 +77,18 @@ def test_a_book_gets_its_language_direction_title_and_contents():
         assert expected in package
     assert "THE DOOR" in page and 'dir="rtl"' in page and ">ONE<" in contents
     assert written[30:58] == b"mimetypeapplication/epub+zip"
+
+
+def test_an_inline_element_around_a_block_leaves_a_page_well_formed():
+    source = zipped(book_parts("<div><b>Go now <i>up</i></b> or <em>and see<p>it</p> on</em> a <i>big top</i></div>"))
+    for seed in range(10):
+        page = members(translated(source, "epub", unruly(seed))[0])["O/a b.xhtml"]
+        assert etree.fromstring(page).find(".//{*}em/{*}p") is not None
+
+
+def test_a_copy_keeps_a_books_tags_inside_words():
+    source = zipped(book_parts("<p>Drink 2H<span>2</span>O\n  daily</p>"))
+    assert translated(source, "epub", ECHO, target="")[0] == source
 
 
 def with_password():

@@ -125,7 +125,9 @@ class Archive:
         with self.reading():
             for review in self.reviews:
                 review(done)
-            self.is_changed = any(differs(new, old.parts) for new, old in zip(done, self.segments, strict=True))
+            sources = [each.parts for each in self.segments]
+            done = [new if new != old and differs(new, old) else old for new, old in zip(done, sources, strict=True)]
+            self.is_changed = done != sources
             for part in self.parts.values():
                 if part.edits and (text := part.render(done)) != part.root.whole:
                     changed[part.name] = part.encode(re.sub(NEW_ID, lambda _: str(next(ids)), text))

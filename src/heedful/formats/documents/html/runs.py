@@ -58,6 +58,19 @@ def sentences(run: Sequence[Piece]) -> Iterator[Sequence[Piece]]:
     yield from cut(start, len(run))
 
 
+def unpaired(run: Sequence[Piece]) -> list[Piece]:
+    """The tags of inline elements that reach into another run, as around a block."""
+    opened, closed = list[Piece](), list[Piece]()
+    for piece in run:
+        if piece.role == "open":
+            opened.append(piece)
+        elif piece.role == "close" and opened and opened[-1].name == piece.name:
+            opened.pop()
+        elif piece.role == "close":
+            closed.append(piece)
+    return closed + opened
+
+
 def _pairs(run: Sequence[Piece]) -> tuple[dict[int, int], list[int]]:
     """Where each element that may stand alone closes, and the places of such tags as have no partner here."""
     closes, loose, opened = dict[int, int](), list[int](), list[int]()

@@ -8,7 +8,7 @@ from html import escape, unescape
 from heedful.formats.document import Results, TextDocument
 from heedful.formats.documents.excerpt import Excerpt
 from heedful.formats.documents.html.attributes import collapsed, edit_tag, escaped, identity, looks_like_code, quoted
-from heedful.formats.documents.html.runs import Piece
+from heedful.formats.documents.html.runs import Piece, unpaired
 from heedful.formats.documents.html.tokens import Token, has_code, masked
 from heedful.formats.documents.spacing import on_one_line
 from heedful.text.parts import Tag, joined
@@ -20,8 +20,8 @@ class Writer:
     def __init__(self, document: TextDocument, read_inner: Callable[[TextDocument], None] | None) -> None:
         self.document, self.read_inner = document, read_inner
         # XML knows no &nbsp;, and an excerpt cannot tell whether it is part of XML.
-        may_be_xml = isinstance(document, Excerpt) or re.search(r"<\?xml|<html\s[^<>]*xmlns", document.text)
-        self.no_break_space = "&#160;" if may_be_xml else "&nbsp;"
+        self.is_xml = bool(re.search(r"<\?xml|<html\s[^<>]*xmlns", document.text))
+        self.no_break_space = "&#160;" if self.is_xml or isinstance(document, Excerpt) else "&nbsp;"
 
     def add(self, run: Sequence[Piece]) -> int | None:
         """Gives the segment's index, if the run has words."""
@@ -30,6 +30,8 @@ class Writer:
             for piece, excerpt in inner:
                 document.edit(piece.start, piece.end, excerpt.render)
             return None
+        for piece in unpaired(run) if self.is_xml else ():  # XML breaks if it moves into another element
+            piece.role = "break"
         start = run[0].start + len(run[0].shown) - len(run[0].shown.lstrip(_SPACE))
         end = run[-1].end - len(run[-1].shown) + len(run[-1].shown.rstrip(_SPACE))
         parts = joined(self._part(piece, max(start, piece.start), min(end, piece.end)) for piece in run)

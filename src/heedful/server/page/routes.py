@@ -109,25 +109,26 @@ async def survey(request: Request) -> Response:
     return await service.aside(len(text), reply)
 
 
-class Paragraphs(Asking):
-    source_lang: Code
-    text: list[str]
-
-
 def _as_one_segment(document: TextDocument) -> None:
     document.in_place((document.text,), 0, len(document.text), as_string)
+
+
+class Surveyed(Asking):
+    source_lang: Code
+
+    async def order(self, service: Service) -> Order:
+        terms = await self.terms(service)
+        return Order(source=self.source_lang, target=self.target_lang, kind=_as_one_segment, glossary=terms, links=True)
+
+
+class Paragraphs(Surveyed):
+    text: list[str]
 
 
 @router.post("/page/translate")
 async def translate(request: Request) -> Response:
     service, asked = service_of(request), await read(request, Paragraphs)
-    order = Order(
-        source=asked.source_lang,
-        target=asked.target_lang,
-        kind=_as_one_segment,
-        glossary=await asked.terms(service),
-        links=True,
-    )
+    order = await asked.order(service)
     service.check_texts(asked.text)
     results = [answer.translation for answer in await service.translate_texts(list(map(unwrapped, asked.text)), order)]
     route = await _route(service, order)
@@ -135,8 +136,7 @@ async def translate(request: Request) -> Response:
     return json_reply([each | {"warnings": result.warnings} for each, result in zip(drawn, results, strict=True)])
 
 
-class OneSentence(Asking):
-    source_lang: Code
+class OneSentence(Surveyed):
     text: str = Field(max_length=LONGEST_SENTENCE)
 
 
@@ -145,14 +145,7 @@ async def alternatives(request: Request) -> Response:
     service, asked = service_of(request), await read(request, OneSentence)
     service.check_texts([asked.text])
     service.check_languages(asked.source_lang, asked.target_lang)
-    order = Order(
-        source=asked.source_lang,
-        target=asked.target_lang,
-        kind=_as_one_segment,
-        glossary=await asked.terms(service),
-        links=True,
-        n_best=VERSIONS,
-    )
+    order = replace(await asked.order(service), n_best=VERSIONS)
     route = replace(await _route(service, order), memory=None)
     with service.place_in_queue(len(asked.text)):
         found = await service.run(versions(unwrapped(asked.text), route), len(asked.text))

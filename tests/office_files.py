@@ -31,7 +31,7 @@ def translated(content, kind, model=CAPITALS, source="en", target="de", **option
     """The file, and the warnings of its reader and writer."""
     plan = Plan([open_document(content, kind, "file", source, target, **options)], route_of(model))
     ((result, written),) = plan.finish(in_order(plan.jobs()))
-    if isinstance(content, bytes) and content.startswith(b"PK"):
+    if isinstance(content, bytes) and content.startswith(b"PK") and written != content:
         for name, data in members(written).items():
             if name.endswith(("xml", "html", "opf", "ncx")) and data != members(content)[name]:
                 etree.fromstring(data, etree.XMLParser(collect_ids=False))

@@ -1,7 +1,7 @@
 """Meaning that bare models change, with both families of real models."""
 
 import pytest
-from stand_in import StandIn, through
+from stand_in import StandIn, foreign, through
 
 from heedful import Translator
 
@@ -68,3 +68,31 @@ def test_sentences_in_a_quotation_stay_apart():
 
     text, _ = through(StandIn(run_together), 'He says "quite nice. No more, by B.C. and node.JS"')
     assert "ganz nett. Mehr nicht, laut a.C. und node.JS" in text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "It’s the team’s book, and I don’t want it.",
+        "“I can’t go,” she said. “It’s too late.”",
+        "The so-called ‘smart’ phones are the students’ favourites.",
+        "The trans\xadlation of this well‑known docu\xadment is diffi\xadcult.",
+    ],
+)
+def test_a_printers_marks_read_like_a_typewriters(portuguese, text):
+    plain = str.maketrans("‘’“”‑", "''\"\"-", "\xad")
+    printed, typed = Translator.load(source="en", target="pt").translate([text, text.translate(plain)])
+    assert printed.text.translate(plain) == typed.text
+    assert not set(printed.text) & set("'\"") and not printed.warnings
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("„ 1 “ it’s", "„ 1 “ ito’so"),
+        ('«one» or "two"', '«oneo» oro "twoo"'),
+        ("‘one’s’ “two”", "‘oneo’so’ “twoo”"),
+    ],
+)
+def test_the_sources_own_marks_come_back(text, expected):
+    assert through(StandIn(lambda words: [(foreign(word), n) for n, word in enumerate(words)]), text) == (expected, [])

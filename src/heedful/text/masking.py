@@ -12,6 +12,7 @@ from heedful.text.parts import Tag, as_string
 from heedful.text.pipes import Pipes
 from heedful.text.protected import ANY_RULE, EMOJI, MAY_HOLD_ONE, PRINTF
 from heedful.text.scripts import UNSPACED, spaced_out
+from heedful.text.typography import is_readable
 
 MASK = "\ufffc"
 DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like atoms
@@ -157,7 +158,8 @@ def _tags_and_spans() -> re.Pattern[str]:
 def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | Item]:
     """A letter that the model lacks takes its whole word with it, since the rest would mean nothing."""
     characters = set(text)
-    unknown = {c for c in itertools.filterfalse(knows, characters) if not c.isspace()} | (characters & {MASK, "⁇", "▁"})
+    unknown = {c for c in itertools.filterfalse(knows, characters) if not (c.isspace() or is_readable(c, knows))}
+    unknown |= characters & {MASK, "⁇", "▁"}
     if not unknown:
         yield from filter(None, [text])
         return

@@ -14,6 +14,7 @@ from heedful.decoding.runner import Job
 from heedful.text.casing import capitalised
 from heedful.text.masking import MASK, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
+from heedful.text.typography import typed
 from heedful.translation.confidence import WARNED
 from heedful.translation.memory.match import Match, Recalled
 from heedful.translation.memory.titles import wanting_capitals
@@ -151,7 +152,7 @@ def _by_attention(sentence: str, words: Sequence[Word], route: Route) -> Job[Cal
     """None unless one model can read both sides."""
     if len(route.legs) != 1:
         return None
-    prompt, written, spans = build_prompt(sentence, [], []), "", list[Span]()
+    prompt, written, spans = build_prompt(typed(sentence, route.knows), [], []), "", list[Span]()
     names = {place: name for name, place in prompt.stand_ins.items()}
     for word in words:
         shown = word.text if word.item is None else names[word.item]

@@ -11,6 +11,7 @@ from heedful.core.arrays import Span
 from heedful.decoding.runner import Job
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK, Count
+from heedful.text.typography import is_readable
 from heedful.translation.alignment.links import span_membership
 from heedful.translation.leg import Leg
 from heedful.translation.pipeline.rendering import Alignment, Rendering, Word
@@ -60,10 +61,14 @@ def _is_all_kept(sentence: str, terms: list[Term]) -> bool:
 
 def _handed_over(words: list[Word], leg: Leg) -> tuple[str, list[Span], dict[int, Word]]:
     """The next model's source, each word's span in it, and by their places the words that it must not see."""
+
+    def reads(character: str) -> bool:
+        return leg.knows(character) or is_readable(character, leg.knows)
+
     text, spans, hidden = "", [], {}
     for word in words:
         text += word.gap
-        if word.item is not None or not (word.term or all(map(leg.knows, re.sub(r"\s", "", word.text)))):
+        if word.item is not None or not (word.term or all(map(reads, re.sub(r"\s", "", word.text)))):
             hidden[len(text)] = word
         shown = MASK if len(text) in hidden else word.text
         spans.append((len(text), len(text) + len(shown)))

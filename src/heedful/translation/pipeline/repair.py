@@ -10,7 +10,7 @@ from heedful.core.arrays import Span
 from heedful.core.language_rules import LanguageRules
 from heedful.core.results import TranslationWarning
 from heedful.decoding.runner import Job
-from heedful.text import casing, letters, loops, scripts, units
+from heedful.text import casing, letters, loops, scripts, typography, units
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.confidence import confidence_in
@@ -119,6 +119,8 @@ def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
         while (place := spelt(draft.words).find("...")) >= 0:
             draft.rewrite(place, place + 3, "…")
         words = draft.words
+    if typography.has_marks(sentence):
+        _restore_marks(words, typography.restored(spelt(words), sentence, leg.knows))
     if ". " in sentence:  # a quotation holds several sentences, and the model may run them together
         for before, stop, word in zip(words, words[1:], words[2:], strict=False):
             is_joint = stop.text == "." and len(before.text) > 2 and before.text.islower() and word.text.istitle()
@@ -136,6 +138,14 @@ def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
             for after in words[index + 1 : index + 2]:
                 if _binds(sentence[word.item + 1 : word.item + 2]) and after.text[0].isalnum():
                     after.gap = ""
+
+
+def _restore_marks(words: Sequence[Word], marks: dict[int, str]) -> None:
+    end = 0
+    for word in words:
+        end += len(word.gap + word.text)
+        if len(word.text) == 1 and word.term is None:
+            word.text = marks.get(end - 1, word.text)
 
 
 def _is_count(word: Word, draft: Draft) -> bool:

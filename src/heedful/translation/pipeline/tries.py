@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from heedful.core.arrays import Span
 from heedful.core.language_rules import rules_of
 from heedful.decoding.runner import Job
-from heedful.text import casing, numbers, scripts
+from heedful.text import casing, numbers, scripts, typography
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK, Count
 from heedful.translation.leg import Leg
@@ -34,6 +34,8 @@ class Brief:
 def best_rendering(brief: Brief, leg: Leg) -> Job[Rendering]:
     drafts: list[Draft] = []
     usual, shouted = _in_usual_case(brief.sentence, leg)
+    if typography.has_marks(usual):
+        usual = typography.typed(usual, leg.knows)
     for prompt, count in _tries(brief, usual, leg, drafts):
         attempts = yield from leg.attempts(prompt.text, max(count, brief.n_best))
         drafts += [Draft(attempt, prompt, brief.ordered, leg) for attempt in attempts]

@@ -7,6 +7,7 @@ from heedful.core.results import TranslationWarning
 from heedful.decoding.runner import Job
 from heedful.text import casing, inflection
 from heedful.text.glossary import Term
+from heedful.text.typography import typed
 from heedful.translation.leg import Leg
 from heedful.translation.pipeline.prompt import build_prompt
 from heedful.translation.pipeline.rendering import Rendering
@@ -47,7 +48,7 @@ def _lead_as_verb(term: Term, leg: Leg) -> Job[float]:
 def place_verbs(rendering: Rendering, verbs: Sequence[Term], brief: Brief, leg: Leg) -> Job[None]:
     """Each in the form that the model finds likeliest there. No word is added or dropped, so the links hold."""
     words, (origins, weights) = rendering.words, rendering.align()
-    prompt = build_prompt(brief.sentence, brief.terms, [])
+    prompt = build_prompt(typed(brief.sentence, leg.knows), brief.terms, [])
     names = {place: name for name, place in prompt.stand_ins.items()}
     taken = {inflection.folded(word) for term in brief.terms for word in term.target.split()}
     free = [n for n, word in enumerate(words) if word.text.isalpha() and inflection.folded(word.text) not in taken]

@@ -29,11 +29,12 @@ inline Index place_live(const std::uint8_t* row, Index width, std::int32_t* __re
   Index count = 0;
   for (std::int32_t first = 0; first < width; first += 8) {
     std::uint64_t eight;
-    memcpy(&eight, row + first, 8);  // whole vectors were quantised, with zeros past the end
+    memcpy(&eight, row + first, 8);
     const std::uint64_t used = bytes_in_use(eight ^ kZeros);
     for (int n = 0; n < 8; ++n) places[count + n] = (first + kSetBits.places[used][n]) * std::int32_t{kGroup};
     count += kSetBits.counts[used];
   }
+  while (count > 0 && places[count - 1] >= width * kGroup) --count;  // the padding, in a row that is not finite
   return count;
 }
 

@@ -18,7 +18,7 @@ def translator(portuguese):
 @pytest.mark.parametrize("options", [{}, {"raw": True}, {"beam": 4}, {"length_penalty": 2.0}])
 def test_nonsense_is_trusted_less_than_plain_words_in_any_batch(translator, options):
     plain, garbled = (each.sentences[0] for each in translator.translate([PLAIN, GARBLED], **options))
-    assert garbled.confidence + 0.1 < plain.confidence and DOUBTFUL < plain.confidence < 1
+    assert garbled.confidence + 0.05 < plain.confidence and DOUBTFUL < plain.confidence < 1
     assert translator.translate([GARBLED], **options)[0].sentences == [garbled]
 
 

@@ -13,7 +13,7 @@ from typing import NoReturn
 import click
 
 from heedful.cli.terminal import fill_closed_streams, say
-from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.errors import HeedfulError, UsageError, system_failure
 
 COMMANDS = ["translate", "sync", "models", "evaluate", "train", "export", "align", "inspect", "serve", "run"]
 
@@ -80,8 +80,7 @@ def run_commands(commands: click.Group) -> NoReturn:
     except HeedfulError as error:
         _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except OSError as error:
-        cure = "Check the path, its permissions and the free space"
-        _fail(f"{error.filename or 'input or output'}: {error.strerror or error}. {cure}", 1)
+        _fail(system_failure(error, "input or output"), 1)
     except MemoryError:
         _fail("out of memory. Use a smaller model or a narrower beam", 1)
     sys.exit(0)

@@ -54,6 +54,11 @@ def require_extra(extra: str, purpose: str, *modules: str) -> None:
         raise HeedfulError(f"{purpose} needs {' and '.join(missing)}. In your copy of Heedful, run: {cure}")
 
 
+def system_failure(error: OSError, name: str) -> str:
+    """`name` stands in where the error names no file."""
+    return f"{error.filename or name}: {error.strerror or error}. Check the path, its permissions and the free space"
+
+
 def first_line(error: BaseException) -> str:
     """A library's complaint, short enough to quote in one of ours."""
     return (str(error).strip().splitlines() or [type(error).__name__])[0][:200]

@@ -1,4 +1,4 @@
-"""Files that are written whole or not at all, and where caches live."""
+"""Files that are written whole or not at all, and where caches and data live."""
 
 import io
 import json
@@ -20,6 +20,12 @@ def user_cache() -> Path:
 
 def cache_folder() -> Path:
     return Path(os.environ.get("HEEDFUL_CACHE") or user_cache() / "heedful").expanduser()
+
+
+def data_folder() -> Path:
+    from platformdirs import user_data_path
+
+    return user_data_path("heedful", appauthor=False)
 
 
 def _status(file: Path | int) -> os.stat_result | None:

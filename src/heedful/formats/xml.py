@@ -192,6 +192,10 @@ def unescaped(raw: str) -> str:
     return _REFERENCE.sub(character, raw)
 
 
+def escaped(text: str) -> str:
+    """Without the characters that XML cannot hold."""
+    return html.escape(text if text.isprintable() else re.sub(FORBIDDEN, "", text), quote=False)
+
+
 def written(parts: Parts) -> str:
-    text = "".join(html.escape(part, quote=False) if isinstance(part, str) else part.raw for part in parts)
-    return re.sub(FORBIDDEN, "", text)
+    return "".join(escaped(part) if isinstance(part, str) else re.sub(FORBIDDEN, "", part.raw) for part in parts)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
-from heedful.core.errors import HeedfulError
+from heedful.core.errors import HeedfulError, system_failure
 from heedful.formats.registry import read_file
 from heedful.project import translating
 from heedful.project.bilingual import BilingualUpdate
@@ -89,9 +89,7 @@ class _LanguageRun:
             message = str(error).replace("with --model", f"under [models] in {self.config.path.name}")
             self.tally.findings.append(Finding("error", name, message))
         except OSError as error:
-            cure = "Check the path, its permissions and the free space"
-            message = f"{error.filename or name}: {error.strerror or error}. {cure}"
-            self.tally.findings.append(Finding("error", name, message))
+            self.tally.findings.append(Finding("error", name, system_failure(error, name)))
 
     def _content(self, name: str) -> bytes | None:
         path = self.config.inside(name)

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from heedful.core.errors import HeedfulError
+from heedful.core.files import data_folder
 from heedful.server.settings import Refusal
 
 log = logging.getLogger(__name__)
@@ -30,18 +31,12 @@ TABLES = [
 ]
 
 
-def default_folder() -> Path:
-    from platformdirs import user_data_path
-
-    return user_data_path("heedful", appauthor=False) / "server"
-
-
 class Database:
     """One thread at a time may use it."""
 
     def __init__(self, folder: Path | None) -> None:
         """A folder that the operator named is tried at once. The default one may never be needed, or writable."""
-        self._path = (folder or default_folder()) / FILE_NAME
+        self._path = (folder or data_folder() / "server") / FILE_NAME
         self._connection: sqlite3.Connection | None = None
         self._salt = b""
         if folder or self.exists:

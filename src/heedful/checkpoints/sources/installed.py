@@ -15,7 +15,7 @@ from heedful.checkpoints.sources import registry
 from heedful.checkpoints.sources.directions import Direction, nearest, read_direction, summary, typed_directions
 from heedful.checkpoints.sources.download import download_files
 from heedful.core.errors import HeedfulError, UsageError
-from heedful.core.files import atomic_folder, read_json
+from heedful.core.files import atomic_folder, data_folder, read_json
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +26,7 @@ MANIFEST = "heedful.json"
 def models_folder() -> Path:
     if chosen := os.environ.get("HEEDFUL_MODELS"):
         return Path(chosen).expanduser()
-    from platformdirs import user_data_path
-
-    return user_data_path("heedful", appauthor=False) / "models"
+    return data_folder() / "models"
 
 
 def installed_models() -> dict[Direction, Path]:

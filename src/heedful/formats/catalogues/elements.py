@@ -24,8 +24,7 @@ def content(node: xml.Node, parts: Parts, write: Callable[[Parts], str]) -> Valu
 
 
 def escaped(document: TextDocument, text: str) -> str:
-    text = re.sub(xml.FORBIDDEN, "", html.escape(text, quote=False))
-    return text.replace("\r", "&#13;").replace("\n", document.newline)
+    return xml.escaped(text).replace("\r", "&#13;").replace("\n", document.newline)
 
 
 def set_attribute(document: TextDocument, node: xml.Node, name: str, value: str) -> None:

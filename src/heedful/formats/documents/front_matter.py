@@ -1,6 +1,5 @@
 """The prose fields of a page's front matter, in YAML or TOML."""
 
-import json
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
@@ -12,6 +11,7 @@ import yaml
 
 from heedful.core.errors import first_line
 from heedful.formats.document import DEEPEST, TextDocument
+from heedful.formats.yaml_strings import UNPRINTABLE, double_quoted, inline, is_string
 from heedful.text.parts import Parts, as_string
 
 # In lower case, and with no hyphens or underscores.
@@ -28,7 +28,6 @@ _TOML = re.compile(
     rf"|{_TOML_STRING}|#.*",
     re.MULTILINE,
 )
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 class _Field(NamedTuple):
@@ -85,7 +84,7 @@ def _yaml_fields(text: str, newline: str) -> Iterator[_Field]:
         elif isinstance(event, yaml.NodeEvent) and level.is_mapping and level.key is None:
             level.key = getattr(event, "value", "")
         elif isinstance(event, yaml.NodeEvent) and level.is_mapping:
-            if isinstance(event, yaml.ScalarEvent) and not event.tag and (event.style or _is_string(event.value)):
+            if isinstance(event, yaml.ScalarEvent) and not event.tag and (event.style or is_string(event.value)):
                 path = [each.key or "" for each in levels if each.is_mapping]
                 yield _yaml_field(path, event, text, newline, level.is_flow)
             level.key = None
@@ -102,8 +101,7 @@ def _yaml_field(path: Sequence[str], event: yaml.ScalarEvent, text: str, newline
         return _Field(path, event.value.strip(), start, end, partial(_block, line_end))
     if event.anchor:
         start = end - len(text[start + 1 + len(event.anchor) : end].lstrip())
-    quote = {"'": _single_quoted, '"': _double_quoted}.get(event.style or "", _double_quoted if is_flow else _plain)
-    return _Field(path, event.value, start, end, quote)
+    return _Field(path, event.value, start, end, partial(inline, style=event.style, is_in_flow=is_flow))
 
 
 def _toml_fields(text: str) -> Iterator[_Field]:
@@ -114,25 +112,8 @@ def _toml_fields(text: str) -> Iterator[_Field]:
             table = match["table"].strip().split(".")
         elif match["key"]:
             value = tomllib.loads(f"value = {match['value']}")["value"]
-            yield _Field([*table, *match["key"].split(".")], value, *match.span("value"), _double_quoted)
-
-
-def _is_string(plain: str) -> bool:
-    return bool(yaml.resolver.Resolver().resolve(yaml.ScalarNode, plain, (True, False)).endswith(":str"))
-
-
-def _plain(text: str) -> str:
-    is_safe = text[:1].isalnum() and not re.search(r":\s|\s#|[:\s]$", text) and not _UNPRINTABLE.search(text)
-    return text if is_safe and _is_string(text) else _double_quoted(text)
-
-
-def _single_quoted(text: str) -> str:
-    return _double_quoted(text) if _UNPRINTABLE.search(text) else "'" + text.replace("'", "''") + "'"
-
-
-def _double_quoted(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", json.dumps(text, ensure_ascii=False))
+            yield _Field([*table, *match["key"].split(".")], value, *match.span("value"), double_quoted)
 
 
 def _block(line_end: str, text: str) -> str:
-    return line_end.join(_UNPRINTABLE.sub(" ", line) for line in text.strip().split("\n"))
+    return line_end.join(UNPRINTABLE.sub(" ", line.replace("\t", " ")) for line in text.strip().split("\n"))

@@ -1,6 +1,7 @@
-"""White space that a page's syntax would take for its own."""
+"""Text on a line: the white space that a page's syntax would take for its own, and the columns that it fills."""
 
 import re
+import unicodedata
 
 from heedful.text.parts import Parts, joined
 
@@ -13,3 +14,9 @@ def on_one_line(parts: Parts) -> Parts:
     if flat and isinstance(flat[-1], str):
         flat[-1] = flat[-1].rstrip(" ")
     return joined(flat)
+
+
+def width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text if not unicodedata.combining(c))

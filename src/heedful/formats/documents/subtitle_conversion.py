@@ -71,8 +71,7 @@ def _lines(text: str, to_vtt: bool) -> list[str]:
 
 
 def _escaped(text: str) -> str:
-    """Some SRT files hold references already."""
-    return re.sub(r"&(?![#\w]++;)", "&amp;", text).replace("<", "&lt;").replace(">", "&gt;")
+    return subtitles.with_ampersands_escaped(text).replace("<", "&lt;").replace(">", "&gt;")
 
 
 def _clock(seconds: float) -> str:

@@ -37,8 +37,13 @@ def _for_srt(parts: Parts) -> str:
     return re.sub(rf"(: ?\d\d? ?[:,.，][\d:,.，\s]{{1,20}})(?:{_ARROW})", r"\1–", text)
 
 
+def with_ampersands_escaped(text: str) -> str:
+    """Some SRT files hold references already."""
+    return re.sub(r"&(?![#\w]++;)", "&amp;", text)
+
+
 def _for_vtt(parts: Parts) -> str:
-    return re.sub(r"&(?![#\w]++;)", "&amp;", _for_srt(parts)).replace("-->", "--&gt;")
+    return with_ampersands_escaped(_for_srt(parts)).replace("-->", "--&gt;")
 
 
 SRT = Dialect(

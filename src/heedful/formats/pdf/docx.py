@@ -1,6 +1,5 @@
 """Blocks as a new Word document."""
 
-import re
 from collections.abc import Sequence
 from html import escape
 from io import BytesIO
@@ -9,6 +8,7 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from heedful.core.languages import is_right_to_left
 from heedful.formats.pdf.blocks import DEEPEST, Block
 from heedful.formats.pdf.markup import runs_of
+from heedful.formats.xml import escaped
 from heedful.text.parts import Parts
 
 _SCHEMAS = "http://schemas.openxmlformats.org"
@@ -17,7 +17,6 @@ _MONOSPACED = '<w:rFonts w:ascii="Courier New" w:hAnsi="Courier New"/>'
 _LOOKS = {"bold": "<w:b/><w:bCs/>", "italic": "<w:i/><w:iCs/>", "code": _MONOSPACED}
 _HEADING_SIZES = [36, 30, 26, 24, 22, 22]  # half points
 _SIDES = ["top", "left", "bottom", "right", "insideH", "insideV"]
-_NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 INDENT, TEXT_WIDTH = 480, 9000  # twentieths of a point
 
 
@@ -114,7 +113,7 @@ def _paragraph(parts: Parts, is_mirrored: bool, kind: str = "", indent: str = ""
     opening, runs = '<w:t xml:space="preserve">', []
     for text, style in runs_of(parts):
         looks = _LOOKS.get(style, "") + ("<w:rtl/>" if is_mirrored and style != "code" else "")
-        text = escape(_NOT_XML.sub("", text), quote=False)
+        text = escaped(text.replace("\r", ""))
         text = text.replace("\n", f"</w:t><w:br/>{opening}").replace("\t", f"</w:t><w:tab/>{opening}")
         runs.append(f"<w:r><w:rPr>{looks}</w:rPr>{opening}{text}</w:t></w:r>")
     return f"<w:p><w:pPr>{kind}{'<w:bidi/>' if is_mirrored else ''}{indent}</w:pPr>{''.join(runs)}</w:p>"

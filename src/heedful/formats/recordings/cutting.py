@@ -1,12 +1,12 @@
 """Sentences as cues that can be read in time. Of all the ways to cut one, the cheapest is taken."""
 
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from heedful.core.results import TimedWord
+from heedful.formats.documents.spacing import width
 from heedful.formats.documents.subtitle_conversion import Shown
 from heedful.text import scripts
 
@@ -44,16 +44,12 @@ def cues_of(sentences: Sequence[Sequence[TimedWord]], texts: Sequence[str]) -> l
     return cues
 
 
-def _width(text: str) -> int:
-    return len(text) if text.isascii() else sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text)
-
-
 def _cuts(text: str) -> Iterator[int]:
     """Never before a closing mark. A word that is longer than a line is cut anywhere."""
     starts = [start for start, _ in scripts.link_spans(text) if start and text[start] not in _CLOSING]
     places = [0, *(start - 1 if text[start - 1] == " " else start for start in starts), len(text)]
     for start, end in pairwise(places):
-        yield from range(start, end, WIDTH // 2) if _width(text[start:end].strip()) > WIDTH else [start]
+        yield from range(start, end, WIDTH // 2) if width(text[start:end].strip()) > WIDTH else [start]
     yield len(text)
 
 
@@ -90,12 +86,12 @@ def _awkwardness(before: Piece, after: Piece) -> float:
 def _wrapped(pieces: Sequence[Piece]) -> tuple[list[str], float]:
     """The lines and what they cost, or none if two cannot hold them."""
     text = "".join(piece.text for piece in pieces)
-    if _width(text.strip()) <= WIDTH:
+    if width(text.strip()) <= WIDTH:
         return [text.strip()], 0
     best: tuple[list[str], float] = [], float("inf")
     for (before, after), cut in zip(pairwise(pieces), accumulate(len(piece.text) for piece in pieces), strict=False):
         lines = [text[:cut].strip(), text[cut:].strip()]
-        upper, lower = map(_width, lines)
+        upper, lower = map(width, lines)
         if max(upper, lower) <= WIDTH and (cost := _awkwardness(before, after) / 2 + abs(upper - lower) / 12) < best[1]:
             best = lines, cost
     return best
@@ -108,7 +104,7 @@ def _cost(pieces: Sequence[Piece]) -> float | None:
     if not lines or (seconds > LONGEST and len(pieces) > 1):
         return None
     waiting = sum(max(after.start - before.end - 0.6, 0) for before, after in pairwise(pieces))
-    return 3 + cost + 8 * waiting + 6 * max(SHORTEST - seconds, 0) + max(20 - sum(map(_width, lines)), 0) / 3
+    return 3 + cost + 8 * waiting + 6 * max(SHORTEST - seconds, 0) + max(20 - sum(map(width, lines)), 0) / 3
 
 
 def _groups(pieces: Sequence[Piece]) -> list[list[Piece]]:

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from html import escape, unescape
+from html import unescape
 
+from heedful.formats import xml
 from heedful.formats.document import TextDocument
 from heedful.formats.documents.html.tokens import Token, has_code, stretches, unquoted
-from heedful.formats.xml import FORBIDDEN
 from heedful.text.parts import Parts, Tag, joined
 
 ON_ANY_ELEMENT = {"alt", "title", "placeholder", "aria-label", "aria-description", "aria-roledescription"}
@@ -31,7 +31,7 @@ def looks_like_code(source: str) -> bool:
 
 def escaped(text: str, *, keeps_braces: bool, no_break_space: str = "&#160;") -> str:
     """What would open a template's code is escaped too."""
-    text = re.sub(r"[\r\n]+", " ", re.sub(FORBIDDEN, "", escape(text, quote=False))).replace("\xa0", no_break_space)
+    text = re.sub(r"[\r\n]+", " ", xml.escaped(text)).replace("\xa0", no_break_space)
     return text if keeps_braces else _OPENS_CODE.sub(lambda mark: f"&#{ord(mark[0])};", text)
 
 

@@ -1,7 +1,6 @@
 """Lines with their indents, and the columns that a text takes."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -38,9 +37,3 @@ def end_of_indented(lines: Sequence[Line], start: int, indent: int) -> int:
 
 def next_blank(lines: Sequence[Line], start: int) -> int:
     return next((n for n in range(start, len(lines)) if not lines[n].text), len(lines))
-
-
-def width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in text if not unicodedata.combining(c))

@@ -9,7 +9,7 @@ from itertools import pairwise
 from textwrap import dedent
 from typing import NamedTuple
 
-from heedful.formats.documents.rst.lines import width
+from heedful.formats.documents.spacing import width
 
 GRID_BORDER = re.compile(r"\+(?:[-=]++\+)++")
 SIMPLE_BORDER = re.compile(r"=++(?: ++=++)++")

@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 from heedful.formats.document import Results, TextDocument
 from heedful.formats.documents.rst import inline
-from heedful.formats.documents.rst.lines import Line, width
+from heedful.formats.documents.rst.lines import Line
 from heedful.formats.documents.rst.names import Names, normal
+from heedful.formats.documents.spacing import width
 from heedful.text.parts import Parts, as_string, has_words
 
 

@@ -15,7 +15,7 @@ import click
 from heedful.cli.terminal import fill_closed_streams, say
 from heedful.core.errors import HeedfulError, UsageError, system_failure
 
-COMMANDS = ["translate", "sync", "models", "evaluate", "train", "export", "align", "inspect", "serve", "run"]
+COMMANDS = ["translate", "sync", "serve", "models", "train", "evaluate", "export", "inspect", "align", "run"]
 
 
 class _Commands(click.Group):

@@ -40,7 +40,7 @@ def inspect(
     pieces: bool,
     **settings: Any,
 ) -> None:
-    """Show what the model attended to, as an interactive page or a figure.
+    """Show what the model attended to, as a page or a figure.
 
     INPUT is a text, or the name of a picture or sound file.
     """

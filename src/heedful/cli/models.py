@@ -22,7 +22,7 @@ Row = dict[str, Any]
 @click.option("--all", "everything", is_flag=True, help="List what can be downloaded too.")
 @as_json
 def models(action: str, pairs: Sequence[str], everything: bool, as_json: bool) -> None:
-    """List, get or remove Firefox models.
+    """List, download or remove Firefox's models.
 
     A PAIR is de-en. A single language, such as de, means both ways with English.
     """

@@ -58,7 +58,9 @@ def run(
     as_json: bool,
     **settings: Any,
 ) -> None:
-    """Continue a text, chat, fill a mask, embed, summarise, classify a picture or transcribe speech.
+    """Run GPT-2, LLaMA, BERT, T5, BART, ViT or Whisper.
+
+    Continue a text, chat, fill a mask, embed, summarise, classify a picture or transcribe speech.
 
     INPUT is a text, or the name of a picture or sound file. With none, --input or standard input is read.
     """

@@ -21,7 +21,9 @@ LIMITS = {
 MAX_FILE = 30_000_000
 _limits = options.together(
     *(
-        option(f"--{name.replace('_', '-')}", type=IntRange(1), default=default, show_default=True, help=about)
+        option(
+            f"--{name.replace('_', '-')}", type=IntRange(1), default=default, metavar="N", show_default=True, help=about
+        )
         for name, (default, about) in LIMITS.items()
     )
 )
@@ -34,15 +36,20 @@ _limits = options.together(
 @option("--languages", multiple=True, metavar="de,fr", help="Load these, to and from English and each other.")
 @option("--download", is_flag=True, help="Fetch any other language, or the model for speech, when a caller asks.")
 @options.memory
-@option("--host", default="127.0.0.1", show_default=True)
-@option("--port", type=IntRange(0, 65535), default=5000, show_default=True, help="0 takes any free one.")
+@option("--host", default="127.0.0.1", metavar="ADDRESS", show_default=True, help="0.0.0.0 lets other machines call.")
+@option("--port", type=IntRange(0, 65535), default=5000, metavar="N", show_default=True, help="0 takes any free one.")
 @option("--api-key-file", type=options.FILE, metavar="FILE", help="A key on each line. Also: $HEEDFUL_API_KEYS.")
 @option("--allow-origin", "origins", multiple=True, metavar="URL", help="A site whose pages may call the server.")
 @option(
     "--data", type=click.Path(path_type=Path), metavar="DIR", help="For glossaries. Default: the user's data folder."
 )
 @_limits
-@option("--max-file", type=IntRange(1), help=f"Most bytes in an upload. Default: {MAX_FILE}, or --max-body if given.")
+@option(
+    "--max-file",
+    type=IntRange(1),
+    metavar="N",
+    help=f"Most bytes in an upload. Default: {MAX_FILE}, or --max-body if given.",
+)
 @options.runtime
 def serve(
     models: Sequence[str],
@@ -59,7 +66,7 @@ def serve(
     max_file: int | None,
     **rest: Any,
 ) -> None:
-    """Serve translations to LibreTranslate's and DeepL's clients, and on a web page."""
+    """Serve LibreTranslate's and DeepL's clients, and a web page."""
     modules = "fastapi fastapi_offline httptools prometheus_client py3langid python_multipart uvicorn"
     require_extra("serve", "The server", *modules.split())
     from heedful.core.languages import Pair, check_code

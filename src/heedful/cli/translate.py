@@ -25,11 +25,17 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("text", nargs=-1)
 @options.files_or_folders
-@click.option("--format", "kind", type=click.Choice(FORMATS), help="Default: by the extension, or else lines.")
+@click.option(
+    "--format",
+    "kind",
+    type=click.Choice(FORMATS),
+    metavar="NAME",
+    help=f"Default: by the extension, or else lines. One of {', '.join(FORMATS)}.",
+)
 @click.option("--encoding", metavar="NAME", help="The input's, such as cp1252, if it is not Unicode.")
 @click.option("--columns", metavar="NAME,NAME", help="Of a table: only these, by header, letter or number.")
 @options.model_and_targets
-@click.option("--glossary", type=options.FILE, metavar="FILE", help="Terms and their translations, as CSV, TSV or TBX.")
+@click.option("--glossary", type=options.FILE, metavar="FILE", help="Your own terms, as CSV, TSV, JSON or TBX.")
 @options.memory
 @click.option(
     "--review",
@@ -58,7 +64,13 @@ def translate(
     page: Path | None,
     **settings: Any,
 ) -> None:
-    """Translate TEXT, a file, a folder, or standard input."""
+    """Translate a text, a file, a folder, or standard input.
+
+    \b
+    heedful translate --to de "Good morning."
+    heedful translate --to pt -i contract.docx -o contrato.docx
+    heedful translate --to de,fr -i docs/en -o "docs/{language}"
+    """
     if text and input_file:
         raise UsageError("give TEXT or --input, not both")
     if text and settings["encoding"]:

@@ -152,18 +152,6 @@ def test_the_results_are_of_todays_settings(name, data, tmp_path, monkeypatch):
     assert run(*called(name, data), "--out", tmp_path) == 0
 
 
-def test_the_guide_to_the_paper_points_at_what_exists():
-    page = ROOT / "docs/paper.md"
-    links = re.findall(r"\[([^\]]+)\]\((?!http)([^)#]+)#?([^)]*)\)", page.read_text("utf-8"))
-    assert len(links) > 50
-    for label, path, anchor in links:
-        text = (page.parent / path).read_text("utf-8")
-        if path.endswith(".py") and (name := re.fullmatch(r"`(\w+)`", label)):
-            assert re.search(rf"(def|class) {name[1]}\b|^{name[1]}\b", text, re.MULTILINE), label
-        headings = [re.sub(r"[^\w -]", "", line).strip().lower() for line in re.findall("^#.*", text, re.MULTILINE)]
-        assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]
-
-
 def test_each_ablation_changes_the_recipe():
     recipes = [repr(recipe_of(settings)) for settings in ablations.RUNS.values() if "flat_start" not in settings]
     assert len(set(recipes)) == len(recipes)

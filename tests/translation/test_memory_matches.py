@@ -27,7 +27,7 @@ class Model(StandIn):
 
 @pytest.fixture(autouse=True)
 def no_states(monkeypatch):
-    monkeypatch.setattr(steering, "steering_by", lambda examples, legs: together([]))
+    monkeypatch.setattr(steering, "steering_by", lambda examples, legs, **pull: together([]))
 
 
 def route_with(*entries, target="pt"):

@@ -164,3 +164,30 @@ def test_a_label_steers_its_words_inside_a_sentence(translator):
 )
 def test_a_title_follows_the_memorys_capitals(translator, entry, expected):
     assert translator.translate(["Manual Input"], memory=[("Direct Input", entry)])[0].text == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "entry", "wanted"),
+    [
+        ("The password was deleted.", ("The file was deleted.", "O arquivo foi excluído."), "A senha foi excluída."),
+        ("Create a new report", ("Create a new folder", "Criar uma nova pasta"), "Criar um novo relatório"),
+        (
+            "Remove the selected contract",
+            ("Remove the selected layer", "Excluir a camada selecionada"),
+            "Excluir o contrato selecionado",
+        ),
+    ],
+)
+def test_an_entry_lends_neither_its_noun_nor_its_gender(translator, text, entry, wanted):
+    assert translator.translate([text], memory=[entry])[0].text == wanted
+
+
+def test_nor_does_it_where_the_noun_has_an_entry_of_its_own(translator):
+    memory = [("The file was deleted.", "O arquivo foi excluído."), ("Wrong password", "Senha errada")]
+    assert translator.translate(["The password was deleted."], memory=memory)[0].text == "A senha foi excluída."
+
+
+def test_a_changed_word_that_the_model_is_unsure_of_is_a_warning(translator):
+    memory = [("Remove the selected layer", "Excluir a camada selecionada")]
+    [result] = translator.translate(["Remove the selected key"], memory=memory)
+    assert "chave" in result.text or "“key”" in result.warnings[0].message

@@ -18,12 +18,12 @@ from heedful.translation.memory.prompts import as_prompts
 from heedful.translation.memory.states import Reading, read, states_of
 
 # Chosen on the dev part of Inkscape's catalogue: see benchmarks/memory.py.
-PULL: dict[str, Any] = {"neighbours": 8, "temperature": 0.1, "share": 0.65, "close": 0.25, "reach": 0.7}
+PULL: dict[str, Any] = {"neighbours": 12, "temperature": 0.07, "share": 0.65, "close": 0.25, "reach": 0.7}
 HANDICAP = 0.2  # added to the distances of an entry that shares nothing with the sentence
 END_HANDICAP = 0.1  # and to those of its end, which says little about where a longer sentence ends
 
 
-def steering_by(examples: Sequence[Example], legs: Sequence[Leg]) -> Job[Steering]:
+def steering_by(examples: Sequence[Example], legs: Sequence[Leg], **pull: float) -> Job[Steering]:
     """For the last leg. On a route of two, the first puts the entries' sources into the middle language."""
     stores = {index: states_of(index, legs) for index in {example.shelf for example in examples}}
     found = {example: stores[example.shelf].get(example.entry) for example in examples}
@@ -45,7 +45,7 @@ def steering_by(examples: Sequence[Example], legs: Sequence[Leg]) -> Job[Steerin
         np.concatenate([reading.directions for reading in readings]),
         tokens,
         handicaps,
-        **PULL,
+        **PULL | pull,
     )
 
 

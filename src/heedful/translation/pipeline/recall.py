@@ -71,31 +71,37 @@ def recall_sentence(masked: Masked, start: int, end: int, route: Route) -> Job[S
     return (yield from _as_stretch(recalled, masked, start, end, route)) if recalled else None
 
 
-def steer(masked: Masked, start: int, end: int, route: Route) -> Job[tuple[Route, list[Match]]]:
-    """The route for this sentence alone, and the nearest of the entries that steer it."""
+def steered(
+    masked: Masked, start: int, end: int, route: Route, translate: Callable[[Route], Job[Rendering]]
+) -> Job[Rendering]:
+    """The sentence's translation, under the pull of its near matches if it has any."""
     from heedful.translation.memory.forms import is_spelt_out
     from heedful.translation.memory.memory import matches_of
     from heedful.translation.memory.steering import steering_by
+    from heedful.translation.pipeline.overreach import restrained
 
     assert route.memory
     text = as_string(part for part in masked.parts(start, end) if not isinstance(part, Tag) or is_spelt_out(part))
     if not route.legs or not (examples := route.memory.near(text)):
-        return route, []
-    *earlier, last = legs = list(route.legs)
-    steering = yield from steering_by(examples, legs)
-    return replace(route, legs=[*earlier, last.steered_by(steering)]), matches_of(text, examples)
+        return (yield from translate(route))
+    (*earlier, last), sentence = route.legs, masked.text[start:end]
+    steering = yield from steering_by(examples, route.legs)
+    rendering = yield from translate(replace(route, legs=[*earlier, last.steered_by(steering)]))
+    rendering = yield from restrained(rendering, sentence, examples, route, translate)
+    rendering.origin, rendering.matches = "steered", matches_of(text, examples)
+    _restore_capitals(rendering, sentence, route)
+    return rendering
 
 
-def mark_steered(rendering: Rendering, sentence: str, matches: Sequence[Match], route: Route) -> None:
+def _restore_capitals(rendering: Rendering, sentence: str, route: Route) -> None:
     """Its first word may come from the middle of an entry, and so lack its capital. So may a title's words."""
-    rendering.origin, rendering.matches = "steered", matches
     for first in (word for each in [rendering, *rendering.others] for word in each.words[:1]):
         if sentence[0].isupper() and first.text.islower() and first.term is None and first.text not in sentence.split():
             first.text = capitalised(first.text)
     if route.legs[-1].target_rules.has_capital_nouns or route.glossary.find(sentence, route.language):
         return
     for each in [rendering, *rendering.others]:
-        wanting = wanting_capitals(sentence, spelt(each.words), matches)
+        wanting = wanting_capitals(sentence, spelt(each.words), rendering.matches)
         for word in (word for word in each.words if word.text in wanting):
             word.text = capitalised(word.text)
 

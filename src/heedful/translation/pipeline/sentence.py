@@ -10,9 +10,9 @@ from heedful.text.masking import MASK, Masked
 from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
 from heedful.translation.pipeline.labels import ELLIPSES, settle_label
-from heedful.translation.pipeline.recall import mark_steered, recall_sentence, steer
+from heedful.translation.pipeline.recall import recall_sentence, steered
 from heedful.translation.pipeline.relay import relay
-from heedful.translation.pipeline.rendering import Stretch, Word
+from heedful.translation.pipeline.rendering import Rendering, Stretch, Word
 from heedful.translation.routing import Route
 
 CLAUSE_LOAD = 0.35  # a sentence that must be split is hard in other ways too, so its pieces are kept short
@@ -61,12 +61,12 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
     ordered = {match.start() for match in re.finditer(MASK, text) if masked.items[start + match.start()].keeps_order}
     count = masked.count
     count = count._replace(place=count.place - start) if count and start <= count.place < end else None
-    steered, matches = (yield from steer(masked, start, end, route)) if route.memory else (route, [])
-    rendering = yield from relay(text, ordered, steered, is_whole=is_whole, count=count)
-    if masked.text.startswith(ELLIPSES, end):
-        rendering = yield from settle_label(text, rendering, steered)
-    if matches:
-        mark_steered(rendering, text, matches, route)
+
+    def translate(along: Route) -> Job[Rendering]:
+        found = yield from relay(text, ordered, along, is_whole=is_whole, count=count)
+        return (yield from settle_label(text, found, along)) if masked.text.startswith(ELLIPSES, end) else found
+
+    rendering = yield from steered(masked, start, end, route, translate) if route.memory else translate(route)
     if rendering.wants_splitting and length(text) > 60 and (both := halves(masked.text, start, end, anywhere=False)):
         spans = [_trimmed(masked, *half) for half in both]
         if all(any(map(str.isalpha, masked.text[slice(*span)])) for span in spans):

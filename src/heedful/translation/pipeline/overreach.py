@@ -17,8 +17,8 @@ from heedful.text.scripts import length, link_spans
 from heedful.text.typography import typed
 from heedful.translation.confidence import word_doubts
 from heedful.translation.leg import Leg
+from heedful.translation.memory import steering
 from heedful.translation.memory.index import Example
-from heedful.translation.memory.steering import steering_by
 from heedful.translation.memory.vouching import unvouched
 from heedful.translation.pipeline.prompt import build_prompt
 from heedful.translation.pipeline.rendering import Rendering, Word, spelt
@@ -48,7 +48,7 @@ def restrained(
         if not earlier and min((yield from _doubts(alone, lost, sentence, leg))) > SURE:
             message = f"the memory may have changed the meaning of “{own[lost[0]]}”"
             return replace(steered, warnings=[*steered.warnings, TranslationWarning("fallback", message)])
-        gently = leg.steered_by((yield from steering_by(examples, route.legs, share=GENTLE)))
+        gently = leg.steered_by((yield from steering.steering_by(examples, route.legs, share=GENTLE)))
         steered = yield from translate(replace(route, legs=[*earlier, gently]))
         own = _renderings(alone, sentence, unvouched(sentence, spelt(steered.words), examples))
         if _missing(own, alone, steered):

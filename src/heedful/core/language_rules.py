@@ -9,6 +9,7 @@ class LanguageRules:
     letters: str = "éäöüàèáíóúñçåøæœêôâîëï"  # beyond a to z, commonest first
     has_capital_nouns: bool = False
     letter_words: str = ""  # those of its letters that are a word, as À is
+    has_ordinal_marks: bool = False  # º and ª, which tokenizers turn into o and a
     has_dotted_capital_i: bool = False
     has_particles: bool = False  # endings that are words of their own, and stay when their noun is replaced
     customary_units: tuple[str, ...] = ()  # those that models convert, which are looked for even where no digit is
@@ -25,6 +26,7 @@ class LanguageRules:
     punctuation: Mapping[str, str] = field(default_factory=dict)  # its own marks, by the English ones
     spaced_marks: str = ""  # those that have a space before them
     opens_questions: bool = False  # and exclamations, with ¿ and ¡
+    abbreviations: str = ""  # that end no sentence, and that the splitter lacks. With #, only before a number
     sentence_end: str = ""  # a pattern, where full stops do not end sentences
     after_quotation: tuple[str, ...] = ()  # words that carry a sentence on after a quoted one
     is_right_to_left: bool = False
@@ -54,16 +56,18 @@ _RULES = {
         "with for from not can could will would what how",
         customary_units=("feet", "foot", "mile", "inch", "yard", "acre", "ounce", "pound", "gallon", "pint"),
         other_locales="en_001",
+        abbreviations="approx. incl. excl. attn. pty. para.# paras.# sch.# sect.# subs.# max.# min.# tel.# ref.# ch.# "
+        "chap.# app.# tab.# eq.# pg.# rm.# ste.# apt.# ca.# nos.#",
         before_literals="type typing enter entering press pressing write word text reply",
         after_literals="request requests method statement statements clause command key keyword variable flag option",
     ),
-    "es": LanguageRules(letters="óíáéñúü", opens_questions=True, mistaken_for="gl"),
+    "es": LanguageRules(letters="óíáéñúü", has_ordinal_marks=True, opens_questions=True, mistaken_for="gl"),
     "fr": LanguageRules(letters="éàèêçœîôùâûïë", letter_words="à", spaced_marks=":;?!"),
     "gl": LanguageRules(mistaken_for="es pt"),
     "hi": LanguageRules(mistaken_for="bh mr ne", punctuation=_WITH_DANDA),
     "hr": LanguageRules(relatives="bs sr", mistaken_for="sl"),
     "id": LanguageRules(relatives="ms"),
-    "it": LanguageRules(letters="àèùòéì", letter_words="è"),
+    "it": LanguageRules(letters="àèùòéì", letter_words="è", has_ordinal_marks=True),
     "ja": LanguageRules(
         bleu_tokens="char",
         mistaken_for="zh",
@@ -82,7 +86,15 @@ _RULES = {
     "nn": LanguageRules(read_as="nb no", relatives="no nb", mistaken_for="da"),
     "no": LanguageRules(also_called="nb", relatives="nb nn", mistaken_for="da"),
     "pl": LanguageRules(letters="łęąóżśćńź"),
-    "pt": LanguageRules(letters="ãçéáíóêõúâàô", letter_words="éà", other_locales="pt_PT", mistaken_for="gl"),
+    "pt": LanguageRules(
+        letters="ãçéáíóêõúâàô",
+        letter_words="éà",
+        has_ordinal_marks=True,
+        other_locales="pt_PT",
+        mistaken_for="gl",
+        abbreviations="av. r. al. inc. cia. sta. sto. profa. prof. exmo. exma. ilmo. ilma. srta. aprox. pág.# "
+        "págs.# fl.# fls.# cap.# par.# art.# arts.# tel.# apto.# ap.# n.# máx.# mín.# ref.# vol.# fig.#",
+    ),
     "ro": LanguageRules(letters="îăâșțşţ"),
     "ru": LanguageRules(mistaken_for="bg sr mk"),
     "sk": LanguageRules(mistaken_for="cs"),

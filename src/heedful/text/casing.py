@@ -33,18 +33,22 @@ def shouted_spans(text: str, is_common: Callable[[str], bool], rules: LanguageRu
     if not any(len(word) > LONGEST_ACRONYM or (len(word) > 2 and is_common(word.lower())) for word in bare):
         return []  # most sentences end here, with or without acronyms
 
-    def is_ordinary(word: str) -> bool:
-        return len(word) > LONGEST_ACRONYM or is_common(re.split("['’]", word.lower())[0])
-
     spans = []
     for run in _runs_in_capitals(text):
         words, start, end = [word[0] for word in run if len(word[0]) > 1], run[0].start(), run[-1].end()
-        ordinary = list(filter(is_ordinary, words))
+        if not start and len(run[0][0]) == 1 and words:  # a sentence's first letter is a capital anyway
+            start = run[1].start()
+        ordinary = [word for word in words if is_ordinary(word, is_common)]
         surest = max((len(word) for word in ordinary if not _LITERALS.fullmatch(word)), default=0)
         is_clear = surest > (2 if len(ordinary) > 1 else 3)
         if is_clear and 2 * len(ordinary) > len(words) and not _is_literal(text[:start], text[end:], words, rules):
             spans.append((start, end))
     return spans
+
+
+def is_ordinary(word: str, is_common: Callable[[str], bool]) -> bool:
+    """Said of a word in capitals: it is no acronym."""
+    return len(word) > LONGEST_ACRONYM or is_common(re.split("['’]", word.lower())[0])
 
 
 def _runs_in_capitals(text: str) -> Iterator[list[re.Match[str]]]:

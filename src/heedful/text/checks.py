@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from heedful.core.arrays import Floats
+from heedful.core.arrays import Floats, Span
 from heedful.text import scripts
 from heedful.text.tags import best_run
 
@@ -65,6 +65,14 @@ def is_untranslated(source: str, target: str) -> bool:
         return False
     kept = set(pairwise(_common_words(target)))
     return sum(pair in kept for pair in pairwise(read)) > enough
+
+
+def added_gloss(source: str, target: str) -> Span | None:
+    """A bracket after what is otherwise a copy. Models learn "Mary Johnson (em inglês)" from lists of links."""
+    start = target.find("(")
+    if start < 0 or "(" in source or _words(target[:start]) != _words(source):
+        return None
+    return start, len(target) if target[:start].strip() == source.strip() else target.find(")") + 1 or len(target)
 
 
 def _common_words(text: str) -> list[str]:

@@ -62,6 +62,9 @@ def other_language(text: str, source: str) -> str | None:
     again = _shares(prose, guess=False, expected=source)
     if not again or again[0].percent < CLEAR_SHARE or (language := again[0].language) != found[0].language:
         return None
+    common = [word for word in _LATIN_WORD.findall(prose) if word.islower()]
+    if _first(" ".join(common), guess=True) == source:  # only its names are foreign
+        return None
     telltales = rules_of(language).telltale_words.split()
     if language in _RARE or (telltales and set(_LATIN_WORD.findall(prose.lower())).isdisjoint(telltales)):
         return None

@@ -8,11 +8,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from heedful.text.breaks import breaks_in
+from heedful.text.casing import is_ordinary
 from heedful.text.parts import Tag, as_string
 from heedful.text.pipes import Pipes
-from heedful.text.protected import ANY_RULE, EMOJI, MAY_HOLD_ONE, PRINTF
+from heedful.text.protected import ANY_RULE, EMOJI, EMOTICON, MAY_HOLD_ONE, PRINTF
 from heedful.text.scripts import UNSPACED, spaced_out
-from heedful.text.typography import is_readable
+from heedful.text.typography import RAISED, is_readable
 
 MASK = "\ufffc"
 DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like atoms
@@ -20,7 +22,7 @@ DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like 
 _TAG = r"<(/?)([A-Za-z0-9][\w:.-]*+)(?:\s[^<>]{0,500})?(?<!/)>"
 _HTML = re.compile("a|b|br|div|em|hr|i|img|li|p|span|strong|td|tr|u|ul|body|html")
 _UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
-_BREAK = re.compile(r"(?<!\s)[^\S\n\t]*+[\n\t]\s*| {3,}")
+_BEFORE_A_FOOTNOTE = rf"[^\W\d{RAISED}]{{3,}}+(?=[{RAISED}]++(?!\w))"  # and so not m² or x³
 
 
 @dataclass
@@ -70,9 +72,15 @@ class Masked:
         yield self.text[start:end]
 
 
-def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool], *, is_message: bool = False) -> Masked:
+def mask(
+    parts: Sequence[str | Tag | Item],
+    knows: Callable[[str], bool],
+    is_common: Callable[[str], bool] = lambda _: False,
+    *,
+    is_message: bool = False,
+) -> Masked:
     """`knows` says whether a character survives the model's tokenizer. A message is a catalogue's."""
-    cut = (_pieces(part, knows, is_message) if isinstance(part, str) else [part] for part in parts)
+    cut = (_pieces(part, knows, is_common, is_message) if isinstance(part, str) else [part] for part in parts)
     pieces = [piece for each in cut for piece in each]
     closes = _matched(pieces)
     masked, text, length, open_pairs, last = Masked(), [], 0, list[tuple[int, TagPair]](), None
@@ -113,19 +121,30 @@ def mask(parts: Sequence[str | Tag | Item], knows: Callable[[str], bool], *, is_
                 text.append(MASK)
                 length += 1
     masked.text = "".join(text)
-    if "   " in masked.text or not masked.text.isprintable():
-        masked.breaks = sorted([*masked.breaks, *(match.span() for match in _BREAK.finditer(masked.text))])
+    if breaks := breaks_in(_with_signs(masked) if masked.items else masked.text):
+        masked.breaks = sorted([*masked.breaks, *breaks])
     return masked
+
+
+def _with_signs(masked: Masked) -> str:
+    """The text, with its first character for each item that is no word."""
+    characters = list(masked.text)
+    for place, item in masked.items.items():
+        if not item.is_word and isinstance(first := item.parts[0], str):
+            characters[place] = "☺" if re.fullmatch(EMOTICON, first) else first[0]
+    return "".join(characters)
 
 
 def spans_and_tags(text: str) -> Iterator[str | Tag | Item]:
     """The text in pieces, for a reader who knows every character."""
-    return _pieces(text, lambda _: True, is_message=False)
+    return _pieces(text, lambda _: True, lambda _: False, is_message=False)
 
 
-def _pieces(text: str, knows: Callable[[str], bool], is_message: bool) -> Iterator[str | Tag | Item]:
+def _pieces(
+    text: str, knows: Callable[[str], bool], is_common: Callable[[str], bool], is_message: bool
+) -> Iterator[str | Tag | Item]:
     if not MAY_HOLD_ONE.search(text):
-        yield from _around_unknown(text, knows)
+        yield from _around_unknown(text, knows, is_common)
         return
     pipes, closed = Pipes(text), set(re.findall(r"</([\w:.-]++)>", text))
     has_arguments = is_message or "$1" in text  # elsewhere $5 is a price
@@ -138,7 +157,7 @@ def _pieces(text: str, knows: Callable[[str], bool], is_message: bool) -> Iterat
             continue  # <your name> is for translating
         if match.start() < done or (span[0] == "$" and span[1:].isdecimal() and not has_arguments):
             continue
-        yield from _around_unknown(text[done : match.start()], knows)
+        yield from _around_unknown(text[done : match.start()], knows, is_common)
         done = match.end()
         if match[2]:
             yield Tag(span, "close" if match[1] else "open", match[2], is_text=True)
@@ -146,8 +165,8 @@ def _pieces(text: str, knows: Callable[[str], bool], is_message: bool) -> Iterat
             done = pipes.past_range(done)
             yield Tag(text[match.start() : done], "break", is_text=True)
         else:
-            yield Item([span], is_word=span.isascii() or not re.fullmatch(EMOJI, span))
-    yield from _around_unknown(text[done:], knows)
+            yield Item([span], is_word=not re.fullmatch(EMOTICON if span.isascii() else EMOJI, span))
+    yield from _around_unknown(text[done:], knows, is_common)
 
 
 @cache
@@ -155,7 +174,7 @@ def _tags_and_spans() -> re.Pattern[str]:
     return re.compile(f"{_TAG}|{ANY_RULE}")
 
 
-def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | Item]:
+def _around_unknown(text: str, knows: Callable[[str], bool], is_common: Callable[[str], bool]) -> Iterator[str | Item]:
     """A letter that the model lacks takes its whole word with it, since the rest would mean nothing."""
     characters = set(text)
     unknown = {c for c in itertools.filterfalse(knows, characters) if not (c.isspace() or is_readable(c, knows))}
@@ -164,11 +183,23 @@ def _around_unknown(text: str, knows: Callable[[str], bool]) -> Iterator[str | I
         yield from filter(None, [text])
         return
     marks = re.escape("".join(c for c in characters if unicodedata.category(c)[0] == "M"))
-    for run in re.findall(rf"(?:(?![{UNSPACED}])[\w{marks}])+|.", text, re.DOTALL):
+    for run in re.findall(rf"{_BEFORE_A_FOOTNOTE}|(?:(?![{UNSPACED}])[\w{marks}])+|.", text, re.DOTALL):
         if unknown.isdisjoint(run) or (marks and all(map(knows, unicodedata.normalize("NFC", run)))):
+            yield run
+        elif run[0] in RAISED and not run.strip(RAISED):
+            yield Item([run], is_word=False)
+        elif _lacks_only_capitals(run, knows, is_common):
             yield run
         else:
             yield Item([run], is_word=run[0].isalnum(), unknown_letters=sum(map(str.isalpha, run)))
+
+
+def _lacks_only_capitals(word: str, knows: Callable[[str], bool], is_common: Callable[[str], bool]) -> bool:
+    """A model has often met Índice with a gap for its Í, and ATENÇÃO is read in lower case. A name it would garble."""
+    small = unicodedata.normalize("NFC", word).lower()
+    if small == word or not all(map(knows, small)):
+        return False
+    return is_ordinary(small, is_common) if word.isupper() else is_common(small)
 
 
 def _matched(pieces: Sequence[str | Tag | Item]) -> dict[int, int]:

@@ -72,6 +72,10 @@ def number_spans(text: str) -> list[Span]:
     return [match.span() for match in _NUMBER.finditer(text)]
 
 
+def end_of_number(text: str, start: int) -> int | None:
+    return match.end() if (match := _NUMBER.match(text, start)) else None
+
+
 def is_same(first: str, second: str) -> bool:
     """With any separators, and in any script's digits."""
     return bool(first and second) and _digits(first) == _digits(second)

@@ -29,6 +29,7 @@ _SUBTYPES = (
 _PICTURE = "\u2190-\u21ff\u2300-\u23ff\u2460-\u27bf\u2900-\u2bff\U0001f000-\U0001faff"
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3\U000e0020-\U000e007f"
 EMOJI = f"(?:[{_PICTURE}]|[#*\\d](?=\ufe0f?\u20e3))[{_PICTURE}{_JOINERS}]*"
+EMOTICON = r"(?<!\S)[:;]-?(?:[()]|D)(?![^\s.,!?])"
 
 # A program fills these in or reads them, so a source and its translation are also compared by them.
 PLACEHOLDER_RULES = [
@@ -112,18 +113,23 @@ RULES = [
     ),
     Rule("values to choose from", r"[(\[{](?:[\w-]{1,40}+\|){1,40}[\w-]{1,40}+[)\]}]", "(on|off)", ["(a | b)"]),
     Rule("pipe", r"\|++", "|"),
+    Rule("blank", "_{3,}+", "______"),
+    Rule("mention or hashtag", r"(?<![^\s(])[@#][^\W\d_]\w{2,}+(?![@(])", "@maria", ["C#", "#1", "a@bcd", "#th"]),
+    Rule("emoticon", EMOTICON, ":-)", ["(see:)", "a :Do"]),
     Rule("emoji", EMOJI, "👩\u200d💻", ["#1"]),
 ]
 ANY_RULE = "|".join(rule.pattern for rule in RULES)  # it takes milliseconds to compile, so its users do that
 # Most sentences hold none, and this says so much sooner. It must let every rule's text through.
 _SIGNS = r"`/@\\{$<&_|\u20e3\u2190-\U000fffff"
-_CLUES = r"%.:'\dyYMEd-"
+_CLUES = r"%.:;#'\dyYMEd-"
 _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips to such characters quickly
     "sign": f"(?<![{_CLUES}])",
     "placeholder": r"(?<=%)(?![\s),;]|\.(?![\d*]))",
     "file name or address": r"(?<=\w\.)\w\w|(?<=mailto:)",
     "option": r"(?<=-)-\w",
     "colon name or data URI": "(?<=:)[A-Za-z;]",
+    "hashtag": r"(?<=#)\w",
+    "emoticon": "(?<=[:;])[-()D]",
     "quoted syntax": "(?<=')[}#]",
     "hash": r"(?<=\d)[a-fA-F]|(?<=[a-f]\d)|(?<=[A-F]{3}\d)|(?<=[A-F]\d)\d",
     "Weblate's stand-in": r"(?<=\[X\d)",

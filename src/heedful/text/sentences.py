@@ -12,6 +12,7 @@ from heedful.text import scripts
 
 WINDOW = 20_000  # characters given to the splitter at once
 LONGEST_UNMARKED = 250  # characters, where nothing but a space ends most sentences
+LONGEST_ABBREVIATION = 5  # characters, of one that is not listed, such as "Ltda."
 # Best first. Each matches what lies between two clauses, and the mark that ends the first.
 CLAUSE_ENDS = [
     re.compile(end) for end in (r"[;:؛]\s+|[；：]|(?<!\s)\s++[–—-]\s+", r",\s+|[，、،]\s*", r"\s+", r"(?<=.)")
@@ -24,11 +25,31 @@ def sentence_spans(text: str, language: str) -> Iterator[Span]:
     if rules.sentence_end:
         ends = sorted({0, len(text), *(match.end() for match in re.finditer(rules.sentence_end, plain))})
         return (piece for span in pairwise(ends) for piece in _at_spaces(plain, *span))
-    spans = _at_marks(plain, language)
+    spans = _at_marks(plain.replace("\ufffc.", "0.").replace("\ufffc", "X"), language)  # "X." would be an initial
+    spans = _past_abbreviations(plain, spans, rules.abbreviations)
     if not rules.after_quotation:
         return spans
     ends = [end for _, end in spans if not (plain[end - 1] in "」』" and plain.startswith(rules.after_quotation, end))]
     return pairwise([0, *ends])
+
+
+def _past_abbreviations(text: str, spans: Iterator[Span], abbreviations: str) -> Iterator[Span]:
+    """The splitter's own lists are short."""
+    start = 0
+    for _, end in spans:
+        if end == len(text) or not _goes_on(text, end, abbreviations):
+            yield start, end
+            start = end
+
+
+def _goes_on(text: str, place: int, abbreviations: str) -> bool:
+    word, following = text[max(0, place - 12) : place].rstrip().rpartition(" ")[2].lstrip("(["), text[place]
+    if not word.endswith("."):
+        return False
+    if following in "ºª" or (word.istitle() and len(word) <= LONGEST_ABBREVIATION and following.islower()):
+        return True
+    listed = abbreviations.split()
+    return word.lower() in listed or (following.isdigit() and f"{word.lower()}#" in listed)
 
 
 def _at_spaces(text: str, start: int, end: int) -> Iterator[Span]:

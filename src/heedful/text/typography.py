@@ -7,7 +7,14 @@ _KINDS = {"'": "‘’‚ʼ", '"': "“”„«»", "-": "‐‑"}
 PLAIN = {mark: plain for plain, marks in _KINDS.items() for mark in marks}
 SPARE = "\xad\u200b\u2060"  # hints for breaking lines. Inside a word they would only cut it in two
 
+UNSEEN = SPARE[-1]  # keeps the place of what the model is not to see
+RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+# What a model reads in place of each, whatever its vocabulary.
+SPELT = dict.fromkeys(SPARE, "") | {"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "ﬅ": "st", "ﬆ": "st"}
+ORDINALS = "ºª"  # tokenizers make o and a of them, so that is how models have learnt 5º
+
 _TYPOGRAPHIC = re.compile(f"[{''.join(PLAIN)}]")
+PLAIN_ORDINAL = re.compile(r"[\d.](?:(?<=\d)(?:\.?| (?=o[CF]))|(?<=\b[Nn]\.))([oa])(?:\b|(?=[CF]\b))")
 _BEFORE_AN_OPENING = ' \xa0\u202f([{—–"“'
 
 
@@ -17,7 +24,9 @@ def has_marks(text: str) -> bool:
 
 def is_readable(character: str, knows: Callable[[str], bool]) -> bool:
     """Said of a character that the model lacks."""
-    return character in SPARE or (character in PLAIN and knows(PLAIN[character]))
+    if character in ORDINALS:
+        return knows("o")
+    return all(map(knows, SPELT.get(character) or PLAIN.get(character, character))) or character in SPARE
 
 
 def typed(text: str, knows: Callable[[str], bool]) -> str:
@@ -40,6 +49,19 @@ def restored(translation: str, source: str, knows: Callable[[str], bool]) -> dic
             elif plain != "-" and plain not in source:
                 marks |= dict.fromkeys(places, own[0] if own else kind[0 if opens else 1])
     return {place: mark for place, mark in marks.items() if translation[place] == PLAIN.get(mark)}
+
+
+def lost_ordinals(translation: str, source: str) -> list[tuple[int, str]]:
+    """The place and the mark of each letter that stands for one, as in 5o and n.o. The source's own 2a is a label."""
+    return [
+        (match.start(1), ORDINALS["oa".index(match[1])])
+        for match in PLAIN_ORDINAL.finditer(translation)
+        if not re.search(rf"(?<!\w){re.escape(_word_at(translation, match.end()))}(?!\w)", source)
+    ]
+
+
+def _word_at(text: str, end: int) -> str:
+    return text[:end].rpartition(" ")[2].lstrip("([")
 
 
 def _marks_in(text: str, marks: str) -> list[tuple[int, bool]]:

@@ -46,7 +46,7 @@ def inspect(leg: Leg, text: str, translation: str | None = None) -> Job["Attenti
 
 def _sentences(text: str, route: Route) -> list[Span]:
     """Cut where `translate` cuts. The bare model reads bullets and markup too, so only white space is left out."""
-    masked = mask([text], route.knows)
+    masked = mask([text], route.knows, route.is_common)
     spans, cuts = original_spans(masked), [0]
     for (_, end, _), (start, _, _) in pairwise(find_sentences(masked, route, is_one_sentence=False)):
         after, before = spans[end - 1][1], spans[start][0]

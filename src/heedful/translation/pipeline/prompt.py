@@ -10,11 +10,12 @@ from heedful.core.arrays import Span
 from heedful.text import scripts
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK, Count
-from heedful.text.typography import SPARE
+from heedful.text.typography import SPELT
 from heedful.translation.pipeline.apostrophes import DOUBLED
 
 STAND_IN_LETTERS = "XYZQKW"
 _BEFORE_A_DIGIT = re.compile(rf"[{STAND_IN_LETTERS}{STAND_IN_LETTERS.lower()}](?=\d)")
+_RESPELT = re.compile(f"[{''.join(SPELT)}]")
 
 
 @dataclass
@@ -67,15 +68,15 @@ def build_prompt(
     replaced |= {term.start: term for term in terms}
     if "''" in sentence:
         replaced |= {match.start(): "'" for match in DOUBLED.finditer(sentence)}
-    if not sentence.isprintable():
-        replaced |= {match.start(): "" for match in re.finditer(f"[{SPARE}]", sentence)}
+    if not sentence.isascii():
+        replaced = {match.start(): SPELT[match[0]] for match in _RESPELT.finditer(sentence)} | replaced
     text, done = "", 0
     for start, what in sorted(replaced.items()):
         if start < done:
             continue
         text += sentence[done:start]
         if isinstance(what, str):
-            shown, done = what, start + len(what) + 1  # one character is left out
+            shown, done = what, start + (2 if what == "'" else 1)
         else:
             done = what.end if isinstance(what, Term) else start + 1
             shown = _shown(prompt, what, hidden_terms, sentence[start - 1 : start], sentence[done : done + 1])

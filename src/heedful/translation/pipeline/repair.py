@@ -10,7 +10,7 @@ from heedful.core.arrays import Span
 from heedful.core.language_rules import LanguageRules
 from heedful.core.results import TranslationWarning
 from heedful.decoding.runner import Job
-from heedful.text import casing, letters, loops, scripts, typography, units
+from heedful.text import casing, checks, letters, loops, scripts, typography, units
 from heedful.text.glossary import Term
 from heedful.text.masking import MASK
 from heedful.translation.confidence import confidence_in
@@ -25,10 +25,16 @@ def repaired(draft: Draft, sentence: str, shouted: Sequence[Span], leg: Leg, is_
     warnings = draft.warnings()
     while "loop" in draft.faults and (loop := loops.loop_in(draft.prompt.text, spelt(draft.words))):
         draft.rewrite(loop.start, loop.end, "")
+    if "(" in draft.attempt.text and (gloss := checks.added_gloss(draft.prompt.text, spelt(draft.words))):
+        draft.rewrite(*gloss, "")
     if "unit" in draft.faults:
         warnings += _restore_units(draft, leg)
     if letters.UNKNOWN in draft.attempt.text:
         warnings += yield from _recover_letters(draft, leg)
+    has_ordinals = leg.target_rules.has_ordinal_marks or "º" in sentence or "ª" in sentence
+    if has_ordinals and typography.PLAIN_ORDINAL.search(draft.attempt.text):
+        for place, mark in typography.lost_ordinals(spelt(draft.words), sentence):
+            draft.rewrite(place, place + 1, mark)
     if shouted:
         _restore_capitals(draft, sentence, shouted, leg.target_rules)
     guessed = draft.settle_spans()
@@ -106,7 +112,7 @@ def _recover_letters(draft: Draft, leg: Leg) -> Job[list[TranslationWarning]]:
 
 def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
     """The translation begins and ends as the source does, and a span stays attached where it was."""
-    _match_ending(draft, sentence, leg.target_rules)
+    _match_ending(draft, sentence.rstrip(typography.SPARE), leg.target_rules)
     if not (words := draft.words):
         return
     words[0].gap = ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from heedful.core.results import Sentence, TranslationWarning
 from heedful.decoding.runner import Job
 from heedful.text.counts import count_in
-from heedful.text.masking import MASK, Item, Masked, mask
+from heedful.text.masking import Item, Masked, mask
 from heedful.text.parts import Parts, Segment, Tag, as_string, joined
 from heedful.text.sentences import sentence_spans
 from heedful.translation.memory.match import Match
@@ -34,7 +34,7 @@ def translate_segment(segment: Segment, route: Route) -> Job[Translated]:
     if segment.reading != "words":
         return Translated(segment.parts, [], _doubts(segment), route)
     pieces, branches = yield from translate_choices(segment, route, translate_segment)
-    masked = mask(pieces, route.knows, is_message=bool(segment.key))
+    masked = mask(pieces, route.knows, route.is_common, is_message=bool(segment.key))
     masked.count = count_in(masked, segment.count)
     spans = find_sentences(masked, route, segment.is_one_sentence)
     own_route = about(segment, route)
@@ -68,7 +68,7 @@ def _doubts(segment: Segment) -> list[TranslationWarning]:
 def _unreadable(masked: Masked, route: Route) -> list[TranslationWarning]:
     """A foreign name is rightly copied. A sentence that is little else has not been translated."""
     unknown = {place: item.unknown_letters for place, item in masked.items.items() if item.unknown_letters}
-    for start, end in sentence_spans(masked.text.replace(MASK, "X"), route.language) if unknown else ():
+    for start, end in sentence_spans(masked.text, route.language) if unknown else ():
         unread = sum(unknown.get(place, 0) for place in range(start, end))
         if unread > 2 * sum(map(str.isalpha, masked.text[start:end])):
             copied = TranslationWarning("untranslated", "the model cannot read these letters, so they were copied")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from heedful.core.arrays import Span
 from heedful.decoding.runner import Job
@@ -9,6 +10,7 @@ from heedful.text.counts import is_number
 from heedful.text.masking import MASK, Masked
 from heedful.text.scripts import length
 from heedful.text.sentences import clause_spans, halves, sentence_spans
+from heedful.translation.pipeline.clinging import host_of, signs_in, with_signs
 from heedful.translation.pipeline.labels import ELLIPSES, settle_label
 from heedful.translation.pipeline.recall import recall_sentence, steered
 from heedful.translation.pipeline.relay import relay
@@ -17,15 +19,22 @@ from heedful.translation.routing import Route
 
 CLAUSE_LOAD = 0.35  # a sentence that must be split is hard in other ways too, so its pieces are kept short
 _DECORATION = "-–—*•#>=_|·~+"
+_NUMERAL = r"(?:[A-Za-z]|[ivx]{2,5}|[IVX]{2,5})"
+# (a), 1), IV., b. or the number of § 2º
+_ITEM_LABEL = re.compile(
+    rf"\(?(?:{_NUMERAL}|\d\d?)\)(?!\S)|{_NUMERAL}\.$|[a-zI]\. (?=[A-Z])|(?<=[§{MASK}] )\d+º (?=[A-Z])"
+)
 
 
 def find_sentences(masked: Masked, route: Route, is_one_sentence: bool) -> Iterator[tuple[int, int, bool]]:
     """What is to be translated, and whether each is a whole sentence."""
     text, done = masked.text, 0
     for end, after in [*masked.breaks, (len(text), len(text))]:
-        run = text[done:end].replace(MASK, "X")
+        run = text[done:end]
         for first, last in [(0, len(run))] if is_one_sentence else sentence_spans(run, route.language):
             span = _trimmed(masked, done + first, done + last)
+            if label := _ITEM_LABEL.match(text, *span):
+                span = _trimmed(masked, label.end(), span[1])
             if route.load(text[slice(*span)]) <= 1:
                 spans = [span]
             else:
@@ -41,7 +50,10 @@ def _trimmed(masked: Masked, start: int, end: int) -> Span:
 
     def is_outside(place: int) -> bool:
         letter = masked.text[place]
-        return not masked.items[place].is_word if letter == MASK else letter.isspace() or letter in _DECORATION
+        if letter != MASK:
+            return letter.isspace() or letter in _DECORATION
+        host = host_of(masked, place)
+        return not (masked.items[place].is_word or (host and start <= host[0] and host[1] <= end))
 
     while start < end and is_outside(start) and not re.match(r"[-+#]\d", masked.text[start : start + 2]):
         start += 1
@@ -61,9 +73,11 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
     ordered = {match.start() for match in re.finditer(MASK, text) if masked.items[start + match.start()].keeps_order}
     count = masked.count
     count = count._replace(place=count.place - start) if count and start <= count.place < end else None
+    signs = signs_in(masked, start, end) if MASK in text else []
 
     def translate(along: Route) -> Job[Rendering]:
-        found = yield from relay(text, ordered, along, is_whole=is_whole, count=count)
+        job = partial(relay, ordered=ordered, route=along, is_whole=is_whole, count=count)
+        found = yield from with_signs(text, signs, along, job) if signs else job(text)
         return (yield from settle_label(text, found, along)) if masked.text.startswith(ELLIPSES, end) else found
 
     rendering = yield from steered(masked, start, end, route, translate) if route.memory else translate(route)

@@ -13,7 +13,7 @@ from heedful.translation.routing import Route
 
 def versions(text: str, route: Route) -> Job[dict[str, list[Sentence]]]:
     """Each with its sentences, best first."""
-    masked = mask([text], route.knows)
+    masked = mask([text], route.knows, route.is_common)
     found = yield (translate_sentence(masked, *span, route) for span in find_sentences(masked, route, False))
     stretches = [stretch for each in found for stretch in each]
     settle_order(masked, stretches, may_renumber=False)

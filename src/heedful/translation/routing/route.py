@@ -53,5 +53,8 @@ class Route:
     def knows(self) -> Callable[[str], bool]:
         return self.legs[0].knows if self.legs else lambda _: True
 
+    def is_common(self, word: str) -> bool:
+        return bool(self.legs) and self.legs[0].is_common(word)
+
     def load(self, text: str) -> float:
         return self.legs[0].load(text) if self.legs else 0

@@ -1,0 +1,24 @@
+"""Where no sentence runs across, though there is no full stop."""
+
+import re
+
+from heedful.core.arrays import Span
+
+_SPACE = re.compile(r"(?<!\s)[^\S\n\t]*+[\n\t]\s*| {3,}")
+_FACES = "\u2600-\u2793\U0001f300-\U0001faff"
+_SIGNS = {
+    "dots that lead to a page number": r"\.(?: ?\.){4,}+|…{3,}+",
+    "a bullet between items, but not m · a": r"(?<=\S\S) [•·▪●■◆] (?=\S\S)",
+    "a box to tick": " [☐☑☒]",
+}
+_SIGN = re.compile("|".join(_SIGNS.values()))
+_AFTER_A_FACE = re.compile(rf"(?:(?<=\w\w[{_FACES}])|(?<=\w\w [{_FACES}])) (?=\w)")  # not that of "I ❤ Paris"
+_MAY_BREAK = re.compile("[^\x00-\xb6\xb8-\u2021]")
+
+
+def breaks_in(text: str) -> list[Span]:
+    found = [match.span() for match in _SPACE.finditer(text)] if "   " in text or not text.isprintable() else []
+    if "....." in text or ". . ." in text or (not text.isascii() and _MAY_BREAK.search(text)):
+        found += [match.span() for match in _SIGN.finditer(text)]
+        found += [match.span() for match in _AFTER_A_FACE.finditer(text) if text[match.end()].isupper()]
+    return found

@@ -14,9 +14,10 @@ from heedful.core.results import TranslationWarning
 from heedful.formats import storage, xml
 from heedful.formats.document import Document, Results, Written
 from heedful.formats.office import languages
-from heedful.formats.office.elements import DEEPEST, Element, TooDeep, escaped, parsed, quoted, value_spans
+from heedful.formats.office.elements import DEEPEST, Element, TooDeep, parsed, quoted, value_spans
 from heedful.formats.office.zips import LARGEST_UNPACKED, Zip
 from heedful.formats.registry import open_document
+from heedful.formats.xml import escaped
 from heedful.text.bitext import Unit
 from heedful.text.parts import Parts, Segment, as_string, has_words
 

@@ -5,10 +5,11 @@ from functools import lru_cache, partial
 
 from heedful.core.languages import is_right_to_left
 from heedful.formats.office.archive import Part
-from heedful.formats.office.elements import Element, attributes_of, escaped, parsed, with_attributes
+from heedful.formats.office.elements import Element, attributes_of, parsed, with_attributes
 from heedful.formats.office.items import Item, Style, Text, Thing
 from heedful.formats.office.languages import locale_of
 from heedful.formats.office.paragraphs import add_paragraph
+from heedful.formats.xml import escaped
 
 DESCRIBED = dict.fromkeys(["docPr", "cNvPr"], ("descr", "title")) | {"hlinkClick": ("tooltip",)}
 _UNSEEN = {"lang", "altLang", "dirty", "err", "smtClean", "smtId", "noProof", "kern", "bmk"}

@@ -1,6 +1,5 @@
 """Places in XML that `formats.xml` has found well-formed. A part may hold millions of elements, so no tree is built."""
 
-import html
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, lru_cache
@@ -159,12 +158,8 @@ def value_spans(element: Element) -> Iterator[tuple[str, int, int]]:
         yield found[1].rpartition(":")[2], *found.span(2)
 
 
-def escaped(text: str) -> str:
-    return html.escape(text if text.isprintable() else re.sub(xml.FORBIDDEN, "", text), quote=False)
-
-
 def quoted(text: str) -> str:
-    return '"' + re.sub(r'["\t\n\r]', lambda sign: f"&#{ord(sign[0])};", escaped(text)) + '"'
+    return '"' + re.sub(r'["\t\n\r]', lambda sign: f"&#{ord(sign[0])};", xml.escaped(text)) + '"'
 
 
 def with_attributes(opening: str, changes: Mapping[str, str | None]) -> str:

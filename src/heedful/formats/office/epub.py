@@ -4,7 +4,8 @@ from heedful.core.errors import HeedfulError
 from heedful.core.languages import is_right_to_left
 from heedful.formats.document import Stated
 from heedful.formats.office.archive import Archive, Part
-from heedful.formats.office.elements import escaped, with_attributes
+from heedful.formats.office.elements import with_attributes
+from heedful.formats.xml import escaped
 
 _PAGES = ("application/xhtml+xml", "text/html")
 _CONTENTS = "application/x-dtbncx+xml"

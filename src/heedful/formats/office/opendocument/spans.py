@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from heedful.formats.office.archive import Part
-from heedful.formats.office.elements import DEEPEST, Element, TooDeep, escaped
+from heedful.formats.office.elements import DEEPEST, Element, TooDeep
 from heedful.formats.office.items import Group, Item, Role, Style, Text, Thing
 from heedful.formats.office.opendocument.styles import Styles, prefixes_of
 from heedful.formats.office.paragraphs import add_paragraph
+from heedful.formats.xml import escaped
 
 MOST_SPACES = 100
 _GROUPS = {"a": "link", **dict.fromkeys(["meta", "meta-field", "bookmark-ref", "reference-ref", "text-input"], "field")}

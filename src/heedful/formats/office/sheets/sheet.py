@@ -9,9 +9,10 @@ from heedful.formats import xml
 from heedful.formats.cells import column_number
 from heedful.formats.document import Results
 from heedful.formats.office.archive import Part
-from heedful.formats.office.elements import Element, escaped, opening_of
+from heedful.formats.office.elements import Element, opening_of
 from heedful.formats.office.sheets.formulas import Formulas
 from heedful.formats.office.sheets.strings import decoded
+from heedful.formats.xml import escaped
 from heedful.text.parts import Parts, Tag, as_string, has_words, joined
 
 LONGEST_MARGIN = 255  # characters. Excel repairs a file with a longer text in any of these places

@@ -4,9 +4,10 @@ import re
 
 from heedful.formats.document import Results
 from heedful.formats.office.archive import Part
-from heedful.formats.office.elements import Element, escaped
+from heedful.formats.office.elements import Element
 from heedful.formats.office.items import Item, Style, Text, text_of
 from heedful.formats.office.paragraphs import Paragraph, written
+from heedful.formats.xml import escaped
 from heedful.text.parts import Parts
 
 LONGEST = 32_767  # characters of a cell

@@ -8,7 +8,7 @@ from heedful.core.languages import is_right_to_left
 from heedful.formats.cells import Picker, column_letters, is_prose
 from heedful.formats.document import Results
 from heedful.formats.office.archive import Part
-from heedful.formats.office.elements import Element, escaped, with_attributes
+from heedful.formats.office.elements import Element, with_attributes
 from heedful.formats.office.figures import read_figures
 from heedful.formats.office.items import Thing, as_xml, text_of
 from heedful.formats.office.package import Package
@@ -17,6 +17,7 @@ from heedful.formats.office.sheets.pivots import follow_cells
 from heedful.formats.office.sheets.sheet import Cell, Sheet, add_formulas
 from heedful.formats.office.sheets.strings import String, decoded, encoded
 from heedful.formats.office.sheets.tables import Table
+from heedful.formats.xml import escaped
 from heedful.text.parts import Parts
 
 _BEFORE_CALCULATION = ("sheets", "functionGroups", "externalReferences", "definedNames")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from heedful.formats.document import Results
 from heedful.formats.office.archive import Part, differs
-from heedful.formats.office.elements import Element, escaped, with_attributes
+from heedful.formats.office.elements import Element, with_attributes
+from heedful.formats.xml import escaped
 from heedful.text.parts import Tag, has_words, joined
 
 _ANY = re.compile(r"instrText[^>]*+>\s*+(?:XE|TC|MACROBUTTON)\b")

@@ -8,13 +8,14 @@ from heedful.core.languages import is_right_to_left
 from heedful.formats.document import Results
 from heedful.formats.office import drawings
 from heedful.formats.office.archive import NEW_ID, Part
-from heedful.formats.office.elements import Element, attributes_of, escaped, with_attributes
+from heedful.formats.office.elements import Element, attributes_of, with_attributes
 from heedful.formats.office.items import Item, Text, Xml, has_letters, text_of
 from heedful.formats.office.languages import runs_right_to_left
 from heedful.formats.office.paragraphs import Paragraph, add_paragraph, written
 from heedful.formats.office.word.codes import read_codes
 from heedful.formats.office.word.properties import for_target
 from heedful.formats.office.word.runs import Runs, is_data
+from heedful.formats.xml import escaped
 
 LONGEST_AUTHOR = 255
 _DROPS_ITS_CAPITAL = re.compile(r"dropCap=.(?:drop|margin)")

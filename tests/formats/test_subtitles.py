@@ -31,6 +31,7 @@ def segments(text, kind="srt"):
         ["«[door slams]»\n«Who is there?»"],
         ["{\\an8}«the old town hall»", "«we lived here.»"],
         ["MARY: «Where have you been?»\nDR. LEE (off): «At the station.»"],
+        ["«WARNING: Do not try this.»"],
         ["«Mary: Where have you been?»\n«Tom: At the station.»"],
         ["- MAN 2: <i>«Who?»</i>\n- «Me.»"],
         ["«CHAPTER ONE: THE START»", "«It was late.»"],

@@ -38,6 +38,11 @@ def backwards(words):
         ("Ask @maria about #launch", ["Ask X1 about X2"]),
         ("(iv) any loss at all;", ["Any loss at all;"]),
         ("I. Scope", ["Scope"]),
+        ("See 4.2(a)(ii) and 123.456.789-00 too", ["See X1 and X2 too"]),
+        ("The term – if any – is short.", ["The term - if any - is short."]),
+        ("ARTICLE IV – SCHEDULE A", ["Article IV", "Schedule A"]),
+        ("— No idea — said she.", ["No idea", "Said she."]),
+        ("We thank NORTHWIND TRADING LIMITED.", ["We thank NORTHWIND TRADING LIMITED."]),
         ("The ﬁnal ofﬁce", ["The final office"]),
         ("Some disagree² here.¹ It has 9 m² now.", ["It has 9 X1 now.", "Some disagree here."]),
     ],
@@ -54,6 +59,7 @@ def test_what_the_model_reads(text, read):
         ("Pay £5 or €1,200 now", "nowo €1,200 oro £5 Payo"),
         ("Try <b>Acme®</b> now", "nowo <b>Acmeo®</b> Tryo"),
         ("Try Acme™", "Acmeo™ Tryo"),
+        ("One – two - three", "threeo – twoo - Oneo"),
         ("Some disagree,² sadly", "sadlyo disagreeo,² Someo"),
     ],
 )
@@ -61,11 +67,23 @@ def test_a_sign_follows_its_number_or_word(text, expected):
     assert through(StandIn(backwards), text) == (expected, [])
 
 
+@pytest.mark.parametrize(
+    ("kind", "mark"), [("markdown", "[^1]"), ("html", "<sup>1</sup>"), ("html", '<a href="#n">1</a>')]
+)
+def test_a_footnotes_mark_follows_its_word(kind, mark):
+    assert through(StandIn(backwards), f"Some disagree{mark} sadly", kind) == f"sadlyo disagreeo{mark} Someo"
+
+
+def test_a_colon_is_not_doubled():
+    model = StandIn(lambda words: [("wie", 0), ("folgt:", 1)])
+    assert through(model, "As follows:")[0] == "wie folgt:"
+
+
 @pytest.mark.parametrize("seed", range(40))
 def test_no_sign_is_lost_or_doubled(seed):
-    text = ["Pay €5 or 7 € to <b>Acme®</b> for the tools¹ of 2020", "Pay £5 and ±3 € or €5–€9 now"][seed % 2]
+    text = ["Pay €5 or 7 € to <b>Acme®</b> for the tools¹ of 2020", "Pay £5 – and ±3 € or €5–€9 now"][seed % 2]
     written, _ = through(unruly(seed), text)
-    assert [written.count(sign) for sign in "€£®¹±$\u2060"] == [text.count(sign) for sign in "€£®¹±$\u2060"]
+    assert [written.count(sign) for sign in "€£®¹±–$\u2060"] == [text.count(sign) for sign in "€£®¹±–$\u2060"]
 
 
 @pytest.mark.parametrize(
@@ -97,6 +115,7 @@ INTO_ENGLISH = {
     "§ 2º O pagamento vence no 5º dia útil.": "5th",
     "§ 2º A multa é de 10%.": "§ 2º The fine",
     "A água está a 37 ºC.": "ºC",
+    "(a) eu não sei o que fazer;": "(a) I ",
     "O CONTRATANTE pagará a multa.": "The CONTRACT",
 }
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 class LanguageRules:
     letters: str = "éäöüàèáíóúñçåøæœêôâîëï"  # beyond a to z, commonest first
     has_capital_nouns: bool = False
+    capital_words: tuple[str, ...] = ()  # that have a capital anywhere in a sentence
     letter_words: str = ""  # those of its letters that are a word, as À is
     has_ordinal_marks: bool = False  # º and ª, which tokenizers turn into o and a
     has_dotted_capital_i: bool = False
@@ -55,6 +56,7 @@ _RULES = {
         telltale_words="the and of to is are was were be been has have had it you your he she we they my his this that "
         "with for from not can could will would what how",
         customary_units=("feet", "foot", "mile", "inch", "yard", "acre", "ounce", "pound", "gallon", "pint"),
+        capital_words=("I",),
         other_locales="en_001",
         abbreviations="approx. incl. excl. attn. pty. para.# paras.# sch.# sect.# subs.# max.# min.# tel.# ref.# ch.# "
         "chap.# app.# tab.# eq.# pg.# rm.# ste.# apt.# ca.# nos.#",

@@ -13,7 +13,8 @@ _SIGNS = {
 }
 _SIGN = re.compile("|".join(_SIGNS.values()))
 _AFTER_A_FACE = re.compile(rf"(?:(?<=\w\w[{_FACES}])|(?<=\w\w [{_FACES}])) (?=\w)")  # not that of "I ❤ Paris"
-_MAY_BREAK = re.compile("[^\x00-\xb6\xb8-\u2021]")
+_MAY_BREAK = re.compile("[^\x00-\xb6\xb8-\u2012\u2015-\u2021]")
+_HEADING = re.compile(r"[^–—.!?]++(?<= )([–—]) [^–—.!?]++")  # Article 4 – Term
 
 
 def breaks_in(text: str) -> list[Span]:
@@ -21,4 +22,8 @@ def breaks_in(text: str) -> list[Span]:
     if "....." in text or ". . ." in text or (not text.isascii() and _MAY_BREAK.search(text)):
         found += [match.span() for match in _SIGN.finditer(text)]
         found += [match.span() for match in _AFTER_A_FACE.finditer(text) if text[match.end()].isupper()]
+        if text.startswith("—"):  # in speech that a dash opens, each further one sets off the narrator's words
+            found += [match.span() for match in re.finditer(" —", text)]
+        elif (heading := _HEADING.fullmatch(text)) and text[heading.end(1) + 1].isupper():
+            found.append(heading.span(1))
     return found

@@ -12,6 +12,9 @@ _LITERALS = re.compile(
     "AIDS|MERS|SARS|NATO|SWIFT|WHO|US|IT|TRUE|FALSE|NULL|NONE|GET|POST|PUT|PATCH|HEAD|REST|SOAP|SELECT|INSERT|INTO|FROM"
     "|WHERE|JOIN|TABLE|ORDER|GROUP|ENTER|SHIFT|SPACE|HOME|PATH|TODO|README|LICENSE|DEBUG|INFO"
 )
+_COMPANIES = {"LIMITED", "LTD", "INC", "LLC", "LLP", "PLC", "CORP", "CORPORATION", "GMBH", "LTDA", "LDA", "SARL"}
+# In lower case, the A of SCHEDULE A would be an article.
+_LABEL = re.compile(r"(?<= )(?:[IVX]++(?![\w'’])|[A-Z](?=$|[:.)]| [^\w\s\"“]| \ufffc))")
 _AROUND_A_WORD = ".,:;!?…()[]\"'“”‘’„«»¡¿*\ufffc"
 _WORD = r"[^\W\d_]++(?:['’][^\W\d_]++)?"
 _LONE_WORD = re.compile(rf"(?<![\w/.-]){_WORD}(?![\w/-]|\.\w)")
@@ -41,9 +44,14 @@ def shouted_spans(text: str, is_common: Callable[[str], bool], rules: LanguageRu
         ordinary = [word for word in words if is_ordinary(word, is_common)]
         surest = max((len(word) for word in ordinary if not _LITERALS.fullmatch(word)), default=0)
         is_clear = surest > (2 if len(ordinary) > 1 else 3)
+        is_clear &= not _is_company(words)
         if is_clear and 2 * len(ordinary) > len(words) and not _is_literal(text[:start], text[end:], words, rules):
             spans.append((start, end))
     return spans
+
+
+def _is_company(words: Sequence[str]) -> bool:
+    return len(words) > 1 and words[-1] in _COMPANIES
 
 
 def is_ordinary(word: str, is_common: Callable[[str], bool]) -> bool:
@@ -76,6 +84,14 @@ def lower(text: str) -> str:
     return lowered if len(lowered) == len(text) else "".join(letter.lower()[0] for letter in text)
 
 
+def calmed(text: str) -> str:
+    """In lower case and of the same length, but a Roman numeral or a letter that labels something stays."""
+    letters = list(lower(text))
+    for label in _LABEL.finditer(text):
+        letters[slice(*label.span())] = label[0]
+    return "".join(letters)
+
+
 def upper(text: str, rules: LanguageRules) -> str:
     return (text.replace("i", "İ") if rules.has_dotted_capital_i else text).upper()
 
@@ -87,7 +103,8 @@ def capitalised(text: str) -> str:
 def is_fragment(text: str) -> bool:
     """Several words that begin in lower case, and not with a name like iPhone."""
     words = text.split(maxsplit=2)
-    return len(words) > 2 and words[0].islower()
+    is_enough = len(words) > 2 or (len(words) == 2 and text.endswith(".") and words[1][0].isalpha())
+    return is_enough and words[0].islower()
 
 
 def like(term: str, found: str, entry: str) -> str:

@@ -83,6 +83,12 @@ def mask(
     cut = (_pieces(part, knows, is_common, is_message) if isinstance(part, str) else [part] for part in parts)
     pieces = [piece for each in cut for piece in each]
     closes = _matched(pieces)
+    if closes and (links := [index for index in closes if _is_link_to_a_note(pieces, index, closes[index])]):
+        for index in sorted(links, reverse=True):
+            pieces[index : index + 3] = [
+                Item([each for each in pieces[index : index + 3] if not isinstance(each, Item)])
+            ]
+        closes = _matched(pieces)
     masked, text, length, open_pairs, last = Masked(), [], 0, list[tuple[int, TagPair]](), None
     for index, piece in enumerate(pieces):
         if index in closes:
@@ -124,6 +130,15 @@ def mask(
     if breaks := breaks_in(_with_signs(masked) if masked.items else masked.text):
         masked.breaks = sorted([*masked.breaks, *breaks])
     return masked
+
+
+def _is_link_to_a_note(pieces: Sequence[str | Tag | Item], opens: int, closes: int) -> bool:
+    """Its number touches a word, and would be read as part of it."""
+    if not opens or closes != opens + 2:
+        return False
+    word, link, number = pieces[opens - 1 : closes]
+    is_link = isinstance(link, Tag) and link.key == "a"
+    return is_link and isinstance(word, str) and word[-1].isalpha() and isinstance(number, str) and number.isdecimal()
 
 
 def _with_signs(masked: Masked) -> str:

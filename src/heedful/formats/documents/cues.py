@@ -15,6 +15,10 @@ _LABEL = r"[^\W\d_][\w .'’#&-]{0,30}(?:\([^()\n]{1,30}\))?:(?=[\s\0]|\Z)"  # M
 _OPENING = re.compile(rf"(?:\s|{_DASH})*")
 _TURN = re.compile(rf"[\s\0]*+(?:{_DASH}|(?P<label>{_LABEL}))")
 _SPEAKER = re.compile(_LABEL)
+_NO_NAMES = {
+    *["WARNING", "CAUTION", "DANGER", "NOTE", "NOTICE", "IMPORTANT", "TIP", "QUESTION", "ANSWER", "NARRATOR"],
+    *["ANNOUNCER", "INTERVIEWER", "REPORTER", "AUDIENCE", "WOMAN", "VOICE", "AVISO", "ATENÇÃO", "NARRADOR"],
+}
 _SOUND = re.compile(r"\[[^\[\]]*\]|\([^()]*\)")
 _VOICE = re.compile(r"<v[ .]")
 _PLACE = re.compile(r"\\an?\d+|\\(?:pos|move)\([^()]*\)")
@@ -102,6 +106,8 @@ def _is_heading(line: str, following: str) -> bool:
 def _is_name(label: re.Match[str], dialect: Dialect) -> bool:
     """In capitals, before speech that is not. Any other label stays in its sentence, and is translated with it."""
     name, rest = label[0].partition("(")[0], dialect.hidden(label.string[label.end() :])
+    if not _NO_NAMES.isdisjoint(re.findall(r"\w+", name)):
+        return False
     return name.isupper() and len(name.split()) <= 3 and any(map(str.isalpha, rest)) and not rest.isupper()
 
 

@@ -1,13 +1,14 @@
-"""Signs that belong to one number or word: €5, 20 €, Acme®, a footnote's mark.
+"""Signs that belong to their neighbours: €5, 20 €, Acme®, a footnote's mark, a dash.
 
-A stand-in is read as a word, so the model would part the two. It reads the sentence without the sign, or with $.
+A stand-in is read as a word, so the model would part the two. It reads $ or a hyphen instead, or nothing.
 """
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,8 +23,10 @@ from heedful.translation.pipeline.rendering import Alignment, Rendering, Word, s
 from heedful.translation.routing import Route
 
 LONGEST_HOST = 60  # characters
+DASHES = ("–", "—")
 
 _MARK = re.compile(f"[{RAISED}®™℠†‡,]+")
+_NOTE = re.compile(r"(?:\[\^[^\]]++\]|<sup\b.{1,300}?</sup>|<a\b[^<>]*+>\d{1,3}</a>)++")  # in Markdown and HTML
 _LAST_WORD = re.compile(r"(\w+)[^\w\s\ufffc]{0,3}$")
 _LAST_NUMBER = re.compile(r"(?<![\w.,])(\d(?:[.,'’ \xa0\u202f]?\d)*)[ \xa0\u202f]?$")
 
@@ -37,12 +40,15 @@ class Sign(NamedTuple):
 def host_of(masked: Masked, place: int) -> Span | None:
     """What the item at that place clings to."""
     item, text = masked.items[place], masked.text
-    if item.is_word or not all(isinstance(part, str) for part in item.parts):
-        return None
     sign, first = as_string(item.parts), max(0, place - LONGEST_HOST)
-    if _MARK.fullmatch(sign):
+    if (is_markup := _NOTE.fullmatch(sign)) or (not item.is_word and _MARK.fullmatch(sign)):
         word = _LAST_WORD.search(text, first, place)
-        return word.span(1) if word and not text[place + 1 : place + 2].isalnum() else None
+        is_power = word and is_markup and len(word[0]) < 3  # m<sup>2</sup>
+        return word.span(1) if word and not (is_power or text[place + 1 : place + 2].isalnum()) else None
+    if item.is_word:
+        return None
+    if sign in DASHES:  # it stands between two words
+        return (place - 2, place + 3) if place > 1 and text[place - 1 : place + 2] == f" {MASK} " else None
     is_currency = _is_currency(sign)
     if not (is_currency or sign in ("#", "±", "~")) or text[place - 1 : place].isalpha():
         return None
@@ -68,6 +74,11 @@ def with_signs(
     sentence: str, signs: Sequence[Sign], route: Route, translate: Callable[[str], Job[Rendering]]
 ) -> Job[Rendering]:
     """Money is first shown as dollars, or 15.20 could be a time. If nothing else works, the signs get stand-ins."""
+    dashes, signs = [each for each in signs if each.text in DASHES], [each for each in signs if each.text not in DASHES]
+    if dashes:
+        translate = partial(_with_dashes, dashes=dashes, translate=translate)
+    if not signs:
+        return (yield from translate(sentence))
     money = [sign for sign in signs if _is_currency(sign.text)]
     may_be_dollars = len({sign.text for sign in money}) == 1 and "$" not in sentence and route.knows("$")
     for dollars in [money, []] if may_be_dollars else [[]]:
@@ -81,6 +92,26 @@ def with_signs(
         best, *others = (each and _signed(each, sentence, hidden) for each in paid)
         if best and not any(warning.kind == "unit" for warning in best.warnings):
             return replace(best, others=list(filter(None, others)))
+    return (yield from translate(sentence))
+
+
+def _with_dashes(sentence: str, dashes: Sequence[Sign], translate: Callable[[str], Job[Rendering]]) -> Job[Rendering]:
+    """The model reads a hyphen between spaces. If it does not write as many, the dashes get stand-ins."""
+    characters = list(sentence)
+    for dash in dashes:
+        characters[dash.place] = "-"
+    rendering = yield from translate("".join(characters))
+    places = [match.start() for match in re.finditer("(?<= )-(?= )", "".join(characters))]
+
+    def restored(each: Rendering) -> bool:
+        found = [word for word, after in pairwise(each.words) if word.text == "-" and word.gap and after.gap]
+        for word, place in zip(found, places, strict=False):
+            if sentence[place] == MASK:
+                word.text, word.item = MASK, place
+        return len(found) == len(places)
+
+    if restored(rendering):
+        return replace(rendering, others=list(filter(restored, rendering.others)))
     return (yield from translate(sentence))
 
 

@@ -119,6 +119,7 @@ def _match_edges(draft: Draft, sentence: str, leg: Leg, is_whole: bool) -> None:
     first = words[0].text
     # Where nouns have a capital, only a short word is lowered, and only inside a sentence.
     may_lower = not leg.target_rules.has_capital_nouns or (not is_whole and len(first) <= 5)
+    may_lower &= first not in leg.target_rules.capital_words
     if sentence[0].islower() and may_lower and first.istitle() and first not in sentence:
         words[0].text = first.lower()
     if "…" in sentence and "..." not in sentence:  # a tokenizer turns it into three full stops
@@ -172,7 +173,7 @@ def _match_ending(draft: Draft, sentence: str, rules: LanguageRules) -> None:
     is_open = (scripts.is_in_word(sentence[-1]) or sentence[-1] == MASK) and not scripts.has_thai_or_lao(sentence)
     lost_its_stop = sentence.endswith(scripts.FULL_STOPS) and not draft.prompt.text.endswith(scripts.FULL_STOPS)
     is_ordinal = len(words) > 1 and _is_count(words[-2], draft) and sentence[-1] != MASK  # German writes 1st as 1.
-    if len(words) > 1 and last.text in scripts.FULL_STOPS and is_open and not is_ordinal:
+    if len(words) > 1 and last.text in (*scripts.FULL_STOPS, ":") and is_open and not is_ordinal:
         draft.keep(list(range(len(words) - 1)))
     elif lost_its_stop and last.text not in (*scripts.FULL_STOPS, *"!?！？؟"):
         last.text += rules.punctuation.get(".", ".") if last.item is None else ""

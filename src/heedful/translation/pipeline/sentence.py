@@ -52,8 +52,9 @@ def _trimmed(masked: Masked, start: int, end: int) -> Span:
         letter = masked.text[place]
         if letter != MASK:
             return letter.isspace() or letter in _DECORATION
-        host = host_of(masked, place)
-        return not (masked.items[place].is_word or (host and start <= host[0] and host[1] <= end))
+        if host := host_of(masked, place):
+            return host[0] < start or end < host[1]
+        return not masked.items[place].is_word
 
     while start < end and is_outside(start) and not re.match(r"[-+#]\d", masked.text[start : start + 2]):
         start += 1

@@ -101,7 +101,7 @@ def _in_usual_case(sentence: str, leg: Leg) -> tuple[str, list[Span]]:
         shouted = casing.shouted_spans(sentence, leg.is_common, rules_of(leg.source))
     usual = sentence
     for start, end in shouted:
-        usual = usual[:start] + casing.lower(usual[start:end]) + usual[end:]
+        usual = usual[:start] + casing.calmed(usual[start:end]) + usual[end:]
     if usual[0] != sentence[0] or casing.is_fragment(sentence):
         usual = casing.capitalised(usual)
     return usual if usual == sentence or all(map(leg.knows, set(usual) - set(sentence))) else sentence, shouted

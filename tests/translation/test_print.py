@@ -131,3 +131,7 @@ def test_mozillas_models(portuguese, source, target, expected):
 def test_a_bracket_that_the_model_adds_to_a_name_is_removed(name):
     model = StandIn(lambda words: [(word, 0) for word in [*words, "(em", "inglês)."]])
     assert through(model, name)[0] == name
+
+
+def test_several_added_brackets_are_removed():
+    assert through(StandIn(lambda words: [("Footer", 0), ("(a)", 0), ("(a).", 0)]), "Footer.")[0] == "Footer."

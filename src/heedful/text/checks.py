@@ -72,7 +72,7 @@ def added_gloss(source: str, target: str) -> Span | None:
     start = target.find("(")
     if start < 0 or "(" in source or _words(target[:start]) != _words(source):
         return None
-    return start, len(target) if target[:start].strip() == source.strip() else target.find(")") + 1 or len(target)
+    return start, len(target) if target[:start].strip() == source.strip() else target.rfind(")") + 1 or len(target)
 
 
 def _common_words(text: str) -> list[str]:

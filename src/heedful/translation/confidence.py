@@ -1,12 +1,13 @@
 """How far a translation can be trusted: a whole sentence at almost no cost, and each word on request."""
 
+from collections.abc import Collection, Sequence
 from math import exp, log, sqrt
 from operator import mul
 
 import numpy as np
 
 from heedful.decoding.runner import Job
-from heedful.decoding.search import Scoring, length_penalty
+from heedful.decoding.search import Rules, Scoring, length_penalty
 from heedful.translation.alignment.links import word_membership
 from heedful.translation.leg import Leg
 
@@ -37,22 +38,33 @@ def confidence_in(source: str, text: str, score: float, tokens: int, leg: Leg) -
 
 
 class _EachToken(Scoring):
+    """Only the wanted tokens' scores are exact, since the whole vocabulary is most of a step's cost."""
+
+    def __init__(self, source: Sequence[int], target: Sequence[int], rules: Rules, wanted: Collection[int]) -> None:
+        self._wanted = wanted
+        super().__init__(source, [target], rules)
+
     def begin(self) -> None:
         super().begin()
         self.log_probabilities: list[float] = []
+        self.shortlisted = 0 not in self._wanted
 
     def advance(self, ids: list[list[int]], log_probabilities: list[list[float]], named: list[float]) -> None:
         self.log_probabilities.append(named[0])
         super().advance(ids, log_probabilities, named)
+        self.shortlisted = self.read not in self._wanted
 
 
-def word_doubts(leg: Leg, text: str, translation: str) -> Job[list[float]]:
-    """For each word, as links count them: 1 less the probability of its least likely token.
+def word_doubts(leg: Leg, text: str, translation: str, words: list[int] | None = None) -> Job[list[float]]:
+    """For each word as links count them, or for those `words`: 1 less the probability of its least likely token.
 
     The search keeps only sums, so the model reads the sentence again, which costs as much as translating it.
     """
-    reading = _EachToken(leg.source_tokens(text), [leg.encode(translation, target=True)], leg.rules)
+    source, target = leg.source_tokens(text), leg.encode(translation, target=True)
+    membership = word_membership(translation, leg.target_spans(translation))[words or slice(None)] > 0
+    wanted = set(membership.nonzero()[1].tolist())
+    length = max(wanted, default=-1) + 1
+    reading = _EachToken(source, target[:length], leg.rules, wanted)
     yield [(leg.lane, reading)]
-    doubts = 1 - np.exp(reading.log_probabilities[:-1])
-    membership = word_membership(translation, leg.target_spans(translation))
-    return ((membership > 0) * doubts).max(1, initial=0).tolist()
+    doubts = 1 - np.exp(reading.log_probabilities[:length])
+    return np.where(membership[:, :length], doubts, 0).max(1, initial=0).tolist()

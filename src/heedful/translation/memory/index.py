@@ -2,6 +2,7 @@
 
 import json
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
@@ -21,10 +22,9 @@ LEVELS = 2**16  # of an overlap
 _MERITS = {SPELLING: 16, KEY: 8, BEFORE: 2, AFTER: 2, IS_WHOLE: 1}
 
 
-class Near(NamedTuple):
-    turn: int  # 0 if no nearer entry has some word of the text, 1 if only one has, and so on
-    overlap: float  # the weight of the shared words, over that of all the words in either
-    entry: int
+# An entry's turn, its overlap and its number. The turn is 0 if no nearer entry has some word of the text, 1 if only one
+# has, and so on. The overlap is the weight of the shared words, over that of all the words in either.
+Near = tuple[int, float, int]
 
 
 class Example(NamedTuple):
@@ -41,9 +41,9 @@ class Index:
     """It never changes, so threads may share it."""
 
     def __init__(self, arrays: Arrays, cache: Any = None) -> None:
-        self._text, self._ends = arrays["text"].data, arrays["ends"]
+        self._text, self._ends = arrays["text"].data, arrays["ends"].data
         self._marks, self._forms, self._by_form = arrays["marks"], arrays["forms"], arrays["by_form"]
-        self._words, self._starts = arrays["stems"], arrays["starts"]
+        self._words, self._starts = arrays["stems"].data, arrays["starts"].data
         self._postings, self._weights = arrays["postings"], arrays["weights"]
         self._places, self.complaint = json.loads(arrays["notes"].tobytes())  # why it is empty, if it is
         self.cache = cache  # its file and that file's origin, if it has one
@@ -58,8 +58,16 @@ class Index:
         return len(self._forms)
 
     def unit(self, entry: int) -> Unit:
-        a, b, c, d = self._ends[3 * entry : 3 * entry + 4].tolist()
-        return Unit(str(self._text[a:b], "utf-8"), str(self._text[b:c], "utf-8"), str(self._text[c:d], "utf-8"))
+        return Unit(self.source(entry), self.target(entry), self._field(3 * entry + 2))
+
+    def source(self, entry: int) -> str:
+        return self._field(3 * entry)
+
+    def target(self, entry: int) -> str:
+        return self._field(3 * entry + 1)
+
+    def _field(self, number: int) -> str:
+        return str(self._text[self._ends[number] : self._ends[number + 1]], "utf-8")
 
     def place(self, entry: int) -> str:
         return self._places[self._marks[entry, PLACE]]
@@ -69,8 +77,7 @@ class Index:
         return np.flatnonzero(self._weights).tolist()
 
     def has_form(self, form: str) -> bool:
-        place = self._forms.searchsorted(wanted := np.uint64(form_hash(form)))
-        return bool(place < len(self) and self._forms[place] == wanted)
+        return _place_in(self._forms.data, form_hash(form)) is not None
 
     def rivals(self, form: str, spelling: int, key: int, before: int, after: int) -> list[tuple[int, int]]:
         """Entries of that form, each after its merit. The arguments are hashes, and a missing neighbour's is 0."""
@@ -93,17 +100,17 @@ class Index:
             read, searched = read + len(postings), count + 1
         sizes = [min(len(postings), room) for postings in lists[:searched]]
         entries = np.concatenate([postings[-room:] for postings in lists[:searched]], dtype=np.int64)
-        shared = np.bincount(entries, np.repeat(rarities[:searched], sizes))[entries]
+        shared = np.bincount(entries, np.array(rarities[:searched]).repeat(sizes))[entries]
         ranked = self._overlaps(shared, total, entries) << 32 | entries | (np.arange(searched) << 50).repeat(sizes)
         ranked.sort()
         turns, end, depth = dict[int, tuple[int, int]](), 0, most // searched + 2
         for size in sizes:
             end += size
-            for turn, packed in enumerate(ranked[end - min(size, depth) : end][::-1].tolist()):
+            for turn, packed in enumerate(reversed(ranked.data[end - min(size, depth) : end])):
                 entry = packed & 0xFFFFFFFF
                 if turns.get(entry, (depth,))[0] > turn:
                     turns[entry] = turn, packed >> 32 & 0x3FFFF
-        return [Near(turn, overlap / LEVELS, entry) for entry, (turn, overlap) in turns.items()]
+        return [(turn, overlap / LEVELS, entry) for entry, (turn, overlap) in turns.items()]
 
     def _overlaps(self, shared: Any, total: float, entries: Any) -> Any:
         either = np.maximum(self._weights[entries] - shared, 0) + total
@@ -111,14 +118,15 @@ class Index:
 
     def _lists(self, words: Sequence[int], key: int | None) -> tuple[list[Any], list[int], int]:
         """The postings and the weight of each word that is known, rarest first, and the weight of all."""
-        if not len(self._words):
-            return [], [], 0
-        wanted = np.array([*words] if key is None else [*words, key], np.uint32)
-        places = self._words.searchsorted(wanted)
-        is_known = self._words.take(places, mode="clip") == wanted
-        places = places[is_known]
-        spans = zip(self._starts[places].tolist(), self._starts[places + 1].tolist(), strict=True)
-        lists = sorted((self._postings[start:end] for start, end in spans), key=len)
-        rarities = [math.ceil(8 * math.log2(1 + len(self) / len(postings))) for postings in lists]
-        unknown = is_known[: len(words)].tolist().count(False)
-        return lists, rarities, sum(rarities) + unknown * math.ceil(8 * math.log2(1 + len(self)))
+        places, starts, size = [_place_in(self._words, word) for word in words], self._starts, len(self)
+        unknown = places.count(None)
+        places += [] if key is None else [_place_in(self._words, key)]
+        lists = sorted([self._postings[starts[n] : starts[n + 1]] for n in places if n is not None], key=len)
+        rarities = [math.ceil(8 * math.log2(1 + size / len(postings))) for postings in lists]
+        return lists, rarities, sum(rarities) + unknown * math.ceil(8 * math.log2(1 + size))
+
+
+def _place_in(ordered: Sequence[int], wanted: int) -> int | None:
+    """For one number, NumPy's search is slower."""
+    place = bisect_left(ordered, wanted)
+    return place if place < len(ordered) and ordered[place] == wanted else None

@@ -100,9 +100,9 @@ class Memory:
         words = sorted(map(small_hash, words_in(form_of((text,)))))[:MOST_WORDS]
         key = small_hash(key_word(self.key)) if self.key else None
         found = [
-            (near.turn, -near.overlap, -rank, -near.entry)
+            (turn, -overlap, -rank, -entry)
             for rank, index in enumerate(self.indexes)
-            for near in index.near(words, key, MOST_EXAMPLES)
+            for turn, overlap, entry in index.near(words, key, MOST_EXAMPLES)
         ]
         chosen = sorted(each[1:] for each in sorted(found)[:MOST_EXAMPLES])
         if not chosen or -chosen[0][0] < LEAST_OVERLAP:
@@ -119,9 +119,9 @@ def matches_of(text: str, examples: Sequence[Example]) -> list[Match]:
     """Best first."""
     matches = []
     for index, entry, _ in examples[:MOST_SHOWN]:
-        unit = index.unit(entry)
-        similarity = Indel.normalized_similarity(text, without_codes(unit.source))
-        matches.append(_match(unit, min(round(similarity, 2), CARRIED - 0.01), index.place(entry)))
+        source, target = without_codes(index.source(entry)), without_codes(index.target(entry))
+        similarity = min(round(Indel.normalized_similarity(text, source), 2), CARRIED - 0.01)
+        matches.append(Match(source, target, similarity, index.place(entry)))
     return sorted(matches, key=lambda match: -match.similarity)
 
 

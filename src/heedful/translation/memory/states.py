@@ -44,7 +44,7 @@ class States:
     def get(self, entry: int) -> Reading | None:
         if (whole := self._whole) is None:
             return self._read.get(entry)
-        rows = slice(*whole["ends"][entry : entry + 2].tolist())
+        rows = slice(whole["ends"].item(entry), whole["ends"].item(entry + 1))
         return Reading(whole["directions"][rows], whole["tokens"][rows])
 
     def keep(self, entry: int, reading: Reading) -> None:

@@ -26,16 +26,16 @@ END_HANDICAP = 0.1  # and to those of its end, which says little about where a l
 def steering_by(examples: Sequence[Example], legs: Sequence[Leg], **pull: float) -> Job[Steering]:
     """For the last leg. On a route of two, the first puts the entries' sources into the middle language."""
     stores = {index: states_of(index, legs) for index in {example.shelf for example in examples}}
-    found = {example: stores[example.shelf].get(example.entry) for example in examples}
-    if missing := [example for example, reading in found.items() if reading is None]:
-        pairs = [as_prompts(example.shelf.unit(example.entry)) for example in missing]
+    found = [stores[index].get(entry) for index, entry, _ in examples]
+    if missing := [place for place, reading in enumerate(found) if reading is None]:
+        pairs = [as_prompts(examples[place].shelf.unit(examples[place].entry)) for place in missing]
         if len(legs) > 1:
             middles = yield [_translated(legs[0], source) for source, _ in pairs]
             pairs = [(middle, target) for middle, (_, target) in zip(middles, pairs, strict=True)]
-        for example, reading in zip(missing, read(legs[-1], pairs), strict=True):
-            stores[example.shelf].keep(example.entry, reading)
-            found[example] = reading
-    readings: list[Reading] = list(filter(None, found.values()))
+        for place, reading in zip(missing, read(legs[-1], pairs), strict=True):
+            stores[examples[place].shelf].keep(examples[place].entry, reading)
+            found[place] = reading
+    readings: list[Reading] = list(filter(None, found))
     handicaps = np.array([HANDICAP * (1 - example.overlap) for example in examples], np.float32)
     tokens = np.concatenate([reading.tokens for reading in readings])
     handicaps = handicaps.repeat([len(reading.tokens) for reading in readings])

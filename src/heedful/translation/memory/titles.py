@@ -14,7 +14,9 @@ def _is_title(text: str) -> bool:
 
 def wanting_capitals(sentence: str, translation: str, matches: Sequence[Match]) -> set[str]:
     """Its words, if it is a title and all the titles among the matches were translated as titles."""
+    if not _is_title(sentence):
+        return set()
     titles = [each.target for each in matches if _is_title(each.source) and _LATER_WORD.search(each.target)]
-    if not (_is_title(sentence) and titles and all(map(_is_title, titles))):
+    if not (titles and all(map(_is_title, titles))):
         return set()
     return {word for word in _LATER_WORD.findall(translation) if word.islower() and word not in sentence}

@@ -14,8 +14,9 @@ _LATIN_WORD = re.compile(rf"\b[^\W\d_]{{{SHORTEST},}}\b")
 
 def unvouched(sentence: str, translation: str, examples: Sequence[Example]) -> set[str]:
     """Those that no entry has, or whose entries mostly agree on no word that the translation has. In lower case."""
-    units, written = [each.shelf.unit(each.entry) for each in examples], _words(translation)
-    entries, stems = [(_bare(unit.source), _bare(unit.target)) for unit in units], {word[:STEM] for word in written}
+    entries = [(_bare(index.source(entry)), _bare(index.target(entry))) for index, entry, _ in examples]
+    written = _words(translation)
+    stems = {word[:STEM] for word in written}
 
     def is_vouched(stem: str) -> bool:
         targets = [target for source, target in entries if stem in source]

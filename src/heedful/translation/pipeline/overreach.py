@@ -91,10 +91,9 @@ def _as_read(sentence: str, leg: Leg, *renderings: Sequence[Word]) -> list[str]:
 def _doubts(alone: Rendering, places: Sequence[int], sentence: str, leg: Leg) -> Job[list[float]]:
     source, text, *starts = _as_read(sentence, leg, alone.words, *(alone.words[: place + 1] for place in places))
     try:
-        doubts = yield from word_doubts(leg, source, text)
+        return (yield from word_doubts(leg, source, text, [len(link_spans(start)) - 1 for start in starts]))
     except UntranslatableError:  # it ran on to the model's limit
         return [1.0]
-    return [doubts[len(link_spans(start)) - 1] for start in starts]
 
 
 def _agreeing(steered: Rendering, alone: Rendering, sentence: str, leg: Leg) -> Job[Rendering]:

@@ -1,6 +1,6 @@
 """All that a call does to a text in one language."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,9 @@ class LegsOnDemand(Sequence[Leg]):
 
     def __getitem__(self, index: Any) -> Any:
         return self._load()[index]
+
+    def __iter__(self) -> Iterator[Leg]:
+        return iter(self._load())
 
 
 @dataclass(frozen=True, eq=False)

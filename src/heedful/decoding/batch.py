@@ -9,6 +9,8 @@ from heedful.decoding.greedy import GreedySearches, is_plain_greedy
 from heedful.decoding.protocol import NO_PARENT, Backend, Decoder, Head, Want
 from heedful.decoding.search import Search
 
+FEW = 1 / 8  # of the greedy searches. So few others wait for them, and thereby share more of their steps
+
 
 @dataclass(frozen=True, eq=False)
 class Lane:
@@ -56,7 +58,8 @@ class Batch:
         stepping = [search for search in joining if not self._hand_over(search)]
         over: list[Search] = []
         if self._greedy:
-            over, given_up = self._greedy.advance(patient=patient and not (stepping or self._stepped))
+            can_wait = len(stepping) + len(self._stepped or ()) < FEW * len(self._greedy)
+            over, given_up = self._greedy.advance(patient=patient and can_wait)
             stepping += given_up
         if stepping:
             if self._stepped is None:

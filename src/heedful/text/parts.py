@@ -57,7 +57,7 @@ def joined(parts: Iterable[str | Tag]) -> Parts:
 
 
 def as_string(parts: Iterable[str | Tag]) -> str:
-    return "".join(part if isinstance(part, str) else part.raw for part in parts)
+    return "".join([part if isinstance(part, str) else part.raw for part in parts])
 
 
 def has_words(parts: Iterable[str | Tag]) -> bool:

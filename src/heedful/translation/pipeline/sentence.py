@@ -76,7 +76,7 @@ def translate_sentence(masked: Masked, start: int, end: int, is_whole: bool, rou
     count = count._replace(place=count.place - start) if count and start <= count.place < end else None
     signs = signs_in(masked, start, end) if MASK in text else []
 
-    def translate(along: Route) -> Job[Rendering]:
+    def translate(along: Route) -> "Job[Rendering]":  # in quotes, or it is worked out for each sentence
         job = partial(relay, ordered=ordered, route=along, is_whole=is_whole, count=count)
         found = yield from with_signs(text, signs, along, job) if signs else job(text)
         return (yield from settle_label(text, found, along)) if masked.text.startswith(ELLIPSES, end) else found

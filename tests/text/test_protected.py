@@ -7,7 +7,7 @@ import pytest
 from heedful.text.masking import MASK, mask
 from heedful.text.parts import as_string
 from heedful.text.placeholders import placeholders
-from heedful.text.protected import MAY_HOLD_ONE, PLACEHOLDER_RULES, RULES
+from heedful.text.protected import PLACEHOLDER_RULES, RULES, may_hold_one
 
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.name)
 
@@ -26,11 +26,11 @@ def test_no_earlier_rule_takes_an_example(rule):
 
 @each_rule
 def test_the_quick_check_lets_an_example_through(rule):
-    assert MAY_HOLD_ONE.search(rule.example)
+    assert may_hold_one(rule.example)
 
 
 def test_the_quick_check_passes_over_prose():
-    assert not MAY_HOLD_ONE.search("It costs 5 euros (or so), e.g. in Köln. Really?")
+    assert not may_hold_one("It costs 5 euros (or so), e.g. in Köln. Really?")
 
 
 @pytest.mark.parametrize(("rule", "trap"), [(rule, trap) for rule in RULES for trap in rule.traps])

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,7 @@ from heedful.core.errors import HeedfulError
 from heedful.core.spec import Spec, weight_shapes
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     """From the start of our name to the start of theirs. `{n}` is a layer, and `{stack}` encoder or decoder."""
 
     names: Mapping[str, str]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from functools import cache, partial
 from itertools import groupby
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 from heedful.cli.errands import Errand
 from heedful.cli.lines import Lines, lines_from, lines_in_arguments
@@ -15,11 +15,12 @@ from heedful.formats.lines import read_whole
 from heedful.formats.registry import FORMATS, read_file, stated_languages
 from heedful.formats.storage import LARGEST
 from heedful.scaling.pieces import Pieces, document_piece, line_pieces
-from heedful.scaling.shards import DocumentShard, LineShard, Pool
-from heedful.scaling.sharing import MOST_CHARACTERS, ahead, share_lines, share_segments, unrefused
 from heedful.translation.options import AUTO
 from heedful.translation.routing.router import PIVOT
 from heedful.translation.translator import Translator
+
+if TYPE_CHECKING:
+    from heedful.scaling.shards import Pool
 
 
 class Work(NamedTuple):
@@ -36,7 +37,7 @@ class Desk:
     def __init__(
         self,
         settings: dict[str, Any],
-        pool: Pool | None,
+        pool: "Pool | None",
         *,
         shows_progress: bool,
         has_many_targets: bool = False,
@@ -60,6 +61,8 @@ class Desk:
         if pool is None or len(errands) == 1:
             yield from ((errand, partial(self._begin, errand)) for errand in errands)
             return
+        from heedful.scaling.sharing import MOST_CHARACTERS, ahead
+
         sizes = {each: each.input.stat().st_size for each in errands if each.input and each.reads_a_file}
         fair_share = sum(sizes.values()) / pool.size
 
@@ -77,6 +80,8 @@ class Desk:
         if FORMATS[errand.kind].is_streamed:
             given = self._lines(errand)
             return Work(self._translate_lines(given, self.translator(errand.target), output), given.place)
+        from heedful.scaling.sharing import share_segments, unrefused
+
         name, content, translator = self._document(errand)
         share = partial(share_segments, self._pool, translator) if self._pool else None
         (done,) = translator.translate_documents(
@@ -89,12 +94,17 @@ class Desk:
 
     def _translate_lines(self, given: Lines, translator: Translator, output: BinaryIO) -> Pieces:
         if self._pool:
+            from heedful.scaling.sharing import share_lines
+
             pieces = share_lines(self._pool, translator, given.texts, given.total)
         else:
             pieces = line_pieces(translator.stream_lines(given.texts, {}), self._settings)
         return given.watched(pieces, "Translating", output) if self._shows_progress else pieces
 
-    def _send_whole(self, pool: Pool, errand: Errand) -> Begin:
+    def _send_whole(self, pool: "Pool", errand: Errand) -> Begin:
+        from heedful.scaling.shards import DocumentShard, LineShard
+        from heedful.scaling.sharing import unrefused
+
         try:
             if FORMATS[errand.kind].is_streamed:
                 shard = LineShard(0, list(self._lines(errand).texts), None)

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from heedful.cli.terminal import STANDARD_STREAM, check_binary_output, check_output
 from heedful.core.errors import HeedfulError, UsageError
@@ -18,8 +17,7 @@ LANGUAGE = "{language}"
 Outputs = dict[str | None, Path | None]  # by target
 
 
-@dataclass(frozen=True)
-class Errand:
+class Errand(NamedTuple):
     input: Path | None
     output: Path | None
     kind: str

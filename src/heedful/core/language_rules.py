@@ -1,11 +1,10 @@
 """All that shared code must know of one language or another. It reads this table, and never asks which it has."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 
-@dataclass(frozen=True, kw_only=True)
-class LanguageRules:
+class LanguageRules(NamedTuple):
     letters: str = "éäöüàèáíóúñçåøæœêôâîëï"  # beyond a to z, commonest first
     has_capital_nouns: bool = False
     capital_words: tuple[str, ...] = ()  # that have a capital anywhere in a sentence
@@ -24,7 +23,7 @@ class LanguageRules:
     mistaken_for: str = ""  # other languages that the detector takes some of its sentences for
     telltale_words: str = ""  # where the detector is too ready to see this language, it takes one of these to be sure
     has_spaces: bool = True  # between sentences
-    punctuation: Mapping[str, str] = field(default_factory=dict)  # its own marks, by the English ones
+    punctuation: Mapping[str, str] = {}  # its own marks, by the English ones
     spaced_marks: str = ""  # those that have a space before them
     opens_questions: bool = False  # and exclamations, with ¿ and ¡
     abbreviations: str = ""  # that end no sentence, and that the splitter lacks. With #, only before a number
@@ -32,7 +31,7 @@ class LanguageRules:
     after_quotation: tuple[str, ...] = ()  # words that carry a sentence on after a quoted one
     is_right_to_left: bool = False
     usual_script: str = ""  # where it has several
-    regional_scripts: Mapping[str, str] = field(default_factory=dict)
+    regional_scripts: Mapping[str, str] = {}
     has_like_scripts: bool = False  # a model of one can read the other
 
 

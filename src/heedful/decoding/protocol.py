@@ -1,8 +1,8 @@
 """What the search and a back end know of each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -43,8 +43,7 @@ class SearchSettings:
             raise UsageError(f"n_best is {self.n_best} but beam is {self.beam}. Widen the beam to {self.n_best}")
 
 
-@dataclass(frozen=True, kw_only=True)
-class Want:
+class Want(NamedTuple):
     """What a step is to give back. Log-probabilities are over the whole vocabulary, except in the rows below."""
 
     best: int = 0
@@ -54,13 +53,12 @@ class Want:
     states: bool = False
     heads: Sequence[Head] = ()
     # These want no named ids, and a back end may leave out of them any token that seems MARGIN behind their best.
-    rough_rows: list[int] = field(default_factory=list)
+    rough_rows: list[int] | None = None
     # A back end with a lexical shortlist may give these only the tokens that their own source allows.
-    shortlisted_rows: list[int] = field(default_factory=list)
+    shortlisted_rows: list[int] | None = None
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     best_ids: Ints  # [rows, best], best first. Past the end of the vocabulary the log-probability is -inf
     best: Floats  # [rows, best]
     named: Floats  # [rows, n]

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,7 @@ class Rules:
     known_blanks: set[int] = field(default_factory=set, compare=False)  # those that greedy searches have begun with
 
 
-@dataclass(frozen=True)
-class Hypothesis:
+class Hypothesis(NamedTuple):
     tokens: tuple[int, ...]  # without the end
     log_probability: float  # with the end
     score: float

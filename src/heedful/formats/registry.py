@@ -4,10 +4,10 @@ import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.files import extension_of
@@ -23,15 +23,14 @@ SAMPLE = 4000  # characters, which are plenty to tell a language by
 Finder = Callable[[TextDocument], None]  # finds the segments of a text that is in none of these formats
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     name: str
     extensions: Sequence[str]
     module: str  # which has `find_segments(document)`, and may have `stated_languages(document)`
     stored_as: storage.Storage
-    output_extensions: Mapping[str, str] = field(default_factory=dict)  # those that differ from the input's
+    output_extensions: Mapping[str, str] = {}  # those that differ from the input's
     # Other formats that it can be written in: their extensions, each with the module to use in place of its own.
-    conversions: Mapping[str, str] = field(default_factory=dict)
+    conversions: Mapping[str, str] = {}
     is_only_read: bool = False  # so it is always converted, by default in the first way
     is_heard: bool = False  # its reader is given what `Translator.heard` makes of the file
     place: Callable[[int], str] = "line {}".format  # names one of a document's `lines`

@@ -1,8 +1,8 @@
 """A document that is not one text with edits: its reader is given its bytes, and says how it is written."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
 from heedful.core.errors import HeedfulError, UsageError
 from heedful.core.results import TranslationWarning
@@ -45,13 +45,12 @@ class Rewritten:
         return HeedfulError(f"{self.name}: {message}")
 
 
-@dataclass(frozen=True)
-class Bytes:
+class Bytes(NamedTuple):
     may_be_text: bool = True
     named: str | None = None
 
     def in_encoding(self, encoding: str | None) -> Self:
-        return replace(self, named=encoding)
+        return self._replace(named=encoding)
 
     def open(self, content: bytes | str, name: str, source: str, target: str, most_segments: int | None) -> Rewritten:
         if isinstance(content, str):

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from heedful.core.errors import HeedfulError
 from heedful.formats import charsets
@@ -27,8 +26,7 @@ class Storage(Protocol):
         """Reads bytes in the encoding that the user named."""
 
 
-@dataclass(frozen=True)
-class Text:
+class Text(NamedTuple):
     """One text, which goes back in the encoding that it shows or declares, or else in UTF-8."""
 
     declared: charsets.Declaration | None = None
@@ -36,7 +34,7 @@ class Text:
     named: str | None = None
 
     def in_encoding(self, encoding: str | None) -> Self:
-        return replace(self, named=encoding)
+        return self._replace(named=encoding)
 
     def open(
         self, content: bytes | str, name: str, source: str, target: str, most_segments: int | None

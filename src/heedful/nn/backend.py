@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Self
 
@@ -173,7 +172,7 @@ class TorchDecoder:
         x = self._model.decoder(x, None, memory_mask, self._caches, mask)
         seen = [self._caches[layer][1].weights[:, head] for layer, head in want.heads]
         step = answer(self._model.logits(x[:, 0]), want, seen)
-        return replace(step, states=self._model.before_output(x[:, 0]).float().cpu().numpy()) if want.states else step
+        return step._replace(states=self._model.before_output(x[:, 0]).float().cpu().numpy()) if want.states else step
 
     def _follow_sources(self, handles: Ints) -> None:
         if not np.array_equal(handles, self._handles):

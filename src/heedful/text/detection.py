@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from heedful.core.language_rules import rules_of
 from heedful.core.languages import base_language
-from heedful.text.protected import ANY_RULE, MAY_HOLD_ONE
+from heedful.text.protected import ANY_RULE, may_hold_one
 from heedful.text.scripts import spaced_out
 
 SAMPLE = 4000  # characters
@@ -113,7 +113,7 @@ def _own_codes() -> dict[str, str]:
 
 def _prose(text: str) -> str:
     sample = text.lstrip()[:SAMPLE]
-    spans = [match.span() for match in re.finditer(ANY_RULE, spaced_out(sample))] if MAY_HOLD_ONE.search(sample) else []
+    spans = [match.span() for match in re.finditer(ANY_RULE, spaced_out(sample))] if may_hold_one(sample) else []
     edges = [0, *chain(*spans), len(sample)]
     return " ".join(sample[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 

@@ -12,7 +12,7 @@ from heedful.text.breaks import breaks_in
 from heedful.text.casing import is_ordinary
 from heedful.text.parts import Tag, as_string
 from heedful.text.pipes import Pipes
-from heedful.text.protected import ANY_RULE, EMOJI, EMOTICON, MAY_HOLD_ONE, PRINTF
+from heedful.text.protected import ANY_RULE, EMOJI, EMOTICON, PRINTF, may_hold_one
 from heedful.text.scripts import UNSPACED, spaced_out
 from heedful.text.typography import RAISED, is_readable
 
@@ -158,7 +158,7 @@ def spans_and_tags(text: str) -> Iterator[str | Tag | Item]:
 def _pieces(
     text: str, knows: Callable[[str], bool], is_common: Callable[[str], bool], is_message: bool
 ) -> Iterator[str | Tag | Item]:
-    if not MAY_HOLD_ONE.search(text):
+    if not may_hold_one(text):
         yield from _around_unknown(text, knows, is_common)
         return
     pipes, closed = Pipes(text), set(re.findall(r"</([\w:.-]++)>", text))

@@ -20,9 +20,7 @@ _POWERS = {"十": 1, "百백": 2, "千천": 3, "万萬만": 4, "亿億억": 8, "
 _UNITS = {unit: 10**power for units, power in _POWERS.items() for unit in units}
 _UNIT = f"[{''.join(_UNITS)}]"
 _FIGURE = r"\d{1,15}(?:,\d{3}){0,4}(?:[.．]\d{1,6})?|[〇一二三四五六七八九零两兩]{1,15}"
-_AMOUNT = re.compile(
-    rf"(?:(?:{_FIGURE})? ?[多余]?{_UNIT} ?){{1,12}}(?:{_FIGURE})?|[〇一二三四五六七八九零两兩]{{1,15}}"
-)
+_AMOUNT = rf"(?:(?:{_FIGURE})? ?[多余]?{_UNIT} ?){{1,12}}(?:{_FIGURE})?|[〇一二三四五六七八九零两兩]{{1,15}}"
 
 
 class _Amount(NamedTuple):
@@ -100,7 +98,7 @@ def _may_be(amount: str, digits: str) -> bool:
 
 
 def _amounts(text: str) -> Iterator[_Amount]:
-    for match in () if scripts.is_latin(text) else _AMOUNT.finditer(text):
+    for match in () if scripts.is_latin(text) else re.finditer(_AMOUNT, text):
         terms, figure = list[float](), 0.0  # 3万5千2 is 30,000, 5,000 and the figure 2
         for part in re.findall(f"{_FIGURE}|{_UNIT}", match[0]):
             if part not in _UNITS:

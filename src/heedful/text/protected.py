@@ -127,7 +127,8 @@ RULES = [
 ]
 ANY_RULE = "|".join(rule.pattern for rule in RULES)  # it takes milliseconds to compile, so its users do that
 # Most sentences hold none, and this says so much sooner. It must let every rule's text through.
-_SIGNS = r"`/@\\{$<&_|\u20e3\u2190-\U000fffff"
+_SIGNS = r"`/@\\{$<&_|\u20e3"
+_FIRST_SYMBOL = "\u2190"  # all from here on are signs too, but so large a class takes 7 ms to compile
 _CLUES = r"%.:;#'\dyYMEd-"
 _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips to such characters quickly
     "sign": f"(?<![{_CLUES}])",
@@ -144,4 +145,8 @@ _AT_A_CLUE = {  # each holds just after a sign or a clue, since a search skips t
     "Weblate's stand-in": r"(?<=\[X\d)",
     "date pattern": "(?<=yy|YY|MM|EE)|(?<=ddd)|(?<=mm[-.])|(?<=[dD][-.])mm",
 }
-MAY_HOLD_ONE = re.compile(rf"[{_SIGNS}{_CLUES}](?:{'|'.join(_AT_A_CLUE.values())})")
+_SIGN_OR_CLUE = re.compile(rf"[{_SIGNS}{_CLUES}](?:{'|'.join(_AT_A_CLUE.values())})")
+
+
+def may_hold_one(text: str) -> bool:
+    return bool(_SIGN_OR_CLUE.search(text)) or (not text.isascii() and max(text) >= _FIRST_SYMBOL)

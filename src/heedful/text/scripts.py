@@ -22,12 +22,12 @@ _LONGEST_WORD = 5  # in such shares, if a text has been segmented
 
 # Large classes take milliseconds to compile, so Latin text never asks for them.
 _compiled = cache(re.compile)
-_BEYOND_LATIN = re.compile("[^\x00-\u02ff\u2000-\u200b\u200e-\u2bff\ufffc]")
+_BEYOND_LATIN = "[^\x00-\u02ff\u2000-\u200b\u200e-\u2bff\ufffc]"
 
 
 def is_latin(text: str) -> bool:
     """With its punctuation and symbols, and no combining mark."""
-    return text.isascii() or not _BEYOND_LATIN.search(text)
+    return text.isascii() or not _compiled(_BEYOND_LATIN).search(text)
 
 
 @cache

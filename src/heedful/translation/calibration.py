@@ -1,7 +1,6 @@
 """What is measured once for a model and kept on disk: its alignment heads, how long it writes, and its mean state."""
 
 import json
-import tomllib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -95,6 +94,8 @@ def is_calibrated(model: LoadedModel, pair: Pair) -> bool:
 
 def _usual_ratio(pair: Pair) -> float | None:
     """Words strung together would not tell it: a shared vocabulary's common words are those of both languages."""
+    import tomllib
+
     lengths = tomllib.loads(Path(__file__).with_name("lengths.toml").read_text("utf-8"))
     source, target = (lengths.get(base_language(code or "")) for code in (pair.source, pair.target))
     return target / source if source and target else None

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 from heedful.core.arrays import Floats, Span
 from heedful.core.errors import HeedfulError, UntranslatableError
@@ -22,8 +23,7 @@ LONGEST_SENTENCE = 128  # tokens. Models take more, but were trained on few such
 Weigh = Callable[[Sequence[Span], Sequence[Span]], Floats]  # source and target words, to [target, source] weights
 
 
-@dataclass(frozen=True)
-class Attempt:
+class Attempt(NamedTuple):
     text: str
     score: float
     tokens: int
@@ -46,7 +46,7 @@ class Leg:
 
     def steered_by(self, steering: Steering | None) -> "Leg":
         """Unlike `replace`, it keeps what was worked out."""
-        _ = self.lane, self.rules, self.target_rules, self._tokens_of, self._framing
+        _ = self.lane, self.rules, self.target_rules, self._tokens_of, self._framing, self.is_common
         vars(steered := object.__new__(Leg)).update(vars(self), steering=steering)
         return steered
 

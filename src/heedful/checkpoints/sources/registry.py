@@ -7,8 +7,7 @@ import threading
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urljoin, urlsplit
 
 from heedful.checkpoints.sources.directions import CODE, Direction
@@ -32,8 +31,7 @@ class RegistryError(HeedfulError):
     """It is out of reach, or what it sent is no list of models."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Entry:
+class Entry(NamedTuple):
     direction: Direction
     architecture: str
     status: str

@@ -5,7 +5,6 @@ it, so a good head links them to it. A good head also spreads over the source, r
 """
 
 import random
-import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -31,6 +30,8 @@ def has_probes(language: str | None) -> bool:
 
 
 def _written() -> dict[str, str]:
+    import tomllib
+
     return tomllib.loads(Path(__file__).with_name("probes.toml").read_text("utf-8"))
 
 

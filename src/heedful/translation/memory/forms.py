@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from heedful.text.masking import MASK, Item, spans_and_tags
 from heedful.text.parts import Parts, Tag, as_string, joined
-from heedful.text.protected import MAY_HOLD_ONE
+from heedful.text.protected import may_hold_one
 from heedful.text.scripts import is_latin, words_of
 from heedful.translation.memory.shortcuts import marker_in, unmarked
 
@@ -64,7 +64,7 @@ def cut(parts: Parts) -> Pieces:
 
 
 def _cut_text(text: str) -> Iterator[str | Slot]:
-    for piece in spans_and_tags(text) if MAY_HOLD_ONE.search(text) else [text]:
+    for piece in spans_and_tags(text) if may_hold_one(text) else [text]:
         if isinstance(piece, Item):
             yield Slot(span := as_string(piece.parts), span)
         elif isinstance(piece, Tag):  # a translation may change its attributes
@@ -82,7 +82,7 @@ def wording(pieces: Sequence[str | Slot]) -> str:
 @lru_cache(8)  # a sentence is asked about as a segment, as a sentence, and for near matches
 def form_of(parts: Parts) -> str:
     """The same for texts that differ only in slots, case, white space, shortcut signs and end punctuation."""
-    if len(parts) == 1 and isinstance(parts[0], str) and not MAY_HOLD_ONE.search(parts[0]):
+    if len(parts) == 1 and isinstance(parts[0], str) and not may_hold_one(parts[0]):
         text = _NUMBER.sub(MASK, parts[0])
     else:
         text = wording(cut(unmarked(parts, marker_in(parts))))

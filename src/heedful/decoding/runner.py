@@ -30,7 +30,7 @@ MOST_UNFINISHED = 2048  # results held back while an earlier one is still runnin
 class _Caller:
     """A job that was added from outside, with all the work under it."""
 
-    future: Future[Any] = field(default_factory=Future)
+    future: Future[Any]
     wanting: list["_Task"] = field(default_factory=list)  # the last goes first, so what was begun gets finished
     load: int = 0
     moves: int = 0
@@ -61,10 +61,15 @@ class Runner:
         self._batches = WeakKeyDictionary[Lane, Batch]()  # a batch goes when its model does
         self._seated: dict[Search, tuple[Lane, _Task, int]] = {}
         self._wanting: dict[_Caller, None] = {}
-        self._ended: deque[_Caller] = deque()
+        self._callers: dict[Future[Any], _Caller] = {}
+        self._ended: deque[Future[Any]] = deque()
         self._load, self._capacity = 0, math.inf
         self.has_room = True
-        self.callers = self.source_tokens = 0
+        self.source_tokens = 0
+
+    @property
+    def callers(self) -> int:
+        return len(self._callers)
 
     @property
     def seated(self) -> int:
@@ -73,9 +78,8 @@ class Runner:
     def add(self, job: Job[T], future: Future[T] | None = None) -> Future[T]:
         """Cancelling the future frees the job's rows."""
         caller = _Caller(future or Future())
-        self.callers += 1
-        ended = self._ended
-        caller.future.add_done_callback(lambda _: ended.append(caller))
+        self._callers[caller.future] = caller
+        caller.future.add_done_callback(self._ended.append)
         self._resume(_Task(job, caller), None)
         return caller.future
 
@@ -100,7 +104,7 @@ class Runner:
                 if task.receive(place, search) and not task.caller.future.done():
                     self._resume(task, task.results)
         while self._ended:
-            self._dismiss(self._ended.popleft())
+            self._dismiss(self._callers.pop(self._ended.popleft()))
         self.has_room = self.has_room or self._load <= REFILL_BELOW * self._capacity
 
     def _begin(self, caller: _Caller) -> None:
@@ -174,7 +178,6 @@ class Runner:
 
     def _dismiss(self, caller: _Caller) -> None:
         """One that is answered, failed or abandoned."""
-        self.callers -= 1
         self._wanting.pop(caller, None)
         caller.wanting.clear()
         if caller.load:

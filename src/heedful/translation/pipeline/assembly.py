@@ -87,6 +87,9 @@ def _untouched(masked: Masked, start: int, end: int) -> Iterator[Stretch]:
 
 
 def assemble(masked: Masked, translated: Sequence[Stretch]) -> tuple[Parts, list[TagPair]]:
+    if not (masked.pairs or masked.items) and [each[:2] for each in translated] == [(0, len(masked.text))]:
+        words = translated[0].rendering.words  # one plain sentence, as most segments are
+        return joined([spelt(words).removeprefix(words[0].gap)] if words else []), []
     stretches, done = list[Stretch](), 0
     for stretch in translated:
         stretches += _untouched(masked, done, stretch.start)

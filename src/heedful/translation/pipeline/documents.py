@@ -24,7 +24,8 @@ def translate_text(route: Route, text: str, *, with_rows: bool = False) -> Job[T
     segments = [Segment((line,)) for line in text.split("\n")]
     if route.memory and len(segments) > 1:
         segments = _with_neighbours(segments)
-    lines = yield (translate_segment(segment, route) for segment in segments)
+    jobs = (translate_segment(segment, route) for segment in segments)
+    lines = (yield jobs) if len(segments) > 1 else [(yield from next(jobs))]
     numbers = range(1, len(lines) + 1)
     result = _gathered("\n".join(as_string(line.parts) for line in lines), route, lines, numbers)
     return _reviewable(result, segments, lines, appraised(lines), numbers) if with_rows else result
@@ -131,7 +132,8 @@ def _gathered(
     places: Sequence[str] = (),
 ) -> Translation:
     warnings, sentences, routes = [*more], [], set()
-    models, told = dict[str, None](), set[int]()
+    models: dict[str, None] = {}
+    told: set[int] = set()
     for segment, line in zip(segments, lines, strict=True):
         if not places:
             warnings += [replace(warning, line=line) for warning in segment.warnings]

@@ -1,7 +1,5 @@
 """The command line. A command is imported only when it runs."""
 
-import atexit
-import gc
 import logging
 import os
 import signal
@@ -51,9 +49,6 @@ def _exit_on_signals() -> None:
 
 
 def main() -> NoReturn:
-    # Searching the imported modules for garbage, as they load and again at exit, is a good part of a short run.
-    gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
     run_commands(heedful)
 
 

@@ -40,7 +40,7 @@ class Engine:
     def __init__(self, spec: Spec, packed: Packed, threads: int, copying: Copying = list) -> None:
         self.spec, self.copying = spec, copying
         self.cpu = Cpu(chosen_instruction_set(), threads)
-        self.parts = Parts(spec, packed, self.cpu)
+        self.parts = Parts(spec, packed, self.cpu, linears=[])
         self.model = Transformer(self.parts)
         self.screen = as_screen(packed, "screen.") if "screen.signs" in packed else None
         self.shortlist = as_shortlist(packed, f"{self.model.output.name}.") if "shortlist.ids" in packed else None

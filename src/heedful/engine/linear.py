@@ -1,7 +1,7 @@
 """What the engine's blocks are built from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +17,12 @@ def new_rows(count: int, width: int) -> Floats:
     return np.empty((count, width), np.float32)
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(NamedTuple):
     spec: Spec
     packed: Packed
     cpu: Cpu
+    linears: list["Linear"]  # all that were built from these
     new_rows: Callable[[int, int], Floats] = new_rows
-    linears: list["Linear"] = field(default_factory=list)  # all that were built from these
 
 
 class Linear:

@@ -5,7 +5,6 @@ A stand-in has no numbers, so a layer that computes anything in NumPy fails here
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, cast
 
 from heedful.core.arrays import Floats
@@ -28,7 +27,7 @@ def can_be_recorded(parts: Parts) -> bool:
 def record(parts: Parts, heads: Sequence[Head], *, half: bool) -> tuple[Program, Program]:
     """The pass over sources, and the step over targets, which gives the output layer's input."""
     recorder, sight, layers = _Recorder(half), Sight(UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN), parts.spec.decoder_layers
-    model = Transformer(replace(parts, cpu=cast(Cpu, recorder), new_rows=recorder.new_rows, linears=[]))
+    model = Transformer(parts._replace(cpu=cast(Cpu, recorder), new_rows=recorder.new_rows, linears=[]))
     cross: Any = range(layers)  # a cache is known by its number
     own: Any = range(layers, 2 * layers)
 

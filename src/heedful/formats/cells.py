@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import takewhile
 
 from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.patterns import lazy_pattern
 
 HEADER_ROWS = 10  # a title may stand above the header
 _NUMBERED_WORD = r"(?:[A-Z][a-z]{3,}\d\d?|\d+(?:st|nd|rd|th))\s*$|\d+-[a-z]{3}"  # Column1, 2nd, 24-hour
@@ -14,7 +15,7 @@ _VALUES = {
     "an error": "#[A-Z/]+[!?]?",
     "JSON": r'[\[{]+".*[]}]',
 }
-_VALUE = re.compile(rf"\s*+(?:{'|'.join(_VALUES.values())})\s*")
+_VALUE = lazy_pattern(rf"\s*+(?:{'|'.join(_VALUES.values())})\s*")
 
 Cell = tuple[int, int, str]  # its row and its column, from 1, and its text
 

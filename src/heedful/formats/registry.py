@@ -15,7 +15,6 @@ from heedful.core.languages import is_code
 from heedful.formats import layouts, storage
 from heedful.formats.document import Document, Stated, TextDocument
 from heedful.formats.lines import read_whole
-from heedful.formats.rewritten import Bytes
 from heedful.formats.unsupported import SUCCESSORS, UNSUPPORTED
 
 SAMPLE = 4000  # characters, which are plenty to tell a language by
@@ -70,12 +69,12 @@ _ROWS = [
     Format("quarto", [".qmd", ".rmd"], "documents.quarto", storage.UNICODE),
     Format("ipynb", [".ipynb"], "documents.notebook", storage.UNICODE),
     Format("rst", [".rst"], "documents.rst", storage.UNICODE),
-    Format("eml", [".eml"], "mail", Bytes()),
+    Format("eml", [".eml"], "mail", storage.Bytes()),
     Format(
         "pdf",
         [".pdf"],
         "pdf",
-        Bytes(may_be_text=False),
+        storage.Bytes(may_be_text=False),
         conversions=dict.fromkeys([".docx", ".html", ".md", ".txt"], "pdf"),
         is_only_read=True,
         place="page {}".format,
@@ -84,7 +83,7 @@ _ROWS = [
         "recording",
         [f".{extension}" for extension in _RECORDINGS.split()],
         "recordings",
-        Bytes(may_be_text=False),
+        storage.Bytes(may_be_text=False),
         conversions=dict.fromkeys([".srt", ".vtt", ".txt"], "recordings"),
         is_only_read=True,
         is_heard=True,

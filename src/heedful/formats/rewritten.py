@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
 
-from heedful.core.errors import HeedfulError, UsageError
+from heedful.core.errors import HeedfulError
 from heedful.core.results import TranslationWarning
 from heedful.formats.document import Results, Written
 from heedful.text.bitext import Unit
@@ -43,18 +42,3 @@ class Rewritten:
 
     def error(self, message: str) -> HeedfulError:
         return HeedfulError(f"{self.name}: {message}")
-
-
-class Bytes(NamedTuple):
-    may_be_text: bool = True
-    named: str | None = None
-
-    def in_encoding(self, encoding: str | None) -> Self:
-        return self._replace(named=encoding)
-
-    def open(self, content: bytes | str, name: str, source: str, target: str, most_segments: int | None) -> Rewritten:
-        if isinstance(content, str):
-            if not self.may_be_text:
-                raise UsageError(f"{name} is a text, and this format is for files. Give the file")
-            content = content.encode()
-        return Rewritten(content, name, source, target, most_segments, self.named)

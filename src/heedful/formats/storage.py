@@ -6,7 +6,7 @@ from functools import partial
 from io import BytesIO
 from typing import NamedTuple, Protocol, Self
 
-from heedful.core.errors import HeedfulError
+from heedful.core.errors import HeedfulError, UsageError
 from heedful.formats import charsets
 from heedful.formats.document import Document, TextDocument
 from heedful.formats.line_ends import with_line_feeds
@@ -24,6 +24,23 @@ class Storage(Protocol):
 
     def in_encoding(self, encoding: str | None) -> Self:
         """Reads bytes in the encoding that the user named."""
+
+
+class Bytes(NamedTuple):
+    may_be_text: bool = True
+    named: str | None = None
+
+    def in_encoding(self, encoding: str | None) -> Self:
+        return self._replace(named=encoding)
+
+    def open(self, content: bytes | str, name: str, source: str, target: str, most_segments: int | None) -> Document:
+        from heedful.formats.rewritten import Rewritten
+
+        if isinstance(content, str):
+            if not self.may_be_text:
+                raise UsageError(f"{name} is a text, and this format is for files. Give the file")
+            content = content.encode()
+        return Rewritten(content, name, source, target, most_segments, self.named)
 
 
 class Text(NamedTuple):

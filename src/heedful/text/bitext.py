@@ -1,15 +1,15 @@
 """A text with its finished translation, as a memory keeps it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from heedful.core.patterns import lazy_pattern
 from heedful.text.parts import Parts, Tag
 
 Role = Literal["open", "close", "atom", "aside"]
 
 CODE_START = "\ufff9"
-_CODE = re.compile(f"{CODE_START}(open|close|atom|aside) ([^{CODE_START}\ufffb]*)\ufffb")
+_CODE = lazy_pattern(f"{CODE_START}(open|close|atom|aside) ([^{CODE_START}\ufffb]*)\ufffb")
 
 
 class Unit(NamedTuple):

@@ -3,18 +3,19 @@
 import re
 
 from heedful.core.arrays import Span
+from heedful.core.patterns import lazy_pattern
 
-_SPACE = re.compile(r"(?<!\s)[^\S\n\t]*+[\n\t]\s*| {3,}")
+_SPACE = lazy_pattern(r"(?<!\s)[^\S\n\t]*+[\n\t]\s*| {3,}")
 _FACES = "\u2600-\u2793\U0001f300-\U0001faff"
 _SIGNS = {
     "dots that lead to a page number": r"\.(?: ?\.){4,}+|…{3,}+",
     "a bullet between items, but not m · a": r"(?<=\S\S) [•·▪●■◆] (?=\S\S)",
     "a box to tick": " [☐☑☒]",
 }
-_SIGN = re.compile("|".join(_SIGNS.values()))
-_AFTER_A_FACE = re.compile(rf"(?:(?<=\w\w[{_FACES}])|(?<=\w\w [{_FACES}])) (?=\w)")  # not that of "I ❤ Paris"
-_MAY_BREAK = re.compile("[^\x00-\xb6\xb8-\u2012\u2015-\u2021]")
-_HEADING = re.compile(r"[^–—.!?]++(?<= )([–—]) [^–—.!?]++")  # Article 4 – Term
+_SIGN = lazy_pattern("|".join(_SIGNS.values()))
+_AFTER_A_FACE = lazy_pattern(rf"(?:(?<=\w\w[{_FACES}])|(?<=\w\w [{_FACES}])) (?=\w)")  # not that of "I ❤ Paris"
+_MAY_BREAK = lazy_pattern("[^\x00-\xb6\xb8-\u2012\u2015-\u2021]")
+_HEADING = lazy_pattern(r"[^–—.!?]++(?<= )([–—]) [^–—.!?]++")  # Article 4 – Term
 
 
 def breaks_in(text: str) -> list[Span]:

@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 
 from heedful.core.arrays import Span
 from heedful.core.language_rules import LanguageRules
+from heedful.core.patterns import lazy_pattern
 
 LONGEST_ACRONYM = 6
 # Words in lower case, but acronyms or a program's own in capitals.
-_LITERALS = re.compile(
+_LITERALS = lazy_pattern(
     "AIDS|MERS|SARS|NATO|SWIFT|WHO|US|IT|TRUE|FALSE|NULL|NONE|GET|POST|PUT|PATCH|HEAD|REST|SOAP|SELECT|INSERT|INTO|FROM"
     "|WHERE|JOIN|TABLE|ORDER|GROUP|ENTER|SHIFT|SPACE|HOME|PATH|TODO|README|LICENSE|DEBUG|INFO"
 )
 _COMPANIES = {"LIMITED", "LTD", "INC", "LLC", "LLP", "PLC", "CORP", "CORPORATION", "GMBH", "LTDA", "LDA", "SARL"}
 # In lower case, the A of SCHEDULE A would be an article.
-_LABEL = re.compile(r"(?<= )(?:[IVX]++(?![\w'’])|[A-Z](?=$|[:.)]| [^\w\s\"“]| \ufffc))")
+_LABEL = lazy_pattern(r"(?<= )(?:[IVX]++(?![\w'’])|[A-Z](?=$|[:.)]| [^\w\s\"“]| \ufffc))")
 _AROUND_A_WORD = ".,:;!?…()[]\"'“”‘’„«»¡¿*\ufffc"
 _WORD = r"[^\W\d_]++(?:['’][^\W\d_]++)?"
-_LONE_WORD = re.compile(rf"(?<![\w/.-]){_WORD}(?![\w/-]|\.\w)")
+_LONE_WORD = lazy_pattern(rf"(?<![\w/.-]){_WORD}(?![\w/-]|\.\w)")
 
 
 def is_shouted(text: str, is_common: Callable[[str], bool]) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+from heedful.core.patterns import lazy_pattern
 from heedful.text.masking import Count, Item, Masked
 from heedful.text.parts import Tag, as_string
 
@@ -10,10 +11,12 @@ USUAL_NUMBER = "14"  # takes the commonest plural in most languages, and is seld
 
 # The surest sign first.
 _SIGNS = [
-    re.compile(r"#$|%L?n$|(?<![%a-z])(?:n|num|\w{0,40}(?:count|number|total|quantity)|num_?\w{1,40})\b", re.IGNORECASE),
-    re.compile(r"%[^\s%]{0,40}[diu](?![\w)>}$])|,\s*number\b"),
+    lazy_pattern(
+        r"#$|%L?n$|(?<![%a-z])(?:n|num|\w{0,40}(?:count|number|total|quantity)|num_?\w{1,40})\b", re.IGNORECASE
+    ),
+    lazy_pattern(r"%[^\s%]{0,40}[diu](?![\w)>}$])|,\s*number\b"),
 ]
-_BEFORE_A_NOUN = re.compile(r" ?[^\W\d_]{3}| ?[^\x00-\u02ff\ufffc]")
+_BEFORE_A_NOUN = lazy_pattern(r" ?[^\W\d_]{3}| ?[^\x00-\u02ff\ufffc]")
 
 
 def is_number(item: Item) -> bool:

@@ -1,12 +1,13 @@
 """Which language a text is in, by CLD2. Its tables are mapped, not read, so it starts in a few milliseconds."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import NamedTuple
 
 from heedful.core.language_rules import rules_of
 from heedful.core.languages import base_language
+from heedful.core.patterns import lazy_pattern
 from heedful.text.protected import ANY_RULE, may_hold_one
 from heedful.text.scripts import spaced_out
 
@@ -20,8 +21,8 @@ _STANDARD = {"iw": "he", "jw": "jv", "no": "nb", "zh": "zh-Hans", "sr-ME": "sr",
 # A few words that look like one of these are far more often in some common language.
 _RARE = {"aa", "co", "gn", "gv", "ia", "ie", "la", "lb", "na", "oc", "rm", "rn", "tlh", "vo", "war"}
 _LATIN = "A-Za-zÀ-ÖØ-öø-ʯḀ-ỿ"
-_LATIN_WORD = re.compile(f"[{_LATIN}]+(?:['’][{_LATIN}]+)*")
-_OTHER_LETTER = re.compile(rf"[^\W\d_{_LATIN}ªºµ]")
+_LATIN_WORD = lazy_pattern(f"[{_LATIN}]+(?:['’][{_LATIN}]+)*")
+_OTHER_LETTER = lazy_pattern(rf"[^\W\d_{_LATIN}ªºµ]")
 
 
 class _Share(NamedTuple):
@@ -128,6 +129,7 @@ def _first(text: str, *, guess: bool) -> str | None:
     return next((share.language for share in _shares(text, guess=guess)), None)
 
 
+@lru_cache
 def _is_close(found: str, source: str) -> bool:
     """A source that the library does not know looks like some other language, so nothing is held against it."""
     mistaken_for = rules_of(base_language(source)).mistaken_for.split()

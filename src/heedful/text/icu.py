@@ -4,15 +4,16 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from heedful.core.patterns import lazy_pattern
 from heedful.core.plurals import plural_forms, plural_rule, served_numbers
 
 DEEPEST = 20
 DEEPEST_TO_ADAPT = 3  # each level may multiply a message's size by six
 
-_OPENING = re.compile(r"\{\s*+([\w.]++)\s*+,\s*+(plural|selectordinal|select|choice)\s*+,(\s*+offset:\s*+\d++)?")
-_SELECTOR = re.compile(r"\s*+(=?[\w.-]++)\s*+\{")
-_LIMIT = re.compile(r"\s*+(-?[\d.∞]++)\s*+[#<≤]")
-_BRACE_OR_BAR = re.compile(r"[{|]")
+_OPENING = lazy_pattern(r"\{\s*+([\w.]++)\s*+,\s*+(plural|selectordinal|select|choice)\s*+,(\s*+offset:\s*+\d++)?")
+_SELECTOR = lazy_pattern(r"\s*+(=?[\w.-]++)\s*+\{")
+_LIMIT = lazy_pattern(r"\s*+(-?[\d.∞]++)\s*+[#<≤]")
+_BRACE_OR_BAR = lazy_pattern(r"[{|]")
 
 
 class Branch(NamedTuple):

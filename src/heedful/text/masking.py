@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
 
+from heedful.core.patterns import lazy_pattern
 from heedful.text.breaks import breaks_in
 from heedful.text.casing import is_ordinary
 from heedful.text.parts import Tag, as_string
@@ -20,8 +21,8 @@ MASK = "\ufffc"
 DEEPEST_TAGS = 100  # pairs nested deeper than this stay where they stand, like atoms
 
 _TAG = r"<(/?)([A-Za-z0-9][\w:.-]*+)(?:\s[^<>]{0,500})?(?<!/)>"
-_HTML = re.compile("a|b|br|div|em|hr|i|img|li|p|span|strong|td|tr|u|ul|body|html")
-_UNNUMBERED = re.compile(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
+_HTML = lazy_pattern("a|b|br|div|em|hr|i|img|li|p|span|strong|td|tr|u|ul|body|html")
+_UNNUMBERED = lazy_pattern(rf"%%|(?!%\d+\$|%\(){PRINTF}|\{{(?:[!:][^{{}}]*)?\}}")
 _BEFORE_A_FOOTNOTE = rf"[^\W\d{RAISED}]{{3,}}+(?=[{RAISED}]++(?!\w))"  # and so not m² or x³
 
 

@@ -6,21 +6,24 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from heedful.core.arrays import Span
+from heedful.core.patterns import lazy_pattern
 from heedful.text import scripts
 
 BUDDHIST_ERA = 543  # years, which Thai and Lao add to ours
 _SHORT = 40  # characters
 
 # Digits after a letter are part of a name, as in A4, but only in scripts that put a space before a number.
-_NUMBER = re.compile(r"(?<![\d_A-Za-zªµºÀ-ÖØ-öø-ԯḀ-ỿ])\d+(?:[.,'’:٫٬．]\d+|[ \xa0\u202f]\d{3}\b)*")
-_DIGIT = re.compile(r"\d")
-_COUNTED = re.compile(r"\.?[\s-]?[^\W\d_]++(?!\d)")  # the word after a number, which is not the x of 16x16
+_NUMBER = lazy_pattern(r"(?<![\d_A-Za-zªµºÀ-ÖØ-öø-ԯḀ-ỿ])\d+(?:[.,'’:٫٬．]\d+|[ \xa0\u202f]\d{3}\b)*")
+_DIGIT = lazy_pattern(r"\d")
+_COUNTED = lazy_pattern(r"\.?[\s-]?[^\W\d_]++(?!\d)")  # the word after a number, which is not the x of 16x16
 _NUMERALS = str.maketrans("〇一二三四五六七八九零两兩．", "0123456789022.", ",")
 _POWERS = {"十": 1, "百백": 2, "千천": 3, "万萬만": 4, "亿億억": 8, "兆조": 12}
 _UNITS = {unit: 10**power for units, power in _POWERS.items() for unit in units}
 _UNIT = f"[{''.join(_UNITS)}]"
 _FIGURE = r"\d{1,15}(?:,\d{3}){0,4}(?:[.．]\d{1,6})?|[〇一二三四五六七八九零两兩]{1,15}"
-_AMOUNT = rf"(?:(?:{_FIGURE})? ?[多余]?{_UNIT} ?){{1,12}}(?:{_FIGURE})?|[〇一二三四五六七八九零两兩]{{1,15}}"
+_AMOUNT = lazy_pattern(
+    rf"(?:(?:{_FIGURE})? ?[多余]?{_UNIT} ?){{1,12}}(?:{_FIGURE})?|[〇一二三四五六七八九零两兩]{{1,15}}"
+)
 
 
 class _Amount(NamedTuple):
@@ -98,7 +101,7 @@ def _may_be(amount: str, digits: str) -> bool:
 
 
 def _amounts(text: str) -> Iterator[_Amount]:
-    for match in () if scripts.is_latin(text) else re.finditer(_AMOUNT, text):
+    for match in () if scripts.is_latin(text) else _AMOUNT.finditer(text):
         terms, figure = list[float](), 0.0  # 3万5千2 is 30,000, 5,000 and the figure 2
         for part in re.findall(f"{_FIGURE}|{_UNIT}", match[0]):
             if part not in _UNITS:

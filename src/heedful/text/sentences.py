@@ -8,6 +8,7 @@ import sentencex
 
 from heedful.core.arrays import Span
 from heedful.core.language_rules import rules_of
+from heedful.core.patterns import lazy_pattern
 from heedful.text import scripts
 
 WINDOW = 20_000  # characters given to the splitter at once
@@ -15,7 +16,7 @@ LONGEST_UNMARKED = 250  # characters, where nothing but a space ends most senten
 LONGEST_ABBREVIATION = 5  # characters, of one that is not listed, such as "Ltda."
 # Best first. Each matches what lies between two clauses, and the mark that ends the first.
 CLAUSE_ENDS = [
-    re.compile(end) for end in (r"[;:؛]\s+|[；：]|(?<!\s)\s++[–—-]\s+", r",\s+|[，、،]\s*", r"\s+", r"(?<=.)")
+    lazy_pattern(end) for end in (r"[;:؛]\s+|[；：]|(?<!\s)\s++[–—-]\s+", r",\s+|[，、،]\s*", r"\s+", r"(?<=.)")
 ]
 
 

@@ -1,10 +1,10 @@
 """What a pickled translator holds in place of its weights."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from heedful.checkpoints import Checkpoint, open_checkpoint
 from heedful.translation.backends import Runtime
@@ -13,8 +13,7 @@ from heedful.translation.routing.library import Library
 from heedful.translation.routing.router import Router
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     """With no name, the languages choose the models."""
 
     runtime: Runtime

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import TypeVar
 
@@ -57,7 +57,6 @@ def own_copy(result: Translation) -> Translation:
     return replace(result, sentences=[*result.sentences], warnings=[*result.warnings], models=[*result.models])
 
 
-@dataclass(slots=True)
 class _Slot:
     is_taken: bool = False
     result: Translation | None = None

@@ -1,14 +1,14 @@
 """In an ICU message an apostrophe quotes the brace, tag or # after it, and in Java's it quotes whatever follows."""
 
-import re
 from collections.abc import Sequence
 
+from heedful.core.patterns import lazy_pattern
 from heedful.text.masking import MASK, Masked
 from heedful.text.parts import as_string
 from heedful.translation.pipeline.rendering import Stretch, Word
 
-DOUBLED = re.compile(rf"(?<=[\w{MASK}])''(?=\w)|(?<!')''(?={MASK})|(?<={MASK})''(?!')")
-_JAVA_ARGUMENT = re.compile(r"\{\d+[,}]")
+DOUBLED = lazy_pattern(rf"(?<=[\w{MASK}])''(?=\w)|(?<!')''(?={MASK})|(?<={MASK})''(?!')")
+_JAVA_ARGUMENT = lazy_pattern(r"\{\d+[,}]")
 
 
 def settle_apostrophes(masked: Masked, stretches: Sequence[Stretch]) -> None:

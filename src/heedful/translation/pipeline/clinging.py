@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from heedful.core.arrays import Span
+from heedful.core.patterns import lazy_pattern
 from heedful.decoding.runner import Job
 from heedful.text import numbers
 from heedful.text.masking import MASK, Masked
@@ -25,10 +26,10 @@ from heedful.translation.routing import Route
 LONGEST_HOST = 60  # characters
 DASHES = ("–", "—")
 
-_MARK = re.compile(f"[{RAISED}®™℠†‡,]+")
-_NOTE = re.compile(r"(?:\[\^[^\]]++\]|<sup\b.{1,300}?</sup>|<a\b[^<>]*+>\d{1,3}</a>)++")  # in Markdown and HTML
-_LAST_WORD = re.compile(r"(\w+)[^\w\s\ufffc]{0,3}$")
-_LAST_NUMBER = re.compile(r"(?<![\w.,])(\d(?:[.,'’ \xa0\u202f]?\d)*)[ \xa0\u202f]?$")
+_MARK = lazy_pattern(f"[{RAISED}®™℠†‡,]+")
+_NOTE = lazy_pattern(r"(?:\[\^[^\]]++\]|<sup\b.{1,300}?</sup>|<a\b[^<>]*+>\d{1,3}</a>)++")  # in Markdown and HTML
+_LAST_WORD = lazy_pattern(r"(\w+)[^\w\s\ufffc]{0,3}$")
+_LAST_NUMBER = lazy_pattern(r"(?<![\w.,])(\d(?:[.,'’ \xa0\u202f]?\d)*)[ \xa0\u202f]?$")
 
 
 class Sign(NamedTuple):

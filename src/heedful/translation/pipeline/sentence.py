@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from heedful.core.arrays import Span
+from heedful.core.patterns import lazy_pattern
 from heedful.decoding.runner import Job
 from heedful.text.counts import is_number
 from heedful.text.masking import MASK, Masked
@@ -21,7 +22,7 @@ CLAUSE_LOAD = 0.35  # a sentence that must be split is hard in other ways too, s
 _DECORATION = "-–—*•#>=_|·~+"
 _NUMERAL = r"(?:[A-Za-z]|[ivx]{2,5}|[IVX]{2,5})"
 # (a), 1), IV., b. or the number of § 2º
-_ITEM_LABEL = re.compile(
+_ITEM_LABEL = lazy_pattern(
     rf"\(?(?:{_NUMERAL}|\d\d?)\)(?!\S)|{_NUMERAL}\.$|[a-zI]\. (?=[A-Z])|(?<=[§{MASK}] )\d+º (?=[A-Z])"
 )
 

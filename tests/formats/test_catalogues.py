@@ -123,7 +123,7 @@ def test_a_translation_reads_back_by_key_and_is_written_again_the_same(kind, tar
     assert newline == "\n" or "\n" not in written.replace("\r\n", "")
 
 
-@pytest.mark.parametrize("kind", FILES.keys() - {"fluent"})  # which trims its text
+@pytest.mark.parametrize("kind", sorted(FILES.keys() - {"fluent"}))  # which trims its text
 def test_any_text_comes_back(kind):
     source = opened(FILES[kind][0], kind)
     for text in awkward(60):

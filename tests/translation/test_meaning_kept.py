@@ -98,3 +98,14 @@ def test_a_printers_marks_read_like_a_typewriters(portuguese, text):
 )
 def test_the_sources_own_marks_come_back(text, expected):
     assert through(StandIn(lambda words: [(foreign(word), n) for n, word in enumerate(words)]), text) == (expected, [])
+
+
+def test_a_greeting_gains_nothing(portuguese):
+    hello, thanks = Translator.load(source="en", target="pt").translate(["Hello", "Thank you!"])
+    assert hello.text == "Olá"
+    assert "obrigad" in thanks.text.lower() and len(thanks.text.split()) <= 3
+
+
+def test_padding_that_no_retry_cures_is_a_warning():
+    model = StandIn(lambda words: [(word, 0) for word in ["Danke", "für", "Ihren", "netten", "Besuch"]])
+    assert through(model, "Thanks")[1] == ["addition"]

@@ -67,6 +67,13 @@ def is_untranslated(source: str, target: str) -> bool:
     return sum(pair in kept for pair in pairwise(read)) > enough
 
 
+def is_padded(source: str, target: str, ratio: float) -> bool:
+    """A short text can call up a sentence that the model learnt by heart: "Thank you for submitting an edit"."""
+    if len(target) < 2.5 * max(ratio, 1) * len(source) or scripts.has_unspaced(source) or scripts.has_wide(source):
+        return False
+    return target.count(" ") >= source.count(" ") + 3
+
+
 def added_gloss(source: str, target: str) -> Span | None:
     """A bracket after what is otherwise a copy. Models learn "Mary Johnson (em inglês)" from lists of links."""
     start = target.find("(")

@@ -23,7 +23,7 @@ HANDICAP = 0.2  # added to the distances of an entry that shares nothing with th
 END_HANDICAP = 0.1  # and to those of its end, which says little about where a longer sentence ends
 
 
-def steering_by(examples: Sequence[Example], legs: Sequence[Leg], **pull: float) -> Job[Steering]:
+def steering_by(examples: Sequence[Example], legs: Sequence[Leg], **pull: Any) -> Job[Steering]:
     """For the last leg. On a route of two, the first puts the entries' sources into the middle language."""
     stores = {index: states_of(index, legs) for index in {example.shelf for example in examples}}
     found = [stores[index].get(entry) for index, entry, _ in examples]

@@ -27,6 +27,7 @@ GRAVITY = {
     "loop": 5,
     "length_limit": 5,
     "untranslated": 4,
+    "addition": 2,
     "number": 2,
     "unit": 2,
     "omission": 2,
@@ -137,6 +138,8 @@ class Draft:
             self.faults["number"] = f"{', '.join(changed)} is not in the translation"
         if checks.is_untranslated(source, target):
             self.faults["untranslated"] = "the text seems to be left untranslated"
+        if "loop" not in self.faults and not self.attempt.cut and checks.is_padded(source, target, leg.ratio):
+            self.faults["addition"] = "the translation seems to say more than the source"
         if checks.may_omit(source, target, self.attempt.received, leg.ratio):
             words, written = self.prompt.words_in(source), [word.text for word in self.words]
             if sum(checks.word_sizes(words)) >= checks.FEWEST_WORDS:

@@ -173,7 +173,7 @@ def _match_ending(draft: Draft, sentence: str, rules: LanguageRules) -> None:
     is_open = (scripts.is_in_word(sentence[-1]) or sentence[-1] == MASK) and not scripts.has_thai_or_lao(sentence)
     lost_its_stop = sentence.endswith(scripts.FULL_STOPS) and not draft.prompt.text.endswith(scripts.FULL_STOPS)
     is_ordinal = len(words) > 1 and _is_count(words[-2], draft) and sentence[-1] != MASK  # German writes 1st as 1.
-    if len(words) > 1 and last.text in (*scripts.FULL_STOPS, ":") and is_open and not is_ordinal:
+    if len(words) > 1 and last.text in (*scripts.FULL_STOPS, ":", ",") and is_open and not is_ordinal:
         draft.keep(list(range(len(words) - 1)))
     elif lost_its_stop and last.text not in (*scripts.FULL_STOPS, *"!?！？؟"):
         last.text += rules.punctuation.get(".", ".") if last.item is None else ""

@@ -42,7 +42,9 @@ def best_rendering(brief: Brief, leg: Leg) -> Job[Rendering]:
     best, usable = drafts[0], [draft for draft in drafts if draft.faults.keys().isdisjoint(("term", "count"))]
     if "unit" in best.faults:  # to leave the unit out is no cure
         usable = [draft for draft in usable if "unit" in draft.faults or not draft.has_lost_a_unit] or usable
-    if best.is_faulty:  # the model's first choice stands unless a fault speaks against it
+    if "addition" in best.faults and (sound := [draft for draft in usable if not draft.faults]):
+        best = min(sound, key=lambda draft: len(draft.words))  # most of its rivals are padded too, only less
+    elif best.is_faulty:  # the model's first choice stands unless a fault speaks against it
         best = min(usable, key=lambda draft: draft.gravity - DOUBT * draft.attempt.score)
     if _has_inflected_term(best.prompt):
         rivals = [each for each in usable if each.prompt is best.prompt and each.gravity <= best.gravity]

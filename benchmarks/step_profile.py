@@ -1,20 +1,24 @@
 """Where a target token's time goes on the default path, and how far that is from the arithmetic limit.
 
-All is CPU time on one thread. Python's part is what lies outside the calls that release the GIL. A recorded step
-cannot be timed from outside, so the kernels' parts come from taking the same sentences through the same kernels one
-call at a time. The limit is the time for their multiply-adds, with no zero skipped, at the linear kernel's best rate.
+All is CPU time on one thread. Python's part is what lies outside our kernels. It includes SentencePiece and CLD2, which
+release the GIL too, and are therefore also shown apart. A recorded step cannot be timed from outside, so the kernels'
+parts come from taking the same sentences through the same kernels one call at a time. The limit is the time for their
+multiply-adds, with no zero skipped, at the linear kernel's best rate.
 """
 
 import argparse
 import time
 from collections import Counter
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+import pycld2
 from common import machine, save
+from sentencepiece import SentencePieceProcessor
 
 from heedful import Translator
 from heedful.decoding.batch import Batch
@@ -26,6 +30,7 @@ from heedful.formats.lines import read_lines
 PARTS = {"linear": "linear", "attention": "attention", "store": "attention", "recur": "the rest", "norm": "the rest"}
 PARTS |= dict.fromkeys(["embed", "scale", "place"], "the rest")
 PARTS |= dict.fromkeys(["top_k", "screened_top_k", "shortlisted_top_k"], "output layer")
+LIBRARY_CALLS = [(SentencePieceProcessor, "encode"), (SentencePieceProcessor, "decode"), (pycld2, "detect")]
 counts = Counter[str]()
 
 
@@ -79,6 +84,11 @@ def profile(model: Path, warm_up: list[str], calls: list[list[str]], rate: float
     native = counts["native"] + sum(counts[part] for part in set(PARTS.values()))
     seconds = {"all": counts["all"], "native": native, "Python": counts["all"] - native}
     seconds["Python, in the batch and the engine"] = counts["batch"] - native
+    with ExitStack() as patches:
+        for owner, name in LIBRARY_CALLS:
+            patches.enter_context(patch.object(owner, name, timed("libraries", getattr(owner, name))))
+        work()
+        seconds["Python, in SentencePiece and CLD2"] = counts["libraries"]
     with patch.object(backend.Engine, "greedy_decoder", lambda *_: None):
         work()
         seconds |= {f"one call at a time: {part}": counts[part] for part in PARTS.values()}

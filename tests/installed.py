@@ -50,8 +50,8 @@ def serve():
         try:
             url = next(found[0] for line in server.stderr if (found := re.search(r"http://127\.0\.0\.1:\d+", line)))
             fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-            reply = json.load(fetch(f"{url}/translate", b"q=Good+morning+to+you+all.&source=auto&target=de"))
-            assert reply["translatedText"].startswith("Guten Morgen")
+            reply = json.load(fetch(f"{url}/translate", b"q=The+house+is+very+small+and+old.&source=auto&target=de"))
+            assert reply["translatedText"].startswith("Das Haus ist sehr klein")
             assert all(fetch(f"{url}/{page}").read() for page in ("", "docs", "metrics"))
         finally:
             server.terminate()

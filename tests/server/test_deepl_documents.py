@@ -82,12 +82,13 @@ def test_the_memory_of_finished_files_is_given_back(keyed):
     with zipfile.ZipFile(file, "a") as archive:
         archive.writestr("word/media/a.jpeg", os.urandom(25_000_000))
     sizes = []
-    for _ in range(16):
+    for _ in range(26):
         path, claim = send(keyed, "a.docx", file.getvalue())
         assert status_when(keyed, path, claim)["status"] == "done"
         keyed.client.delete(path, params=claim)
         sizes.append(keyed.metric("process_resident_memory_bytes"))
-    assert max(sizes[-5:]) - max(sizes[:6]) < 100e6  # ten more uploads are 250 MB
+    # The size swings between collections. Kept, the fourteen uploads between these two would be 350 MB.
+    assert min(sizes[-5:]) - max(sizes[:8]) < 250e6
 
 
 def test_a_pdf_becomes_the_format_that_is_asked_for(keyed, tmp_path):

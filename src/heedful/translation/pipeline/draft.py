@@ -68,7 +68,7 @@ class Draft:
         if len(found := numbers.spans_of(count.number, text)) != 1:
             self.faults["count"] = ""
             return
-        (start, end), name = found[0], next(name for name, what in prompt.stand_ins.items() if what == count.place)
+        (start, end), name = found[0], prompt.names[count.place]
         before, after = text[:start], text[end:]
         word = Word(before[len(before.rstrip()) :], name)
         self.words = [*cut_into_words(before, prompt.letter), word, *cut_into_words(after, prompt.letter)]

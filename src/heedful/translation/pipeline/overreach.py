@@ -83,8 +83,7 @@ def _is_form_of(word: str, other: str) -> bool:
 def _as_read(sentence: str, leg: Leg, *renderings: Sequence[Word]) -> list[str]:
     """The sentence and its translations, with stand-ins."""
     prompt = build_prompt(typed(sentence, leg.knows), [], [])
-    names = {place: name for name, place in prompt.stand_ins.items()}
-    texts = ("".join(w.gap + (w.text if w.item is None else names[w.item]) for w in words) for words in renderings)
+    texts = ("".join(word.gap + prompt.spelling_of(word) for word in words) for words in renderings)
     return [prompt.text, *(typed(text, leg.knows) for text in texts)]
 
 

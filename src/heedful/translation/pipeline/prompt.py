@@ -12,6 +12,7 @@ from heedful.text.glossary import Term
 from heedful.text.masking import MASK, Count
 from heedful.text.typography import SPELT
 from heedful.translation.pipeline.apostrophes import DOUBLED
+from heedful.translation.pipeline.rendering import Word
 
 STAND_IN_LETTERS = "XYZQKW"
 _BEFORE_A_DIGIT = re.compile(rf"[{STAND_IN_LETTERS}{STAND_IN_LETTERS.lower()}](?=\d)")
@@ -35,6 +36,15 @@ class Prompt:
     def origins(self) -> list[Span]:
         """Of each word, in the sentence."""
         return [(self._origin(start)[0], self._origin(end - 1)[1]) for start, end in self.words]
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """Of the items' stand-ins, by the items' places."""
+        return {what: name for name, what in self.stand_ins.items() if isinstance(what, int)}
+
+    def spelling_of(self, word: Word) -> str:
+        """A translation's word as the model would write it for this prompt."""
+        return word.text if word.item is None else self.names[word.item]
 
     def _origin(self, place: int) -> Span:
         if before := bisect_right(self.swaps, place, key=lambda swap: swap[0][0]):

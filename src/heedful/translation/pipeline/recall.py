@@ -159,9 +159,8 @@ def _by_attention(sentence: str, words: Sequence[Word], route: Route) -> Job[Cal
     if len(route.legs) != 1:
         return None
     prompt, written, spans = build_prompt(typed(sentence, route.knows), [], []), "", list[Span]()
-    names = {place: name for name, place in prompt.stand_ins.items()}
     for word in words:
-        shown = word.text if word.item is None else names[word.item]
+        shown = prompt.spelling_of(word)
         written += " " * bool(word.gap) + shown
         spans.append((len(written) - len(shown), len(written)))
     weigh = yield from route.legs[0].attention_between(prompt.text, written)

@@ -49,12 +49,11 @@ def place_verbs(rendering: Rendering, verbs: Sequence[Term], brief: Brief, leg: 
     """Each in the form that the model finds likeliest there. No word is added or dropped, so the links hold."""
     words, (origins, weights) = rendering.words, rendering.align()
     prompt = build_prompt(typed(brief.sentence, leg.knows), brief.terms, [])
-    names = {place: name for name, place in prompt.stand_ins.items()}
     taken = {inflection.folded(word) for term in brief.terms for word in term.target.split()}
     free = [n for n, word in enumerate(words) if word.text.isalpha() and inflection.folded(word.text) not in taken]
 
     def written(place: int, form: str) -> str:
-        texts = [word.text if word.item is None else names[word.item] for word in words]
+        texts = [prompt.spelling_of(word) for word in words]
         texts[place] = form
         return "".join(word.gap + text for word, text in zip(words, texts, strict=True))
 
